@@ -1,0 +1,135 @@
+"""What the decorator, the adapters and the proxy do around a tool: get approval before, report after."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
+
+from ._exchange import Flow
+from ._routes import report, without_none
+from ._waiting import require
+from .options import Background
+from .result import Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .client import BaseClient
+
+
+class GateOptions(Background, total=False):
+    """What every adapter takes."""
+
+    risk: Mapping[str, str] | None
+    default_risk: str | None
+    skip: Collection[str]
+    max_wait: float | None
+
+
+@dataclass
+class Attempt:
+    """One run of an approved action. Set `failure` when the tool fails without raising."""
+
+    result: Result
+    failure: str | None = None
+
+    @property
+    def notice(self) -> str | None:
+        return notice_of(self.result)
+
+
+class Gate:
+    def __init__(
+        self,
+        client: BaseClient,
+        *,
+        risk: Mapping[str, str] | None = None,
+        default_risk: str | None = None,
+        skip: Collection[str] = (),
+        max_wait: float | None = None,
+        **background: Unpack[Background],
+    ) -> None:
+        if isinstance(risk, str):
+            raise TypeError(f"`risk` maps tool names to risks. For all tools, pass default_risk={risk!r}.")
+        self._client = client
+        self._risks = risk or {}
+        self._default_risk = default_risk
+        self._skip = names(skip)
+        self._fields = {"max_wait": max_wait, **background}
+
+    def skips(self, tool: str) -> bool:
+        return tool in self._skip
+
+    @contextlib.contextmanager
+    def approved(self, tool: str, args: Mapping[str, Any], **fields: Any) -> Iterator[Attempt]:
+        """Enter only with a claimed approval, else raise NotApproved; on leaving, report the outcome."""
+        run = self._client._connection.run
+        attempt = Attempt(run(self._require(tool, args, fields)))
+        try:
+            with _noting_failure(attempt):
+                yield attempt
+        finally:
+            run(self._report(attempt))
+
+    @contextlib.asynccontextmanager
+    async def approved_async(
+        self, tool: str, args: Mapping[str, Any], **fields: Any
+    ) -> AsyncIterator[Attempt]:
+        run = self._client._connection.arun
+        attempt = Attempt(await run(self._require(tool, args, fields)))
+        try:
+            with _noting_failure(attempt):
+                yield attempt
+        finally:
+            await run(self._report(attempt))
+
+    def _require(self, tool: str, args: Mapping[str, Any], fields: Mapping[str, Any]) -> Flow[Result]:
+        options = {**self._fields, **without_none(fields)}
+        options["risk"] = rate(tool, self._risks) or options.get("risk") or self._default_risk
+        return require(self._client._defaults, tool, args, **options)
+
+    def _report(self, attempt: Attempt) -> Flow[bool]:
+        return report(self._client._defaults, attempt.result, attempt.failure is None, attempt.failure)
+
+
+@contextlib.contextmanager
+def _noting_failure(attempt: Attempt) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        attempt.failure = describe(error)
+        raise
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def names(given: Collection[str]) -> frozenset[str]:
+    """A lone string is one name; searched as a string, it would match every part of itself."""
+    return frozenset([given] if isinstance(given, str) else given)
+
+
+def rate(tool: str, risks: Mapping[str, str]) -> str | None:
+    """The risk under the tool's own name, else under the first glob that fits it."""
+    return risks.get(tool) or next((risk for glob, risk in risks.items() if fnmatchcase(tool, glob)), None)
+
+
+def notice_of(result: Result) -> str | None:
+    """What the model must be told beside the tool's output: an edit, or a reviewer's words."""
+    return result.message if result.status in ("edited", "answered") or result.comment else None
+
+
+def call_key(*parts: object) -> str:
+    """A key for one tool call. The arguments belong in it, as some models give every call the same id."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def same_json(one: object, other: object) -> bool:
+    """Stricter than `==`, for which 1, 1.0 and True are one value."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)

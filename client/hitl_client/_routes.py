@@ -1,0 +1,193 @@
+"""The API's routes, one flow each."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote
+
+from ._exchange import Call, Deadline, Flow, exchange, log, not_the_api, post
+from .errors import ApiError, HitlError, NotApproved
+from .result import Result
+
+BEST_EFFORT_SECONDS = 3.0
+
+UNSPENDABLE = {
+    "already_claimed": "This action was approved, but an earlier run has already used that approval, "
+    "so it was not run again. Check whether it took effect before you ask again.",
+    "approval_lapsed": "This action was approved too long ago, so it was not run. "
+    "Ask again if it is still needed.",
+    "not_approved": "This action is not approved, so it was not run.",
+}
+
+
+@dataclass(frozen=True)
+class Defaults:
+    session: str | None
+    retry_for: float
+
+
+def read_result(data: Mapping[str, Any]) -> Result:
+    try:
+        return Result.from_json(data)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise not_the_api(200) from error
+
+
+def path_of(request: Result | str, route: str = "") -> str:
+    request_id = request.id if isinstance(request, Result) else request
+    return f"requests/{quote(str(request_id), safe='')}{route}"
+
+
+def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def body_of(defaults: Defaults, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """There is always a key, so that a post whose answer was lost can be repeated."""
+    return without_none({"key": uuid.uuid4().hex, "session": defaults.session, **without_none(fields)})
+
+
+def _patiently(defaults: Defaults, call: Call) -> Flow[dict[str, Any]]:
+    return exchange(call, Deadline.after(None), defaults.retry_for)
+
+
+def whoami(defaults: Defaults, /) -> Flow[dict[str, Any]]:
+    """Whose token this is: its `type` (`agent` or `person`) and `name`."""
+    return (yield from _patiently(defaults, Call("GET", "whoami")))
+
+
+def submit(defaults: Defaults, /, **fields: Any) -> Flow[Result]:
+    """Post one request, given by the API's fields, without waiting for a decision."""
+    return read_result((yield from _patiently(defaults, post("requests", body_of(defaults, fields)))))
+
+
+def submit_batch(defaults: Defaults, /, requests: Sequence[Mapping[str, Any]]) -> Flow[list[Result]]:
+    """Post up to 100 requests, all or none, without waiting. The results come in the same order."""
+    if not requests:
+        return []
+    bodies = [body_of(defaults, fields) for fields in requests]
+    data = yield from _patiently(defaults, post("requests/batch", {"requests": bodies}))
+    return [read_result(each) for each in data["requests"]]
+
+
+def get(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
+    """Read a request as it stands now."""
+    return read_result((yield from _patiently(defaults, Call("GET", path_of(request)))))
+
+
+def find(defaults: Defaults, /, key: str, *, session: str | None = None) -> Flow[Result | None]:
+    """Pick up the request that this or an earlier process made with `key`; None if there is none."""
+    return (yield from look_up(key, session or defaults.session, Deadline.after(None), defaults.retry_for))
+
+
+def look_up(
+    key: str, session: str | None, deadline: Deadline, retry_for: float, *, shielded: bool = False
+) -> Flow[Result | None]:
+    cursor = None
+    while True:
+        params = without_none({"key": key, "session": session, "cursor": cursor})
+        page = yield from exchange(Call("GET", "requests", params, shielded=shielded), deadline, retry_for)
+        # With no session the server lists this key's requests in every session.
+        for result in map(read_result, page["items"]):
+            if session or not result.session:
+                return result
+        if not (cursor := page["next"]):
+            return None
+
+
+def withdraw(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
+    """Take a pending request back. If it was decided first, the result is that decision."""
+    return (yield from take_back(request, Deadline.after(None), defaults.retry_for))
+
+
+def take_back(
+    request: Result | str, deadline: Deadline, retry_for: float | None, *, shielded: bool = False
+) -> Flow[Result]:
+    try:
+        call = Call("POST", path_of(request, "/withdraw"), content=b"{}", shielded=shielded)
+        return read_result((yield from exchange(call, deadline, retry_for)))
+    except ApiError as error:
+        if error.code != "already_decided":
+            raise
+    call = Call("GET", path_of(request), shielded=shielded)
+    return read_result((yield from exchange(call, deadline, retry_for)))
+
+
+def claim(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
+    """Spend an approval, just before acting on it. Raises NotApproved if there is none left to spend."""
+    return (yield from spend(defaults, request, Deadline.after(None)))
+
+
+def spend(defaults: Defaults, request: Result | str, deadline: Deadline) -> Flow[Result]:
+    known = request if isinstance(request, Result) else None
+    # Retries repeat this text and so succeed. A replayed run draws another, and so is refused.
+    text = (known._claim if known is not None else None) or uuid.uuid4().hex
+    try:
+        data = yield from exchange(
+            post(path_of(request, "/claim"), {"claim": text}), deadline, defaults.retry_for
+        )
+    except ApiError as error:
+        if error.code not in UNSPENDABLE:
+            raise
+        message = UNSPENDABLE[error.code]
+        if known is not None:
+            known = replace(known, proceed=False, message=message, claimed=error.code == "already_claimed")
+        raise NotApproved(message, error.code, known) from error
+    return replace(read_result(data), _claim=text)
+
+
+def report(defaults: Defaults, /, request: Result | str, ok: bool, detail: str | None = None) -> Flow[bool]:
+    """Tell the reviewers how the action went. Best effort, since it has already run: False if it was lost."""
+    detail = detail[:1000].encode(errors="replace").decode() if detail else None
+    call = replace(
+        post(path_of(request, "/outcome"), without_none({"ok": ok, "detail": detail})), shielded=True
+    )
+    try:
+        yield from exchange(call, Deadline.after(BEST_EFFORT_SECONDS), defaults.retry_for)
+    except HitlError as error:
+        log.warning("The outcome was not recorded. %s", error)
+        return False
+    return True
+
+
+def flag(
+    defaults: Defaults,
+    /,
+    kind: str,
+    target: str,
+    title: str,
+    *,
+    severity: str | None = None,
+    body: str | None = None,
+    url: str | None = None,
+    session: str | None = None,
+    strict: bool = False,
+) -> Flow[Result | None]:
+    """Say that `target` needs a person, on every tick if you like. A failure is logged and gives None."""
+    fields = {"kind": kind, "target": target, "title": title, "severity": severity, "body": body, "url": url}
+    fields["session"] = session or defaults.session
+    try:
+        return read_result((yield from _once("flags", without_none(fields))))
+    except (HitlError, TypeError, ValueError) as error:
+        if strict:
+            raise
+        log.warning("The flag was not raised. %s", error)
+        return None
+
+
+def clear(defaults: Defaults, /, kind: str, target: str, *, strict: bool = False) -> Flow[bool | None]:
+    """Take a flag down, and say whether there was one. A failure is logged and gives None."""
+    try:
+        return (yield from _once("flags/clear", {"kind": kind, "target": target})).get("cleared") is True
+    except (HitlError, TypeError, ValueError) as error:
+        if strict:
+            raise
+        log.warning("The flag was not cleared. %s", error)
+        return None
+
+
+def _once(path: str, body: Mapping[str, Any]) -> Flow[dict[str, Any]]:
+    return exchange(post(path, body), Deadline.after(BEST_EFFORT_SECONDS), retry_for=0)

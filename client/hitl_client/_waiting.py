@@ -1,0 +1,231 @@
+"""Flows that wait for a person: until the decision, the deadline or a cancellation."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ._exchange import TRY_SECONDS, Call, Deadline, Flow, Sleep, exchange, log, post
+from ._routes import Defaults, body_of, look_up, path_of, read_result, spend, take_back, without_none
+from .errors import ApiError, HitlError, NotApproved, Unreachable
+from .options import ActionOptions, Options
+from .result import Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+POLL_SECONDS = 25
+# What a call that cannot be left out (the post, the withdrawal, the claim) gets when the time is up.
+GRACE_SECONDS = 2.0
+# The server expires a request within two seconds of its time; we would rather hear that than withdraw it.
+EXPIRY_LAG_SECONDS = 3.0
+
+
+def review(
+    defaults: Defaults,
+    /,
+    tool: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    max_wait: float | None = None,
+    **options: Unpack[ActionOptions],
+) -> Flow[Result]:
+    """Ask to run `tool` and wait. If the result is true, its approval is claimed: run `result.args`, now."""
+    try:
+        return (yield from _authorise(defaults, tool, args, max_wait, options))
+    except NotApproved as refusal:
+        if refusal.result is None:
+            raise
+        return refusal.result
+
+
+def require(
+    defaults: Defaults,
+    /,
+    tool: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    max_wait: float | None = None,
+    **options: Unpack[ActionOptions],
+) -> Flow[Result]:
+    """Like `review`, but anything short of a claimed approval, errors included, raises NotApproved."""
+    try:
+        return (yield from _authorise(defaults, tool, args, max_wait, options))
+    except Unreachable as error:
+        message = f"`{tool}` was not run: it needs approval, and {error}. You may try again later."
+        raise NotApproved(message, "unreachable") from error
+    except ApiError as error:
+        log.warning("Needs You refused the request for `%s`: %s", tool, error)
+        message = f"`{tool}` was not run: it needs approval, and asking for it failed: {error}"
+        raise NotApproved(message, error.code) from error
+    except (TypeError, ValueError) as error:
+        raise unusable_args(tool, error) from error
+
+
+def unusable_args(tool: str, cause: object, result: Result | None = None) -> NotApproved:
+    message = f"`{tool}` was not run: its arguments cannot be used: {cause}"
+    return NotApproved(message, "unusable_args", result)
+
+
+def ask(
+    defaults: Defaults,
+    /,
+    question: str,
+    options: Sequence[str] | None = None,
+    *,
+    multiple: bool | None = None,
+    answer_schema: Mapping[str, Any] | None = None,
+    max_wait: float | None = None,
+    **more: Unpack[Options],
+) -> Flow[Result]:
+    """Ask a question and wait. An answer authorises nothing, so test `answered`, then read `answer`."""
+    fields = {"question": question, "options": options, "multiple": multiple, "answer_schema": answer_schema}
+    return (yield from _settle(defaults, {**fields, **more}, Deadline.after(max_wait)))
+
+
+def handoff(
+    defaults: Defaults,
+    /,
+    blocker: str,
+    instructions: str,
+    *,
+    url: str | None = None,
+    screenshot: bytes | None = None,
+    ui_ref: Mapping[str, str] | None = None,
+    max_wait: float | None = None,
+    **options: Unpack[Options],
+) -> Flow[Result]:
+    """Hand a captcha, login or consent wall to a person and wait. `answered` says that they got past it."""
+    image = base64.b64encode(screenshot).decode() if screenshot else None
+    what = {
+        "blocker": blocker,
+        "instructions": instructions,
+        "url": url,
+        "screenshot": image,
+        "ui_ref": ui_ref,
+    }
+    return (
+        yield from _settle(defaults, {"handoff": without_none(what), **options}, Deadline.after(max_wait))
+    )
+
+
+def wait(
+    defaults: Defaults, /, request: Result | str, *, max_wait: float | None = None, withdraw: bool = True
+) -> Flow[Result]:
+    """Wait for the decision, which is not yet claimed.
+
+    At `max_wait` or on cancellation the request is withdrawn; with `withdraw=False` it stays pending.
+    """
+    return (yield from wait_all(defaults, [request], max_wait=max_wait, withdraw=withdraw))[0]
+
+
+def wait_all(
+    defaults: Defaults,
+    /,
+    requests: Sequence[Result | str],
+    *,
+    max_wait: float | None = None,
+    withdraw: bool = True,
+) -> Flow[list[Result]]:
+    """`wait` for several requests under one deadline. The results come in the same order."""
+    return (yield from _wait_all(defaults, requests, Deadline.after(max_wait), withdraw))
+
+
+def _authorise(
+    defaults: Defaults,
+    tool: str,
+    args: Mapping[str, Any] | None,
+    max_wait: float | None,
+    options: ActionOptions,
+) -> Flow[Result]:
+    deadline = Deadline.after(max_wait)
+    result = yield from _settle(defaults, {"tool": tool, "args": dict(args or {}), **options}, deadline)
+    if not result:
+        raise NotApproved(result.message, result.status, result)
+    return (yield from spend(defaults, result, deadline.at_least(GRACE_SECONDS)))
+
+
+def _settle(defaults: Defaults, fields: Mapping[str, Any], deadline: Deadline) -> Flow[Result]:
+    body = body_of(defaults, fields)
+    call = post("requests", body)
+    timeout = body.get("timeout")
+    posting = deadline.at_most(timeout if isinstance(timeout, int | float) else None)
+    try:
+        result = read_result((yield from exchange(call, posting.at_least(GRACE_SECONDS), defaults.retry_for)))
+    except (ApiError, GeneratorExit):
+        raise
+    except BaseException:
+        yield from _abandon_post(body)
+        raise
+    return (yield from _wait_all(defaults, [result], deadline, withdraw=True))[0]
+
+
+def _wait_all(
+    defaults: Defaults, requests: Sequence[Result | str], deadline: Deadline, withdraw: bool
+) -> Flow[list[Result]]:
+    results: list[Result] = []
+    overtime = Deadline(deadline.at + GRACE_SECONDS)
+    try:
+        for request in requests:
+            if not isinstance(request, Result):
+                call = Call("GET", path_of(request))
+                request = read_result((yield from exchange(call, overtime, defaults.retry_for)))
+            result = yield from _poll(request, deadline.at_most(_lifetime(request)))
+            if result.pending:
+                result = yield from _last_word(result, overtime.at_most(GRACE_SECONDS), withdraw)
+            results.append(result)
+    except (HitlError, GeneratorExit):
+        raise
+    except BaseException:
+        if withdraw:
+            yield from _abandon(requests[len(results) :], Deadline.after(GRACE_SECONDS))
+        raise
+    return results
+
+
+def _lifetime(request: Result) -> float | None:
+    """Both times are the server's, so the clock of this machine may be wrong."""
+    if request.expires_at is None or request.created_at is None:
+        return None
+    return (request.expires_at - request.created_at).total_seconds() + EXPIRY_LAG_SECONDS
+
+
+def _poll(result: Result, deadline: Deadline) -> Flow[Result]:
+    """Returns the request, still pending if the deadline came first."""
+    with contextlib.suppress(Unreachable):
+        while result.pending and deadline.left:
+            seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.left)))
+            call = Call("GET", path_of(result, "/wait"), {"timeout": seconds}, timeout=seconds + TRY_SECONDS)
+            result = read_result((yield from exchange(call, deadline)))
+            if result.pending:
+                # A server that is shutting down answers at once; do not spin on it.
+                yield Sleep(min(0.05, deadline.left))
+    return result
+
+
+def _last_word(result: Result, deadline: Deadline, withdraw: bool) -> Flow[Result]:
+    """A decision that beats the withdrawal stands: the person was told that it did."""
+    if withdraw:
+        return (yield from take_back(result, deadline, retry_for=0))
+    return read_result((yield from exchange(Call("GET", path_of(result)), deadline, retry_for=0)))
+
+
+def _abandon(requests: Sequence[Result | str], deadline: Deadline) -> Flow[None]:
+    try:
+        for request in requests:
+            yield from take_back(request, deadline, retry_for=0, shielded=True)
+    except HitlError as error:
+        log.warning("The request was not withdrawn and will expire by itself. %s", error)
+
+
+def _abandon_post(body: Mapping[str, Any]) -> Flow[None]:
+    """A post that we gave up on may have been stored all the same, or be about to."""
+    deadline = Deadline.after(GRACE_SECONDS)
+    yield Sleep(0.2, shielded=True)
+    with contextlib.suppress(HitlError):
+        found = yield from look_up(body["key"], body.get("session"), deadline, retry_for=0, shielded=True)
+        if found is not None and found.pending:
+            yield from _abandon([found], deadline)

@@ -1,0 +1,78 @@
+"""What the commands share: exit codes, options, and how they speak."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..client import Client
+
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Commands = Any
+
+# From sysexits.h, which few commands use: those of `run` can be told from its command's own.
+UNREACHABLE = 69
+REFUSED = 77
+MISCONFIGURED = 78
+
+RISKS = ("safe", "low", "medium", "high", "critical")
+
+
+def say(text: str) -> None:
+    """Standard output belongs to the answer, the command or the protocol."""
+    print(f"hitl-agent: {text}", file=sys.stderr, flush=True)
+
+
+def seconds(text: str) -> float:
+    value = float(text)
+    if not 0 <= value < math.inf:
+        raise ValueError(text)
+    return value
+
+
+def tool_risk(text: str) -> tuple[str, str]:
+    tool, _, risk = text.rpartition("=")
+    if not tool or risk not in RISKS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not TOOL=RISK with a risk of {', '.join(RISKS)}")
+    return tool, risk
+
+
+def add_tool_risks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--risk",
+        type=tool_risk,
+        action="append",
+        default=[],
+        metavar="TOOL=RISK",
+        help="rate a tool yourself; TOOL may be a glob; may be repeated",
+    )
+
+
+def add_retry_for(parser: argparse.ArgumentParser, default: float = 60) -> None:
+    parser.add_argument(
+        "--retry-for",
+        type=seconds,
+        default=default,
+        metavar="SECONDS",
+        help="how long to keep trying a server that is down (default: %(default)s)",
+    )
+
+
+def add_session(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--session", help="the name of this run (default: HITL_SESSION)")
+
+
+def add_waiting(parser: argparse.ArgumentParser) -> None:
+    add_session(parser)
+    parser.add_argument(
+        "--timeout", type=int, metavar="SECONDS", help="when a request expires (default: by policy)"
+    )
+    add_retry_for(parser)
+
+
+def client_for(options: argparse.Namespace) -> Client:
+    return Client(session=options.session, retry_for=options.retry_for)

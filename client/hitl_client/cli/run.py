@@ -1,0 +1,80 @@
+"""`hitl-agent run`: run a command only once it is approved."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+
+from .._gate import notice_of
+from ..errors import NotApproved
+from .common import RISKS, Commands, add_waiting, client_for, say
+
+CANNOT_START = 126
+NOT_FOUND = 127
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"command": {"type": "string", "minLength": 1}, "cwd": {"type": "string", "minLength": 1}},
+    "required": ["command", "cwd"],
+    "additionalProperties": False,
+}
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "run", help="run a command only once it is approved", usage="%(prog)s [options] -- COMMAND..."
+    )
+    parser.add_argument("--risk", choices=RISKS, help="default: unrated")
+    parser.add_argument("--tool", default="shell", help="the name that rules match (default: %(default)s)")
+    parser.add_argument("--summary", help="one line for the reviewer")
+    parser.add_argument(
+        "--key", help="with the same key, a second run resumes the wait and never repeats the command"
+    )
+    add_waiting(parser)
+    parser.add_argument("command", nargs="+", metavar="COMMAND")
+    parser.set_defaults(main=main)
+
+
+def main(options: argparse.Namespace) -> int:
+    if not shutil.which(options.command[0]):
+        say(f"{options.command[0]}: command not found, so nobody was asked.")
+        return NOT_FOUND
+    client = client_for(options)
+    proposed = shlex.join(options.command)
+    result = client.review(
+        options.tool,
+        {"command": proposed, "cwd": os.getcwd()},
+        args_schema=SCHEMA,
+        risk=options.risk,
+        summary=options.summary,
+        key=options.key,
+        timeout=options.timeout,
+    )
+    if not result:
+        raise NotApproved(result.message, result.status, result)
+    if notice := notice_of(result):
+        say(notice)
+    approved = result.args["command"]
+    try:
+        # A reviewer writes shell. Split into words, `rm a && echo b` would remove `echo` and `b` as well.
+        code = _execute(options.command if approved == proposed else approved, result.args["cwd"])
+    except (OSError, ValueError) as error:
+        say(f"The command could not be started: {error}")
+        client.report(result, False, f"could not be started: {error}")
+        return CANNOT_START
+    client.report(result, code == 0, f"exit code {code}")
+    return code
+
+
+def _execute(command: list[str] | str, cwd: str) -> int:
+    # Descriptors stay open, as in a shell: the command may be reading `<(...)` or a make job server.
+    with subprocess.Popen(command, shell=isinstance(command, str), cwd=cwd, close_fds=False) as child:  # noqa: S603
+        signal.signal(signal.SIGTERM, lambda number, _: child.send_signal(number))
+        # The terminal sends Ctrl-C to the command too, and a second one makes many programs quit uncleanly.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        code = child.wait()
+    return code if code >= 0 else 128 - code

@@ -1,0 +1,47 @@
+"""What the client raises. After any of these, the action must not run."""
+
+from __future__ import annotations
+
+from .result import Result
+
+
+class HitlError(Exception):
+    """The base of every error of this package."""
+
+
+class ConfigError(HitlError):
+    """The address or the token is missing or malformed."""
+
+
+class Unreachable(HitlError):
+    """The server gave no usable answer in time."""
+
+
+class ApiError(HitlError):
+    """The server refused the call. `code` is the API's word for why, such as `key_conflict`."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, code, detail)
+        self.status = status
+        self.code = code
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.detail} ({self.status} {self.code})"
+
+
+class NotApproved(HitlError):
+    """The action did not run. `message` says why, in words ready for a model.
+
+    `reason` is the request's status (`rejected`, `expired`, `done`, ...), `unreachable`, `unusable_args`, or
+    the code of an API error (`already_claimed`, `unauthorized`, ...). `result` is None when no answer came.
+    """
+
+    def __init__(self, message: str, reason: str, result: Result | None = None) -> None:
+        super().__init__(message, reason, result)
+        self.message = message
+        self.reason = reason
+        self.result = result
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,189 @@
+"""A scripted stand-in for Needs You, for the tests of your own agent.
+
+Only the server and its people are stood in for: the client, the decorator and the adapters are the real ones.
+There is no policy, so every request takes the next reply of the script, whatever its risk.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import httpx
+
+from ._connection import Connection
+from ._gate import same_json
+from .client import AsyncClient, BaseClient, Client
+from .result import Result
+
+__all__ = ["StandIn", "answer", "approve", "done", "edit", "expire", "reject"]
+
+Reply = Mapping[str, Any]
+C = TypeVar("C", bound=BaseClient)
+
+ADDRESS = "http://stand-in.invalid"
+TOKEN = "stand-in"  # noqa: S105
+
+
+def _by_person(status: str, message: str, **fields: Any) -> Reply:
+    return {"status": status, "message": message.strip(), "decided_by": "reviewer", **fields}
+
+
+def approve(comment: str | None = None) -> Reply:
+    return _by_person("approved", f"Approved. {comment or ''}", proceed=True, comment=comment)
+
+
+def edit(args: Mapping[str, Any]) -> Reply:
+    """Approve with `args` in place of all the proposed arguments."""
+    message = f"Approved after a reviewer edited the arguments to {json.dumps(args)}."
+    return _by_person("edited", message, proceed=True, args=args)
+
+
+def reject(comment: str | None = None) -> Reply:
+    return _by_person(
+        "rejected", f"A reviewer rejected this, and it was not run. {comment or ''}", comment=comment
+    )
+
+
+def answer(value: Any, *, proceed: bool = False) -> Reply:
+    return _by_person("answered", f"A reviewer answered: {value}", answer=value, proceed=proceed)
+
+
+def done(
+    what_came_of_it: str | None = None, *, steps: Sequence[Reply] | None = None, replay: bool = False
+) -> Reply:
+    message = f"A person did this by hand. Do not repeat it. {what_came_of_it or ''}"
+    return _by_person("done", message, answer=what_came_of_it, steps=steps, replay=replay)
+
+
+def expire() -> Reply:
+    return {"status": "expired", "message": "Nobody decided in time, and it was not run."}
+
+
+class StandIn:
+    """Answers each request at once with the next of `replies`. One that has no reply fails the test."""
+
+    def __init__(self, *replies: Reply) -> None:
+        self.down = False
+        """While true, the server cannot be reached."""
+        self.flags: dict[tuple[str, str], dict[str, Any]] = {}
+        """The open flags, by kind and target."""
+        self._script: defaultdict[str | None, deque[Reply]] = defaultdict(deque, {None: deque(replies)})
+        self._stored: dict[str, dict[str, Any]] = {}
+        self._lock = threading.Lock()
+
+    def on(self, tool: str, *replies: Reply) -> StandIn:
+        """Replies for one tool, used first: parallel calls arrive in no fixed order."""
+        self._script[tool].extend(replies)
+        return self
+
+    @property
+    def requests(self) -> list[Result]:
+        """Every request so far, oldest first, with its claim and outcome."""
+        return [Result.from_json(each) for each in self._stored.values()]
+
+    def client(self) -> Client:
+        return self._attach(Client(ADDRESS, TOKEN))
+
+    def async_client(self) -> AsyncClient:
+        return self._attach(AsyncClient(ADDRESS, TOKEN))
+
+    @contextlib.contextmanager
+    def behind(self, client: BaseClient) -> Iterator[StandIn]:
+        """Answer for a client that your code has already made, and for the functions that it guards."""
+        real = client._connection, client._defaults
+        self._attach(client)
+        try:
+            yield self
+        finally:
+            client._connection, client._defaults = real
+
+    def _attach(self, client: C) -> C:
+        client._connection = Connection(ADDRESS, TOKEN, None, httpx.MockTransport(self._handle))
+        client._defaults = replace(client._defaults, retry_for=0)
+        return client
+
+    def _handle(self, request: httpx.Request) -> httpx.Response:
+        if self.down:
+            raise httpx.ConnectError("the stand-in is down")
+        route = request.url.path.removeprefix("/api/v1/").split("/")
+        body = json.loads(request.content) if request.content else dict(request.url.params)
+        with self._lock:
+            try:
+                return httpx.Response(200, json=self._route(request.method, route, body))
+            except _Refusal as refusal:
+                status, code = refusal.args
+                return httpx.Response(status, json={"code": code, "detail": "The stand-in refused this."})
+
+    def _route(self, method: str, route: list[str], body: dict[str, Any]) -> Any:
+        match route:
+            case ["whoami"]:
+                return {"type": "agent", "name": "stand-in"}
+            case ["flags"]:
+                self.flags[body["kind"], body["target"]] = body
+                return {
+                    "id": f"{body['kind']}:{body['target']}",
+                    "kind": "flag",
+                    "status": "pending",
+                    "flag": body,
+                }
+            case ["flags", "clear"]:
+                return {"cleared": self.flags.pop((body["kind"], body["target"]), None) is not None}
+            case ["requests"] if method == "GET":
+                return {"items": self._with_key(body), "next": None}
+            case ["requests"]:
+                return self._submit(body)
+            case ["requests", "batch"]:
+                return {"requests": [self._submit(each) for each in body["requests"]]}
+            case ["requests", request_id, *verb] if request_id in self._stored:
+                return _act_on(self._stored[request_id], "".join(verb), body)
+        raise _Refusal(404, "not_found")
+
+    def _with_key(self, body: Mapping[str, Any]) -> list[dict[str, Any]]:
+        scope = (body["key"], body.get("session"))
+        return [each for each in self._stored.values() if (each["key"], each.get("session")) == scope]
+
+    def _submit(self, body: dict[str, Any]) -> dict[str, Any]:
+        asked = [body.get("tool"), body.get("args", {}), body.get("question"), body.get("handoff")]
+        for earlier in self._with_key(body):
+            if not same_json(earlier["asked"], asked):
+                raise _Refusal(409, "key_conflict")
+            return earlier
+        kind = next((kind for kind in ("question", "handoff") if kind in body), "action")
+        summary = (
+            body.get("summary")
+            or body.get("question")
+            or body.get("tool")
+            or body.get("handoff", {}).get("instructions")
+        )
+        replies = self._script[body.get("tool")] or self._script[None]
+        if not replies:
+            raise AssertionError(f"The script has no reply left for the {kind} {summary!r}.")
+        args = body.get("args", {}) if kind == "action" else None
+        request_id = str(len(self._stored) + 1)
+        stored = {**body, "id": request_id, "kind": kind, "summary": summary, "asked": asked}
+        self._stored[request_id] = {**stored, "args": args, "proposed_args": args, **replies.popleft()}
+        return self._stored[request_id]
+
+
+class _Refusal(Exception):
+    pass
+
+
+def _act_on(stored: dict[str, Any], verb: str, body: dict[str, Any]) -> dict[str, Any]:
+    if verb == "withdraw":
+        raise _Refusal(409, "already_decided")
+    if verb == "claim":
+        if not stored.get("proceed"):
+            raise _Refusal(409, "not_approved")
+        if stored.setdefault("claim", body["claim"]) != body["claim"]:
+            raise _Refusal(409, "already_claimed")
+        stored["claimed"] = True
+    if verb == "outcome":
+        stored.setdefault("outcome", body)
+    return stored
