@@ -1,0 +1,102 @@
+"""Appending to the hash chain."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.utils import timezone
+
+from audit.models import Entry
+from audit.writing import write_transaction
+
+GENESIS = "0" * 64
+
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+@dataclass(frozen=True)
+class Actor:
+    type: Literal["person", "agent", "system"]
+    name: str
+
+    @classmethod
+    def person(cls, user: User) -> Self:
+        return cls("person", user.username)
+
+
+COMMAND_LINE = Actor("system", "command line")
+
+
+@dataclass(frozen=True)
+class EventType:
+    name: str
+    label: str
+    schema_version: int
+
+
+TYPES: dict[str, EventType] = {}
+
+
+def event_type(name: str, label: str, *, schema_version: int = 1) -> EventType:
+    """Register a dotted name, and the words that pages show for it."""
+    TYPES[name] = EventType(name, label, schema_version)
+    return TYPES[name]
+
+
+@dataclass(frozen=True)
+class Event:
+    type: EventType
+    by: Actor
+    data: Mapping[str, Any]
+    request: UUID | None = None
+    agent: str = ""
+    session: str = ""
+    correlation: Mapping[str, str] = field(default_factory=dict)
+
+
+def link_hash(previous: str, entry: Entry) -> str:
+    """Stored chains depend on this exact recipe: it must never change."""
+    return hashlib.sha256((previous + canonical(entry.content())).encode("ascii")).hexdigest()
+
+
+def head() -> tuple[int, str]:
+    """The newest entry's number and hash."""
+    with connection.cursor() as cursor:  # plain SQL: every write asks this
+        cursor.execute("SELECT seq, hash FROM audit_entry ORDER BY seq DESC LIMIT 1")
+        return cursor.fetchone() or (0, GENESIS)
+
+
+def append(events: Iterable[Event]) -> None:
+    """Chain the events, inside the caller's `write_transaction` if there is one."""
+    with write_transaction():
+        seq, previous = head()
+        now = timezone.now()
+        entries = []
+        for event in events:
+            seq += 1
+            entry = Entry(
+                seq=seq,
+                at=now,
+                type=event.type.name,
+                schema_version=event.type.schema_version,
+                actor_type=event.by.type,
+                actor_name=event.by.name,
+                request=event.request,
+                agent=event.agent,
+                session=event.session,
+                correlation=canonical(event.correlation),
+                data=canonical(event.data),
+            )
+            entry.hash = previous = link_hash(previous, entry)
+            entries.append(entry)
+        Entry.objects.bulk_create(entries)
+
+
+def record(kind: EventType, /, *, by: Actor, **data: Any) -> None:
+    """One entry that concerns no request."""
+    append([Event(kind, by, data)])

@@ -1,0 +1,20 @@
+from reviews.models.agents import Agent, Hold, Token
+from reviews.models.policy import OwedSpotCheck, PolicyVersion
+from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
+from reviews.models.signs import Alert, Heartbeat, Presence
+
+__all__ = [
+    "Agent",
+    "Alert",
+    "CorrelationId",
+    "Decision",
+    "Heartbeat",
+    "Hold",
+    "OwedSpotCheck",
+    "PolicyVersion",
+    "Presence",
+    "Request",
+    "Screenshot",
+    "SecretText",
+    "Token",
+]

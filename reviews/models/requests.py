@@ -1,0 +1,222 @@
+import hashlib
+import hmac
+from functools import cached_property
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from uuid_utils.compat import uuid7
+
+from audit.trail import Actor, Event, EventType
+from reviews.models.agents import Agent
+from reviews.models.words import Kind, Pattern, Risk, Severity, Status, Verdict
+from reviews.text import exact_json
+from reviews.text.masking import Masker
+
+CONTENT_FIELDS = ("asked_json", "args_json", "edited_args_json", "reply_json", "outcome_json")
+
+
+class RequestQuerySet(models.QuerySet["Request"]):
+    def pending(self) -> Self:
+        return self.filter(status=Status.PENDING)
+
+    def most_urgent_first(self) -> Self:
+        return self.order_by("urgency", "expires_at", "id")
+
+    def for_lists(self) -> Self:
+        """Without the content, which can run to megabytes."""
+        return self.select_related("agent").defer(*CONTENT_FIELDS)
+
+
+class Request(models.Model):
+    """One thing that an agent brought. Only `reviews.workflow` changes it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid7)  # time-ordered: lists sort and page by it
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="requests", db_index=False)
+    kind = models.CharField(max_length=16, choices=Kind)
+    session = models.CharField(max_length=255, blank=True)
+    key = models.CharField(max_length=255, blank=True)
+    tool = models.CharField(max_length=255, blank=True)
+    risk = models.CharField(max_length=16, choices=Risk, blank=True)  # blank on a flag
+    severity = models.CharField(max_length=16, choices=Severity, blank=True)  # only on a flag
+    capability = models.CharField(max_length=255, blank=True)
+    require_human = models.BooleanField(default=False)
+    fingerprint = models.CharField(max_length=64)  # equal for identical calls, and for a flag's episodes
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # How the policy in force treated it; a later policy changes none of this.
+    pattern = models.CharField(max_length=16, choices=Pattern)
+    why = models.TextField()
+    basis = models.TextField(blank=True)  # see `policy.triage.Treatment`
+    learned = models.CharField(max_length=64, blank=True)  # the learned change behind the pattern
+    spot_check = models.BooleanField(default=False)
+    policy_version = models.PositiveIntegerField(default=0)
+    group = models.CharField(max_length=150, blank=True)
+    approvals_needed = models.PositiveSmallIntegerField(default=1)
+    offered = models.CharField(max_length=64, blank=True)  # verbs, separated by spaces
+    urgency = models.PositiveSmallIntegerField()  # 0 comes first
+    expires_at = models.DateTimeField(null=True)
+    claim_within = models.PositiveIntegerField(default=0)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    proceed = models.BooleanField(default=False)
+    first_approver = models.CharField(max_length=150, blank=True)  # where two are needed
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.CharField(max_length=150, blank=True)
+    claim_by = models.DateTimeField(null=True)
+    claim = models.CharField(max_length=255, blank=True)
+    feedback = models.CharField(max_length=16, choices=Verdict, blank=True)
+    feedback_at = models.DateTimeField(null=True)
+    raised = models.BooleanField(default=False)  # a flag that its agent has not cleared, dismissed or not
+    erased_at = models.DateTimeField(null=True)
+
+    # Masked single lines, for lists, search and notices.
+    title = models.TextField()
+    preview = models.TextField(blank=True)
+    glanceable = models.BooleanField(default=False)  # the preview is short, whole and unmasked
+
+    # The content, as JSON text. It stands last because SQLite reads a row from the front.
+    digest_key = models.CharField(max_length=32)
+    correlation_json = models.TextField(blank=True)
+    outcome_json = models.TextField(blank=True)
+    reply_json = models.TextField(blank=True)
+    asked_json = models.TextField(blank=True)
+    args_json = models.TextField(blank=True)
+    edited_args_json = models.TextField(blank=True)
+
+    objects = RequestQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key", "agent", "session"], condition=Q(key__gt=""), name="one_request_per_key"
+            ),
+            models.UniqueConstraint(
+                fields=["fingerprint", "agent"], condition=Q(raised=True), name="one_episode_per_flag"
+            ),
+            models.CheckConstraint(
+                condition=Q(proceed=False)
+                | Q(kind="action", status__in=["auto_approved", "approved", "edited", "answered"]),
+                name="only_a_yes_proceeds",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["status", "id"], name="request_by_status"),
+            models.Index(fields=["session", "id"], name="request_by_session"),
+            models.Index(fields=["agent", "id"], name="request_by_agent"),
+            models.Index(fields=["pattern", "id"], name="request_by_pattern"),
+            models.Index(
+                fields=["urgency", "expires_at", "id"], condition=Q(status="pending"), name="pending_by_urgency"
+            ),
+            models.Index(fields=["expires_at"], condition=Q(status="pending"), name="pending_by_deadline"),
+            models.Index(fields=["agent"], condition=Q(status="pending"), name="pending_by_agent"),
+            models.Index(
+                fields=["agent", "tool", "id"], condition=Q(decided_by__gt=""), name="decided_by_people"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return f"/requests/{self.id}"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.BASE_URL}{self.get_absolute_url()}"
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == Status.PENDING
+
+    @property
+    def allowed(self) -> list[str]:
+        return self.offered.split()
+
+    @property
+    def level(self) -> str:
+        """The word that its colour stands for."""
+        return self.severity or self.risk
+
+    @cached_property
+    def asked(self) -> dict[str, Any]:
+        """The fields that the agent sent and that have no column: summary, question, flag and so on."""
+        return _read(self.asked_json) or {}
+
+    @cached_property
+    def proposed_args(self) -> dict[str, Any] | None:
+        return _read(self.args_json)
+
+    @cached_property
+    def correlation(self) -> dict[str, str]:
+        return _read(self.correlation_json) or {}
+
+    @property
+    def edited_args(self) -> dict[str, Any] | None:
+        return _read(self.edited_args_json)
+
+    @property
+    def reply(self) -> dict[str, Any]:
+        """What the person said: comment, answer, steps and replay."""
+        return _read(self.reply_json) or {}
+
+    @property
+    def outcome(self) -> dict[str, Any] | None:
+        return _read(self.outcome_json)
+
+    def masker(self) -> Masker:
+        """Knows every secret of this request. The arguments come first, so their markers never shift."""
+        background = {name: value for name, value in self.asked.items() if not name.endswith("_schema")}
+        return Masker(self.proposed_args, background, self.edited_args, self.reply)
+
+    def digest(self, content_json: str) -> str | None:
+        """What the audit trail holds in place of content. Once the key is erased it reveals nothing."""
+        if not content_json:
+            return None
+        return hmac.new(self.digest_key.encode(), content_json.encode(), hashlib.sha256).hexdigest()
+
+    def event(self, kind: EventType, /, *, by: Actor, data: dict[str, Any]) -> Event:
+        return Event(kind, by, data, self.id, self.agent.name, self.session, self.correlation)
+
+
+def _read(text: str) -> dict[str, Any] | None:
+    return exact_json.loads(text) if text else None
+
+
+class Decision(models.Model):
+    """What a person, the policy, the clock or the agent settled. The database refuses to change it."""
+
+    request = models.ForeignKey(Request, models.PROTECT, related_name="decisions")
+    status = models.CharField(max_length=16, choices=Status)  # `pending` after the first of two approvals
+    verb = models.CharField(max_length=16, blank=True)  # blank unless a person decided
+    actor_type = models.CharField(max_length=16)
+    actor_name = models.CharField(max_length=255)
+    bulk = models.BooleanField(default=False)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["request"], condition=~Q(status="pending"), name="decided_once")
+        ]
+
+
+class Screenshot(models.Model):
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="screenshot")
+    content_type = models.CharField(max_length=16)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    image = models.BinaryField()
+
+
+class SecretText(models.Model):
+    """What a person typed as secret in a handoff: sealed, for the agent alone, and soon erased."""
+
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="secret_text")
+    sealed = models.TextField()  # a JSON list with an item for each step
+    erase_at = models.DateTimeField()
+
+
+class CorrelationId(models.Model):
+    """Finds a request by any of its correlation ids."""
+
+    request = models.ForeignKey(Request, models.CASCADE, related_name="correlation_ids")
+    value = models.CharField(max_length=255, db_index=True)

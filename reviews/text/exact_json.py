@@ -1,0 +1,118 @@
+"""JSON that comes back as it was sent: key order, big integers and the spelling of numbers."""
+
+import json
+import math
+import re
+from json.encoder import encode_basestring
+from typing import Any, Self
+
+MAX_NESTING = 64
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class BadJson(ValueError):
+    pass
+
+
+class TooDeep(BadJson):
+    def __init__(self) -> None:
+        super().__init__(f"Values may be nested at most {MAX_NESTING} deep.")
+
+
+class SpelledFloat(float):
+    """A number such as 480.00, which a plain float would give back as 480.0."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = str(spelling)
+        return number
+
+
+def _number(spelling: str) -> float:
+    number = float(spelling)
+    if not math.isfinite(number):
+        raise BadJson("A number is too large to represent; send it as a string.")
+    return number if repr(number) == spelling else SpelledFloat(spelling)
+
+
+def _constant(name: str) -> float:
+    raise BadJson(f"{name} is not JSON; send null or a string.")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise BadJson(f"The key {json.dumps(key[:80])} appears twice in one object; send it once.")
+            seen.add(key)
+    return members
+
+
+_strict = json.JSONDecoder(parse_float=_number, parse_constant=_constant, object_pairs_hook=_unique)
+_trusting = json.JSONDecoder(parse_float=_number)
+
+
+def loads(text: str) -> Any:
+    """Read text that `dumps` wrote."""
+    return _trusting.decode(text)
+
+
+def parse(source: str | bytes, *, envelope: int = 0) -> Any:
+    """Read text from outside. `envelope` levels of wrapping do not count as nesting."""
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
+        value = _strict.decode(text.removeprefix("\ufeff"))
+    except RecursionError:
+        raise TooDeep from None
+    except UnicodeDecodeError:
+        raise BadJson("This is not UTF-8; send JSON encoded as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise BadJson(f"Not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.") from None
+    except BadJson:
+        raise
+    except ValueError:
+        raise BadJson("An integer has too many digits; send it as a string.") from None
+    if _depth(value) > MAX_NESTING + envelope:
+        raise TooDeep
+    if _SURROGATE_ESCAPE.search(text):
+        try:
+            dumps(value).encode()
+        except UnicodeEncodeError:
+            raise BadJson("A string holds a lone surrogate; send whole characters.") from None
+    return value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
+def dumps(value: Any, *, sort_keys: bool = False) -> str:
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if value is None:
+        return "null"
+    if isinstance(value, dict):
+        keys = sorted(value) if sort_keys else value
+        members = [f"{encode_basestring(key)}:{dumps(value[key], sort_keys=sort_keys)}" for key in keys]
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join([dumps(item, sort_keys=sort_keys) for item in value]) + "]"
+    return value.spelling if isinstance(value, SpelledFloat) else json.dumps(value, allow_nan=False)
+
+
+def pretty(value: Any, indent: str = "") -> str:
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{dumps(key)}: {pretty(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + pretty(item, inner) for item in value) + f"\n{indent}]"
+    return dumps(value)
