@@ -32,6 +32,11 @@ class Entry(models.Model):
             models.Index(fields=["request"], name="entry_by_request"),
             models.Index(fields=["session", "seq"], name="entry_by_session"),
             models.Index(fields=["type", "seq"], name="entry_by_type"),
+            models.Index(fields=["agent", "seq"], name="entry_by_agent"),
+            models.Index(
+                fields=["actor_name", "seq"], condition=models.Q(actor_type="person"), name="entry_by_person"
+            ),
+            models.Index(fields=["at", "seq"], name="entry_by_time"),
         ]
 
     def content(self) -> dict[str, Any]:
