@@ -1,0 +1,65 @@
+"""Agents, and the tokens that agents and people call the API with."""
+
+import re
+import secrets
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from audit.trail import Actor, event_type, record
+from audit.writing import write_transaction
+from reviews.errors import Refused
+from reviews.models import Agent, Token
+
+AGENT_ADDED = event_type("agent.added", "Agent added")
+TOKEN_ISSUED = event_type("token.issued", "Token issued")
+TOKEN_REVOKED = event_type("token.revoked", "Token revoked")
+
+# Rules match names with globs, and people must be able to tell two names apart by eye.
+_NAME = re.compile(r"\w[\w.@:/+-]*(?: [\w.@:/+-]+)*")
+_PREFIX_LENGTH = len("hitl_") + 8
+
+
+def add_agent(name: str, *, by: Actor) -> Agent:
+    name = name.strip()
+    if len(name) > 255 or not _NAME.fullmatch(name):
+        detail = (
+            "An agent's name is 1 to 255 letters, digits, single spaces or . _ - @ : / +, "
+            "and starts with a letter or digit. For example: support-bot."
+        )
+        raise Refused("invalid", detail, errors={"name": detail})
+    with write_transaction():
+        if Agent.objects.filter(name=name).exists():
+            detail = f"There is already an agent called {name}. Choose another name, or give it a new token."
+            raise Refused("conflict", detail, errors={"name": detail})
+        record(AGENT_ADDED, by=by, name=name)
+        return Agent.objects.create(name=name)
+
+
+def issue_token(holder: Agent | User, *, by: Actor) -> str:
+    """The secret, which cannot be had again."""
+    secret = f"hitl_{secrets.token_hex(24)}"
+    token = Token(digest=Token.digest_of(secret), prefix=secret[:_PREFIX_LENGTH])
+    if isinstance(holder, Agent):
+        token.agent = holder
+    elif holder.is_active:
+        token.user = holder
+    else:
+        raise Refused("conflict", f"{holder.username} is deactivated. Reactivate them first.")
+    with write_transaction():
+        token.save()
+        record(TOKEN_ISSUED, by=by, **_described(token))
+    return secret
+
+
+def revoke_token(token: Token, *, by: Actor) -> None:
+    with write_transaction():
+        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+            record(TOKEN_REVOKED, by=by, **_described(token))
+
+
+def _described(token: Token) -> dict[str, str]:
+    if token.agent:
+        return {"prefix": token.prefix, "agent": token.agent.name}
+    assert token.user  # the database holds a token to exactly one holder
+    return {"prefix": token.prefix, "person": token.user.username}

@@ -1,0 +1,71 @@
+// What every page has: copy buttons, confirmations, and word of a call that failed.
+(() => {
+  // <button data-copy="ID"> copies the text of that element.
+  document.addEventListener("click", async (event) => {
+    const button = event.target.closest("[data-copy]");
+    if (!button) return;
+    const source = document.getElementById(button.dataset.copy);
+    button.dataset.label ??= button.textContent;
+    try {
+      await navigator.clipboard.writeText(source.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // Browsers offer no clipboard over plain http, except on localhost.
+      getSelection().selectAllChildren(source);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    }
+    setTimeout(() => (button.textContent = button.dataset.label), 2000);
+  });
+
+  // <form data-confirm="Question?">, or the same on its button, asks first.
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, true);
+
+  // <select data-submit> applies its filter at once.
+  document.addEventListener("change", (event) => {
+    if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
+  });
+
+  const REASONS = {
+    0: "The server did not answer. Check whether that went through before you try again.",
+    403: "That was refused. Your role or your sign-in may have changed: reload the page.",
+    404: "That is no longer there. Reload the page.",
+    503: "The server cannot reach its database just now. Try again in a moment.",
+  };
+  const toast = document.getElementById("call-failed");
+  let failedSource = null;
+
+  function showFailure({ detail: { xhr, elt } }) {
+    failedSource = elt;
+    toast.hidden = false;
+    toast.querySelector("span").textContent =
+      REASONS[xhr.status] ?? `That did not work (error ${xhr.status}). Reload the page and try again.`;
+  }
+
+  for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+    document.addEventListener(name, showFailure);
+  }
+  // Only a retry clears the message: a background refresh that works says nothing about a decision that did not.
+  document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+    if (detail.elt === failedSource) toast.hidden = true;
+  });
+  toast.querySelector("button").addEventListener("click", () => (toast.hidden = true));
+
+  // A call made after the sign-in lapsed is redirected. The sign-in page must not land inside this one.
+  document.addEventListener("htmx:beforeSwap", (event) => {
+    if (new URL(event.detail.xhr.responseURL, location).pathname !== "/login") return;
+    event.preventDefault();
+    location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
+  });
+
+  // On a phone these bars scroll sideways.
+  for (const link of document.querySelectorAll(":is(.site-nav, .side-nav, .tabs) > [aria-current]")) {
+    const bar = link.parentElement;
+    bar.scrollLeft = link.offsetLeft - (bar.clientWidth - link.clientWidth) / 2;
+  }
+})();
