@@ -1,0 +1,191 @@
+"""What a policy is. Forms, files and the learner all build these, so all get the same checks."""
+
+from collections import Counter
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+
+from reviews.models.words import LETS_THROUGH, Risk, strictness
+from reviews.policy import fields
+from reviews.policy.conditions import OPS, compile_condition
+from reviews.text import exact_json
+
+DEFAULT_THRESHOLDS = {
+    "safe": "auto",
+    "low": "notify",
+    "medium": "notify",
+    "high": "review",
+    "critical": "review",
+    "unrated": "review",
+}
+DEFAULT_CAPABILITIES = dict.fromkeys(
+    ["submit", "upload", "login", "credentials", "send", "payment", "irreversible"], "review"
+)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with some fields replaced. Unlike `model_copy`, it is checked."""
+        return self.model_validate({**dict(self), **changes})
+
+
+class Condition(Part):
+    arg: fields.Name
+    op: Annotated[str, fields.one_of(OPS)]
+    value: Any
+
+    @field_validator("arg")
+    @classmethod
+    def _is_a_path(cls, arg: str) -> str:
+        if not all(arg.split(".")):
+            raise ValueError("must be a name or a dotted path, such as order.total")
+        return arg
+
+    @field_validator("value")
+    @classmethod
+    def _suits_the_op(cls, value: Any, info: ValidationInfo) -> Any:
+        value = tuple(map(_plain, value)) if isinstance(value, list | tuple) else _plain(value)
+        if op := info.data.get("op"):
+            compile_condition("", op, value)
+        return value
+
+    def __str__(self) -> str:
+        values = self.value if isinstance(self.value, tuple) else [self.value]
+        return f"{self.arg} {OPS[self.op]} {', '.join(map(exact_json.dumps, values))}"
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, float) else value  # drops an agent's spelling
+
+
+def _check_shell_only(when: tuple[Condition, ...], then: str) -> None:
+    if then not in LETS_THROUGH and any(condition.op == "shell_only" for condition in when):
+        raise ValueError("shell_only can stand only in a rule that lets through (auto or notify)")
+
+
+class Rule(Part):
+    """An admin's rule. An empty `agent`, `tool`, `risk` or `capability` stands for any."""
+
+    name: fields.Line = ""
+    agent: fields.Globs = ()
+    tool: fields.Globs = ()
+    risk: fields.Risks = ()
+    capability: fields.Words = ()
+    when: tuple[Condition, ...] = ()
+    then: fields.PatternWord
+    group: Annotated[fields.Line, Field(max_length=150)] = ""
+    approvals: Annotated[fields.Whole, Field(ge=1, le=2)] = 1
+    timeout: fields.Timeout | None = None
+    enabled: bool = True
+
+    @model_validator(mode="after")
+    def _fits_its_pattern(self) -> Self:
+        if self.then != "review" and (self.group or self.approvals > 1):
+            raise ValueError('a group or two approvals can be asked for only with then = "review"')
+        _check_shell_only(self.when, self.then)
+        return self
+
+
+class Learned(Part):
+    """An accepted suggestion: the mark on a `level`'s threshold, or a rule for one `agent` and `tool`."""
+
+    id: Annotated[fields.Name, Field(max_length=64)]
+    level: Annotated[str, fields.one_of(["", *Risk.values])] = ""
+    agent: Annotated[str, Field(max_length=255)] = ""  # literal, like `tool`
+    tool: Annotated[str, Field(max_length=255)] = ""
+    risk: fields.Risks = ()
+    when: tuple[Condition, ...] = ()
+    was: fields.PatternWord
+    then: fields.PatternWord
+    suspended: bool = False
+
+    @model_validator(mode="after")
+    def _is_a_level_or_a_rule(self) -> Self:
+        names_a_call = self.agent or self.tool or self.risk or self.when
+        if names_a_call if self.level else not (self.agent and self.tool):
+            raise ValueError("give either a level, or an agent and a tool")
+        _check_shell_only(self.when, self.then)
+        return self
+
+    @property
+    def loosens(self) -> bool:
+        return strictness(self.then) <= strictness(self.was)
+
+    @property
+    def lets_through(self) -> bool:
+        """Whether calls go unasked because of it. Those are the ones to spot-check."""
+        return self.loosens and self.then in LETS_THROUGH
+
+    @property
+    def scope(self) -> str:
+        if self.level:
+            return f"{self.level} risk"
+        narrowed = f" when {' and '.join(map(str, self.when))}" if self.when else ""
+        return f"{self.tool} by {self.agent}{narrowed}"
+
+
+class Learner(Part):
+    min_samples: Annotated[fields.Whole, Field(ge=1, le=1_000_000)] = 10
+    relax_above: fields.Share = 0.95
+    tighten_below: fields.Share = 0.5
+    spot_check: fields.Share = 0.1
+    auto_apply: Annotated[str, fields.one_of(["off", "tighten", "all"])] = "off"
+
+    @model_validator(mode="after")
+    def _leaves_a_gap(self) -> Self:
+        if self.tighten_below >= self.relax_above:
+            raise ValueError("tighten_below must be less than relax_above")
+        return self
+
+
+class Policy(Part):
+    timeout: fields.Timeout = 3600
+    claim_within: fields.ClaimTime = 86400
+    thresholds: dict[fields.RiskWord, fields.PatternWord] = DEFAULT_THRESHOLDS
+    rules: tuple[Rule, ...] = ()
+    capabilities: dict[fields.Word, fields.PatternWord] = DEFAULT_CAPABILITIES
+    learner: Learner = Learner()
+    learned: tuple[Learned, ...] = ()
+
+    @field_validator("thresholds", "capabilities", mode="before")
+    @classmethod
+    def _names_each_once(cls, lines: Any) -> Any:
+        if isinstance(lines, dict):
+            _refuse_repeats([fields.lowered(word) for word in lines])
+        return lines
+
+    @field_validator("thresholds")
+    @classmethod
+    def _fill_thresholds(cls, given: dict[str, str]) -> dict[str, str]:
+        _keep_reviewed(given, "critical")
+        return DEFAULT_THRESHOLDS | given
+
+    @field_validator("capabilities")
+    @classmethod
+    def _fill_capabilities(cls, given: dict[str, str]) -> dict[str, str]:
+        _keep_reviewed(given, "captcha")
+        return DEFAULT_CAPABILITIES | dict(sorted(given.items()))
+
+    @field_validator("rules")
+    @classmethod
+    def _name_the_nameless(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        return tuple(rule if rule.name else rule.changed(name=f"rule {n}") for n, rule in enumerate(rules, 1))
+
+    @field_validator("learned")
+    @classmethod
+    def _ids_differ(cls, learned: tuple[Learned, ...]) -> tuple[Learned, ...]:
+        _refuse_repeats([change.id for change in learned])
+        return learned
+
+
+def _keep_reviewed(lines: dict[str, str], word: str) -> None:
+    if strictness(lines.get(word, "review")) < strictness("review"):
+        raise ValueError(f"{word} cannot be looser than review, because it always needs a person")
+
+
+def _refuse_repeats(words: list[str]) -> None:
+    for word, count in Counter(words).items():
+        if count > 1:
+            raise ValueError(f'"{word}" appears {count} times; give it once')

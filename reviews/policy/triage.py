@@ -1,0 +1,158 @@
+"""What a call gets under a policy, and why. Pure: no database, no clock, no randomness."""
+
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from reviews.models.words import LETS_THROUGH, strictness
+from reviews.policy.conditions import compile_condition
+from reviews.policy.patterns import Matcher, glob_matcher
+from reviews.policy.schema import Condition, Learned, Policy, Rule
+
+
+@dataclass(frozen=True)
+class Call:
+    agent: str
+    tool: str
+    args: Mapping[str, Any]
+    risk: str
+    capability: str = ""
+    require_human: bool = False
+    on_hold: bool = False
+
+
+@dataclass(frozen=True)
+class Treatment:
+    pattern: str
+    why: str
+    basis: str  # "threshold:RISK", "rule:NAME", "learned:ID", or "floor:WHICH" if a floor changed the pattern
+    learned: str = ""  # the learned change that lets this call through, or would but for a spot check
+    spot_check: bool = False
+    group: str = ""
+    approvals: int = 1
+    timeout: int = 0
+
+
+def triage(policy: Policy, call: Call, *, draw: float) -> Treatment:
+    """`draw` is a random number from 0 up to 1. Pass 1 for no spot check and -1 to force one."""
+    treatment = _compiled(policy).choose(call)
+    for which, least, why in _floors(policy, call):
+        if strictness(least) > strictness(treatment.pattern):
+            learned = treatment.learned if least in LETS_THROUGH else ""
+            treatment = Treatment(least, why, f"floor:{which}", learned, timeout=treatment.timeout)
+    if treatment.learned and draw < policy.learner.spot_check:
+        return replace(treatment, pattern="review", spot_check=True, why=f"spot check of the {treatment.why}")
+    return treatment
+
+
+def _floors(policy: Policy, call: Call) -> Iterator[tuple[str, str, str]]:
+    if call.risk == "critical":
+        yield "critical", "review", "critical risk always needs review"
+    if call.require_human:
+        yield "require_human", "review", "the agent asked for a person (require_human)"
+    if call.capability == "captcha":
+        yield "captcha", "review", "a captcha always needs a person"
+    if least := policy.capabilities.get(call.capability):
+        yield "capability", least, f'capability "{call.capability}" is at least {least}'
+    if call.on_hold:
+        yield "hold", "review", "the agent is on hold"
+
+
+class _Clause:
+    """An admin's rule or a learned one, ready to run."""
+
+    def __init__(self, scope: list[Matcher | None], when: tuple[Condition, ...], gives: Treatment) -> None:
+        self.scope = scope  # for agent, tool, risk and capability
+        self.tests = [compile_condition(each.arg, each.op, each.value) for each in when]
+        self.gives = gives
+
+    def covers(self, names: tuple[str, ...]) -> bool:
+        return all(not fits or fits(name) for fits, name in zip(self.scope, names, strict=True))
+
+    def holds(self, args: Mapping[str, Any]) -> bool:
+        for test in self.tests:
+            answer = test(args)
+            # What cannot be judged counts against the agent.
+            if answer is False or (answer is None and self.gives.pattern in LETS_THROUGH):
+                return False
+        return True
+
+
+def _among(words: tuple[str, ...]) -> Matcher | None:
+    return words.__contains__ if words else None
+
+
+def _admins_clause(policy: Policy, rule: Rule) -> _Clause:
+    names = [glob_matcher(*globs) if globs else None for globs in (rule.agent, rule.tool)]
+    gives = Treatment(
+        rule.then,
+        f'rule "{rule.name}"',
+        f"rule:{rule.name}",
+        group=rule.group,
+        approvals=rule.approvals,
+        timeout=rule.timeout or policy.timeout,
+    )
+    return _Clause([*names, _among(rule.risk), _among(rule.capability)], rule.when, gives)
+
+
+def _learned_clause(policy: Policy, rule: Learned) -> _Clause:
+    def applies_at(risk: str) -> bool:
+        # Thresholds may have moved since: nothing learned lifts a block, and a tightening never loosens.
+        threshold = policy.thresholds[risk]
+        in_order = threshold != "block" if rule.loosens else strictness(rule.then) >= strictness(threshold)
+        return in_order and (not rule.risk or risk in rule.risk)
+
+    gives = Treatment(
+        rule.then,
+        f"learned rule for {rule.tool} by {rule.agent}",
+        f"learned:{rule.id}",
+        learned=rule.id if rule.lets_through else "",
+        timeout=policy.timeout,
+    )
+    risks = tuple(filter(applies_at, policy.thresholds))
+    return _Clause([_among((rule.agent,)), _among((rule.tool,)), risks.__contains__, None], rule.when, gives)
+
+
+def _threshold(policy: Policy, risk: str) -> Treatment:
+    pattern = policy.thresholds[risk]
+    marks = [mark for mark in policy.learned if mark.level == risk and not mark.suspended]
+    behind = [mark.id for mark in marks if mark.lets_through and mark.then == pattern]
+    return Treatment(
+        pattern,
+        f"{'learned ' if behind else ''}threshold for {risk} risk",
+        f"threshold:{risk}",
+        learned=behind[-1] if behind else "",
+        timeout=policy.timeout,
+    )
+
+
+class _Compiled:
+    def __init__(self, policy: Policy) -> None:
+        learned = [change for change in policy.learned if not change.level and not change.suspended]
+        learned.sort(key=lambda rule: -strictness(rule.then))
+        clauses = [_admins_clause(policy, rule) for rule in policy.rules if rule.enabled]
+        clauses += [_learned_clause(policy, rule) for rule in learned]
+        self.thresholds = {risk: _threshold(policy, risk) for risk in policy.thresholds}
+        # Agents repeat few names, so most calls skip the globs and go straight to their conditions.
+        self.covering: Callable[[tuple[str, ...]], list[_Clause]] = lru_cache(maxsize=2048)(
+            lambda names: [clause for clause in clauses if clause.covers(names)]
+        )
+
+    def choose(self, call: Call) -> Treatment:
+        for clause in self.covering((call.agent, call.tool, call.risk, call.capability)):
+            if clause.holds(call.args):
+                return clause.gives
+        return self.thresholds[call.risk]
+
+
+# By identity, and not on the policy itself, where a `model_copy` would inherit it.
+_COMPILED: dict[int, _Compiled] = {}
+
+
+def _compiled(policy: Policy) -> _Compiled:
+    if id(policy) not in _COMPILED:
+        _COMPILED[id(policy)] = _Compiled(policy)
+        weakref.finalize(policy, _COMPILED.pop, id(policy), None)
+    return _COMPILED[id(policy)]
