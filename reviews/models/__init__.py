@@ -1,4 +1,5 @@
 from reviews.models.agents import Agent, Hold, Token
+from reviews.models.delivery import Destination, Notice, SlackMember
 from reviews.models.policy import OwedSpotCheck, PolicyVersion
 from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
 from reviews.models.signs import Alert, Heartbeat, Presence
@@ -8,13 +9,16 @@ __all__ = [
     "Alert",
     "CorrelationId",
     "Decision",
+    "Destination",
     "Heartbeat",
     "Hold",
+    "Notice",
     "OwedSpotCheck",
     "PolicyVersion",
     "Presence",
     "Request",
     "Screenshot",
     "SecretText",
+    "SlackMember",
     "Token",
 ]

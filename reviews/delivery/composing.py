@@ -1,0 +1,147 @@
+"""Putting a notice into words."""
+
+from dataclasses import replace
+from datetime import UTC
+
+from django.conf import settings
+
+from reviews import representation
+from reviews.delivery.message import Message, cut
+from reviews.delivery.transports import transport_of
+from reviews.models import Destination, Notice, Request
+from reviews.models.words import Kind, Pattern, Risk, Status, Verb
+from reviews.text import exact_json
+from reviews.text.marks import marked, one_line
+from reviews.text.masking import Masker
+
+Event = Notice.Event
+BODY_LIMIT = 2500
+DIGEST_LINES = 5
+_GRAVEST_FIRST = ["critical", "high", "unrated", "warning", "medium", "low", "info", "safe"]
+
+
+def compose(destination: Destination, notice: Notice) -> Message:
+    plain = Message(
+        id=str(notice.pk),
+        event=notice.event,
+        at=notice.created_at,
+        heading="Needs You",
+        title=notice.text,
+        url=f"{settings.BASE_URL}/",
+        place=notice.place,
+    )
+    if notice.request_id:
+        request = Request.objects.select_related("agent").get(pk=notice.request_id)
+        if transport_of(destination).hears_everything:
+            return replace(plain, data=representation.for_person(request))
+        return _with_history(_about(request, plain), destination, notice)
+    if notice.event == Event.DIGEST:
+        return _digest(notice, plain)
+    if notice.event == Event.TEST:
+        body = f"Notices to {destination.name} will arrive here."
+        data = {"destination": destination.name}
+        return replace(plain, title="This is a test", body=body, level="info", data=data)
+    return plain
+
+
+def can_approve_unseen(request: Request) -> bool:
+    """Whether a message shows enough to approve on, without opening the card."""
+    masker = request.masker()
+    body = _body(request, masker)
+    return (
+        request.is_pending
+        and Verb.APPROVE in request.allowed
+        and request.risk != Risk.CRITICAL
+        and not masker.found_secrets
+        and cut(body, BODY_LIMIT) == body
+    )
+
+
+def _about(request: Request, plain: Message) -> Message:
+    masker = request.masker()
+    facts = {
+        "Agent": request.agent.name,
+        "Severity": request.severity,
+        "Risk": "" if request.risk == Risk.UNRATED and request.kind != Kind.ACTION else request.risk,
+        "Session": request.session,
+        "For": request.group,
+    }
+    if request.is_pending and request.approvals_needed > 1:
+        facts["Approvals needed"] = str(request.approvals_needed)
+    if request.is_pending and request.expires_at:
+        facts["Expires"] = f"{request.expires_at.astimezone(UTC):%d %b %H:%M} UTC"
+    return replace(
+        plain,
+        heading=_heading(request, plain.event),
+        title=request.title,
+        url=request.url,
+        body=cut(_body(request, masker), BODY_LIMIT),
+        facts=[(label, one_line(masker.text(value), 80)) for label, value in facts.items() if value],
+        level=request.level,
+        request_id=str(request.pk),
+        can_approve=can_approve_unseen(request),
+        can_reject=request.is_pending and Verb.REJECT in request.allowed,
+    )
+
+
+def _heading(request: Request, event: str) -> str:
+    if not request.is_pending:
+        dismissed = request.kind == Kind.FLAG and request.status == Status.DONE
+        outcome = "Dismissed" if dismissed else str(Status(request.status).label)
+        return f"{outcome} by {request.decided_by}" if request.decided_by else outcome
+    if event == Event.REMINDER:
+        return "Still flagged" if request.kind == Kind.FLAG else "Still waiting"
+    if request.kind == Kind.ACTION:
+        return "Review needed" if request.pattern == Pattern.REVIEW else "Answer needed"
+    return {"question": "Question", "handoff": "Help needed", "flag": "Flagged"}[request.kind]
+
+
+def _body(request: Request, masker: Masker) -> str:
+    asked = request.asked
+    if request.kind == Kind.ACTION:
+        args = request.proposed_args if request.edited_args is None else request.edited_args
+        text = f"{masker.text(request.tool)} {exact_json.pretty(masker.value(args or {}))}"
+    else:
+        flag, handoff = asked.get("flag") or {}, asked.get("handoff") or {}
+        lines = [flag.get("body"), handoff.get("instructions"), asked.get("question")]
+        lines += [f"- {option}" for option in asked.get("options") or []]
+        text = masker.text("\n".join(filter(None, lines)))
+    return marked(text[: BODY_LIMIT + 1].replace("\r\n", "\n"))
+
+
+def _with_history(message: Message, destination: Destination, notice: Notice) -> Message:
+    calls = Notice.objects.calls().filter(request=notice.request_id, destination=destination)
+    tried = list(calls.filter(place=notice.place, attempts__gt=0).order_by("id"))
+    return replace(
+        message,
+        receipts=[earlier.receipt for earlier in tried if earlier.receipt],
+        maybe_told_since=tried[0].created_at if sum(earlier.attempts for earlier in tried) > 1 else None,
+    )
+
+
+def _digest(notice: Notice, plain: Message) -> Message:
+    members = notice.members.filter(status=Notice.Status.FOLDED)
+    requests = Request.objects.filter(pk__in=members.values("request"))
+    rows = list(requests.order_by("id").values_list("id", "risk", "severity"))
+    levels = {severity or risk for _, risk, severity in rows}
+    count = len(rows)
+    shown = list(requests.for_lists().most_urgent_first()[:DIGEST_LINES])
+    lines = [one_line(f"- {request.agent.name}: {request.title}", 160) for request in shown]
+    if count > len(shown):
+        lines.append(f"and {count - len(shown)} more")
+    if notice.subject:
+        heading, path = "Went through", "/activity"
+        tool = one_line(shown[0].masker().text(shown[0].tool), 80)
+        title = f"{count} more {'call' if count == 1 else 'calls'} to {tool}"
+    else:
+        heading, path = "Needs you", "/"
+        title = f"{count} more {'request is' if count == 1 else 'requests are'} waiting"
+    return replace(
+        plain,
+        heading=heading,
+        title=title,
+        url=shown[0].url if count == 1 else f"{settings.BASE_URL}{path}",
+        body="\n".join(lines),
+        level=next((level for level in _GRAVEST_FIRST if level in levels), ""),
+        data={"count": count, "requests": [str(request_id) for request_id, _, _ in rows]},
+    )

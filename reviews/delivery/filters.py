@@ -1,0 +1,31 @@
+"""Which destinations hear of a request."""
+
+from fnmatch import fnmatchcase
+
+from reviews.models import Destination, Request
+from reviews.models.words import Kind, Risk, Severity
+
+
+def severity_rank(severity: str) -> int:
+    return Severity.values.index(severity or Severity.INFO)
+
+
+def _risk_rank(risk: str) -> int:
+    # What nobody rated may well be dangerous, but should not wake whoever asked for critical alone.
+    return Risk.values.index(Risk.HIGH if risk in ("", Risk.UNRATED) else risk)
+
+
+def _grave_enough(destination: Destination, request: Request) -> bool:
+    if request.kind == Kind.FLAG:
+        return severity_rank(request.severity) >= severity_rank(destination.least_severity)
+    return _risk_rank(request.risk) >= _risk_rank(destination.least_risk or Risk.SAFE)
+
+
+def lets_by(destination: Destination, request: Request) -> bool:
+    agents = [glob.strip() for glob in destination.agents.split(",") if glob.strip()]
+    return (
+        _grave_enough(destination, request)
+        and (not destination.kinds or request.kind in destination.kinds.split())
+        and (not agents or any(fnmatchcase(request.agent.name, glob) for glob in agents))
+        and destination.group in ("", request.group)
+    )

@@ -1,0 +1,180 @@
+"""Writing down what is owed. The workflow calls these inside the request's transaction, after saving."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from audit.writing import write_transaction
+from reviews import background
+from reviews.delivery.filters import lets_by
+from reviews.delivery.transports import COMMAND, transport_of
+from reviews.models import Destination, Notice, Request
+from reviews.models.words import Kind, Pattern, Risk, Status
+
+Event = Notice.Event
+SETTLED = "It was settled first."
+
+
+def destinations() -> list[Destination]:
+    """All of them. The command is among them only while HITL_NOTIFY_COMMAND is set."""
+    rows = list(Destination.objects.order_by("name"))
+    if not settings.NOTIFY_COMMAND:
+        return [row for row in rows if row.type != COMMAND]
+    if all(row.type != COMMAND for row in rows):
+        with write_transaction():
+            rows.append(Destination.objects.get_or_create(type=COMMAND, name="HITL_NOTIFY_COMMAND")[0])
+    return rows
+
+
+def created(requests: Sequence[Request]) -> None:
+    news = [request for request in requests if request.is_pending or _went_through_noticed(request)]
+    if not news:
+        return
+    owed = []
+    for destination in destinations():
+        for request in news:
+            if (place := _place(destination, request)) is None:
+                continue
+            if request.is_pending:
+                owed.append(call(destination, request, Event.OPENED, place))
+            elif transport_of(destination).notifies and not (destination.after or destination.only_waiting):
+                subject = _subject("notify", request.agent.name, request.tool)
+                owed.append(
+                    Notice(destination=destination, request=request, event=Event.NOTIFIED, subject=subject)
+                )
+    owe(owed)
+
+
+def closed(requests: Sequence[Request]) -> None:
+    if not requests or not (everywhere := destinations()):
+        return
+    unsent = Notice.objects.filter(request__in=requests).owed().calls()
+    unsent.filter(attempts=0, due_at__gt=timezone.now()).drop(SETTLED)
+    owe([notice for destination in everywhere for notice in _closings(destination, requests)])
+
+
+def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
+    for destination in destinations():
+        if (place := _place(destination, request)) is None:
+            continue
+        calls = request.notices.calls().filter(destination=destination, place=place)
+        last = calls.exclude(status=Notice.Status.OWED).order_by("id").last()
+        waiting = calls.owed()
+        if last is None and not waiting.exists():
+            owe([call(destination, request, Event.OPENED, place)])
+            continue
+        failed = last is not None and last.status == Notice.Status.FAILED
+        repeats = transport_of(destination).reminds
+        if repeats and not destination.window and last is not None and not failed:
+            owe([call(destination, request, Event.REMINDER, place)])
+        elif failed or (repeats and (severity_rose or not destination.window)):
+            _call_again(destination, request, place, first=last is None)
+
+
+def flag_cleared(request: Request) -> None:
+    """Ends the window, so that the next raise is news again."""
+    shared = Notice.objects.filter(subject=_flag_subject(request))
+    shared.filter(Q(request=request) | Q(sent_at__isnull=False)).update(subject="")
+    # Another agent's flag may have kept quiet only because this one had been told.
+    for notice in shared.owed().filter(event=Event.OPENED, attempts=0).select_related("destination"):
+        due_at = notice.created_at + timedelta(seconds=notice.destination.after)
+        Notice.objects.filter(pk=notice.pk).update(due_at=due_at)
+
+
+def call(destination: Destination, request: Request, event: str, place: str) -> Notice:
+    """An unsaved notice that the request waits, due as soon as the destination's `after` allows."""
+    return Notice(
+        destination=destination,
+        request=request,
+        event=event,
+        place=place,
+        urgent=_is_critical(request),
+        subject=_flag_subject(request) if request.kind == Kind.FLAG else "",
+        due_at=max(timezone.now(), _earliest(destination, request)),
+    )
+
+
+def owe(notices: Sequence[Notice]) -> None:
+    Notice.objects.bulk_create(notices)
+    now = timezone.now()
+    wake({notice.destination_id for notice in notices if notice.due_at <= now})
+
+
+def wake(destination_ids: Iterable[int]) -> None:
+    for destination_id in destination_ids:
+        background.start_task("reviews.deliver", destination_id)
+
+
+def _call_again(destination: Destination, request: Request, place: str, *, first: bool) -> None:
+    calls = request.notices.calls().filter(destination=destination, place=place)
+    told = first or calls.filter(sent_at__isnull=False).exists()
+    again = call(destination, request, Event.REMINDER if told else Event.OPENED, place)
+    if not destination.window and again.due_at <= timezone.now():
+        owe([again])  # with no window, every raise is told
+    elif calls.owed().filter(attempts=0).update(due_at=again.due_at, urgent=again.urgent, held=False):
+        wake([destination.pk])
+    else:
+        owe([again])
+
+
+def _closings(destination: Destination, requests: Sequence[Request]) -> list[Notice]:
+    def closing(request: Request | None, place: str = "") -> Notice:
+        urgent = request is not None and _is_critical(request)
+        return Notice(destination=destination, request=request, event=Event.CLOSED, place=place, urgent=urgent)
+
+    transport = transport_of(destination)
+    if not transport.follows_up(destination.settings):
+        return []
+    calls = destination.notices.calls().filter(request__in=requests)
+    # An attempt that failed, or is still under way, may have arrived all the same.
+    reached = calls.filter(Q(attempts__gt=0) | Q(place__gt=""))
+    places = set(reached.values_list("request", "place"))
+    if transport.hears_everything:
+        now = timezone.now()
+        places |= {
+            (request.pk, "")
+            for request in requests
+            if _place(destination, request) is not None and _earliest(destination, request) <= now
+        }
+    by_id = {request.pk: request for request in requests}
+    owed = [closing(by_id[request_id], place) for request_id, place in sorted(places)]
+    if transport.closes_digests and calls.filter(digest__attempts__gt=0).exists():
+        owed += [] if digests_are_open(destination) else [closing(None)]
+    return owed
+
+
+def digests_are_open(destination: Destination) -> bool:
+    return destination.notices.filter(digest__attempts__gt=0, request__status=Status.PENDING).exists()
+
+
+def _place(destination: Destination, request: Request) -> str | None:
+    """Where in the destination the request is told; None if it is not."""
+    if destination.enabled and lets_by(destination, request):
+        return transport_of(destination).place(destination.settings, request)
+    return None
+
+
+def _earliest(destination: Destination, request: Request) -> datetime:
+    return request.created_at + timedelta(seconds=destination.after)
+
+
+def _went_through_noticed(request: Request) -> bool:
+    return request.pattern == Pattern.NOTIFY and request.status == Status.AUTO_APPROVED
+
+
+def _is_critical(request: Request) -> bool:
+    return request.level == Risk.CRITICAL
+
+
+def _flag_subject(request: Request) -> str:
+    flag = request.asked.get("flag", {})
+    return _subject("flag", flag.get("kind", ""), flag.get("target", ""))
+
+
+def _subject(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -1,0 +1,132 @@
+"""What goes out now, later, in a digest or never. Only the holder of the lease asks, so nothing races."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Max
+from django.utils import timezone
+
+from reviews.delivery import outbox
+from reviews.delivery.filters import severity_rank
+from reviews.delivery.transports import transport_of
+from reviews.models import Destination, Notice, Request
+from reviews.models.delivery import NoticeQuerySet
+from reviews.models.words import Status
+
+Event = Notice.Event
+MINUTE = timedelta(minutes=1)
+CALLS_A_MINUTE = 5
+GATHERING = timedelta(seconds=5)  # so that a burst's first digest has more than one line
+
+
+def admits(destination: Destination, notice: Notice) -> bool:
+    """True if the notice is to be sent now. Otherwise it has been dropped, put off or folded."""
+    if notice.held:
+        _fold(destination, notice)
+        return False
+    if reason := _needless(destination, notice):
+        _only(notice).drop(reason)
+        return False
+    if notice.event == Event.NOTIFIED:
+        return _admits_notified(destination, notice)
+    if notice.request and notice.event in (Event.OPENED, Event.REMINDER):
+        return _admits_flag(destination, notice, notice.request) and _admits_in_burst(destination, notice)
+    return True
+
+
+def _only(notice: Notice) -> NoticeQuerySet:
+    return Notice.objects.filter(pk=notice.pk)
+
+
+def _needless(destination: Destination, notice: Notice) -> str:
+    if notice.event == Event.CLOSED:
+        return _needless_closing(destination, notice)
+    if notice.event == Event.DIGEST and not notice.subject:
+        notice.members.exclude(request__status=Status.PENDING).drop(outbox.SETTLED)
+        return "" if notice.members.filter(status=Notice.Status.FOLDED).exists() else outbox.SETTLED
+    if notice.request and notice.event in (Event.OPENED, Event.REMINDER) and not notice.request.is_pending:
+        wanted = transport_of(destination).hears_everything and (
+            notice.event == Event.OPENED or bool(notice.request.severity)
+        )
+        return "" if wanted else outbox.SETTLED
+    return ""
+
+
+def _needless_closing(destination: Destination, notice: Notice) -> str:
+    if notice.request is None:
+        return "More has come to wait since." if outbox.digests_are_open(destination) else ""
+    if notice.place:
+        there = destination.notices.calls().filter(place=notice.place)
+        if there.filter(request__status=Status.PENDING).exists():
+            return "Another flag is still open there."
+        if not there.filter(attempts__gt=0).exists():
+            return outbox.SETTLED
+    return ""
+
+
+def _window_of(destination: Destination, notice: Notice) -> NoticeQuerySet:
+    """What was sent on the same subject within the last window."""
+    if not (notice.subject and destination.window):
+        return Notice.objects.none()
+    began = timezone.now() - timedelta(seconds=destination.window)
+    return destination.notices.filter(subject=notice.subject, sent_at__gt=began)
+
+
+def _latest(notices: NoticeQuerySet) -> datetime | None:
+    latest: datetime | None = notices.aggregate(at=Max("sent_at"))["at"]
+    return latest
+
+
+def _admits_flag(destination: Destination, notice: Notice, request: Request) -> bool:
+    rank = severity_rank(request.severity)
+    as_grave = [
+        told.sent_at
+        for told in _window_of(destination, notice)
+        if told.sent_at and severity_rank(told.severity) >= rank
+    ]
+    if not as_grave:
+        return True
+    if request.is_pending:
+        _only(notice).update(due_at=max(as_grave) + timedelta(seconds=destination.window))
+    else:
+        _only(notice).drop(outbox.SETTLED)
+    return False
+
+
+def _admits_notified(destination: Destination, notice: Notice) -> bool:
+    first = _latest(_window_of(destination, notice).filter(event=Event.NOTIFIED, digest=None))
+    if first is None:
+        return True
+    rest = destination.notices.due().filter(subject=notice.subject, event=Event.NOTIFIED, held=False)
+    rest.update(held=True, due_at=first + timedelta(seconds=destination.window))
+    return False
+
+
+def _admits_in_burst(destination: Destination, notice: Notice) -> bool:
+    if notice.urgent or not transport_of(destination).digests:
+        return True
+    now = timezone.now()
+    calls = destination.notices.calls()
+    gathering = calls.owed().filter(held=True).values_list("due_at", flat=True).first()
+    if gathering is None and calls.filter(sent_at__gt=now - MINUTE).count() < CALLS_A_MINUTE:
+        return True
+    due_at = gathering or now + GATHERING
+    # Flags come here one by one, because each has its own window to pass first.
+    (_only(notice) | calls.due().filter(urgent=False, subject="")).update(held=True, due_at=due_at)
+    return False
+
+
+def _fold(destination: Destination, notice: Notice) -> None:
+    """Make one digest of all that was held with this notice."""
+    held = destination.notices.due().filter(held=True)
+    digests = destination.notices.filter(event=Event.DIGEST)
+    if notice.event == Event.NOTIFIED:
+        held = held.filter(event=Event.NOTIFIED, subject=notice.subject)
+        digest = digests.create(destination=destination, event=Event.DIGEST, subject=notice.subject)
+    else:
+        held, digests, now = held.calls(), digests.filter(subject=""), timezone.now()
+        if last := _latest(digests.filter(sent_at__gt=now - MINUTE)):
+            held.update(due_at=last + MINUTE)
+            return
+        # One that is being tried again takes the newcomers in.
+        digest = digests.owed().first() or digests.create(destination=destination, event=Event.DIGEST)
+    held.update(status=Notice.Status.FOLDED, held=False, digest=digest)

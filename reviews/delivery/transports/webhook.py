@@ -1,0 +1,67 @@
+"""The contract's events, signed to Standard Webhooks."""
+
+import base64
+import binascii
+from datetime import UTC
+
+from django import forms
+from django.utils import timezone
+
+from reviews.delivery import network
+from reviews.delivery.message import Message
+from reviews.delivery.transports.base import Address, Settings, Transport
+from reviews.text import exact_json
+
+SHORTEST_KEY = 16
+
+
+def _check_secret(secret: str) -> None:
+    try:
+        key = base64.b64decode(secret.removeprefix("whsec_").rstrip("=") + "==")
+    except (binascii.Error, ValueError):
+        key = b""
+    if not secret.startswith("whsec_") or len(key) < SHORTEST_KEY:
+        raise forms.ValidationError(
+            f"Use whsec_ and the base64 of {SHORTEST_KEY} or more random bytes: "
+            "echo whsec_$(openssl rand -base64 32)"
+        )
+
+
+class WebhookSettings(forms.Form):
+    url = Address(label="Address")
+    secret = forms.CharField(
+        label="Signing secret",
+        validators=[_check_secret],
+        help_text="The receiver verifies events with it. Copy it now: it is never shown again.",
+    )
+
+
+class Webhook(Transport):
+    type = "webhook"
+    label = "Webhook"
+    about = "Signed JSON events, for your own programs."
+    form = WebhookSettings
+    secrets = ("url", "secret")
+    digests = False
+    hears_everything = True
+
+    def follows_up(self, settings: Settings) -> bool:
+        return True
+
+    def send(self, settings: Settings, message: Message) -> str:
+        import standardwebhooks
+
+        event = {
+            "type": message.event if message.event in ("digest", "test") else f"request.{message.event}",
+            "timestamp": message.at.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+            "data": message.data,
+        }
+        name, now = f"msg_{message.id.replace('-', '')}", timezone.now()
+        signature = standardwebhooks.Webhook(settings["secret"]).sign(name, now, exact_json.dumps(event))
+        headers = {
+            "webhook-id": name,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": signature,
+        }
+        network.call("POST", settings["url"], event, headers).check()
+        return ""

@@ -1,0 +1,128 @@
+import json
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+from uuid_utils.compat import uuid7
+
+from reviews.models.requests import Request
+from reviews.text.sealing import unseal
+
+DEFAULT_WINDOW = 1800
+
+
+class Destination(models.Model):
+    """A place that notices go to."""
+
+    name = models.CharField(max_length=255, unique=True)
+    type = models.CharField(max_length=16)
+    enabled = models.BooleanField(default=True)
+    settings_json = models.TextField(default="{}")  # what may be shown
+    sealed = models.TextField(blank=True)  # the credentials
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # A blank filter lets everything by.
+    least_risk = models.CharField(max_length=16, blank=True)
+    least_severity = models.CharField(max_length=16, blank=True)
+    kinds = models.CharField(max_length=64, blank=True)  # separated by spaces
+    agents = models.TextField(blank=True)  # globs, separated by commas
+    group = models.CharField(max_length=150, blank=True)
+    only_waiting = models.BooleanField(default=False)
+    window = models.PositiveIntegerField(default=DEFAULT_WINDOW)
+    after = models.PositiveIntegerField(default=0)
+
+    sender = models.CharField(max_length=32, blank=True)  # who holds the lease
+    leased_until = models.DateTimeField(null=True)
+    paused_until = models.DateTimeField(null=True)  # the service asked for this
+    failures = models.PositiveIntegerField(default=0)  # attempts in a row
+    last_error = models.TextField(blank=True)
+
+    def get_absolute_url(self) -> str:
+        return f"/settings/destinations/{self.pk}"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.settings_json))
+
+    @property
+    def credentials(self) -> dict[str, str] | None:
+        """None if they were sealed under another secret key."""
+        text = unseal(self.sealed) if self.sealed else "{}"
+        return None if text is None else dict(json.loads(text))
+
+    @property
+    def alert_key(self) -> str:
+        return f"destination:{self.pk}"
+
+
+class NoticeQuerySet(models.QuerySet["Notice"]):
+    def owed(self) -> Self:
+        return self.filter(status=Notice.Status.OWED)
+
+    def due(self) -> Self:
+        return self.owed().filter(due_at__lte=timezone.now())
+
+    def calls(self) -> Self:
+        """Those that call a person to something that waits."""
+        return self.filter(event__in=[Notice.Event.OPENED, Notice.Event.REMINDER])
+
+    def drop(self, reason: str) -> int:
+        return self.update(status=Notice.Status.DROPPED, detail=reason)
+
+
+class Notice(models.Model):
+    """One thing that a destination is owed. Afterwards it is a line of the delivery log."""
+
+    class Event(models.TextChoices):
+        OPENED = "opened", "Notice"
+        REMINDER = "reminder"
+        CLOSED = "closed", "Closing"
+        NOTIFIED = "notified", "Went through"
+        DIGEST = "digest"
+        TEST = "test"
+        REPLY = "reply"  # to someone who pressed a button in Slack
+
+    class Status(models.TextChoices):
+        OWED = "owed"
+        SENT = "sent"
+        FOLDED = "folded", "In a digest"
+        FAILED = "failed"
+        DROPPED = "dropped", "Not needed"
+
+    id = models.UUIDField(primary_key=True, default=uuid7)
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="notices", db_index=False)
+    request = models.ForeignKey(Request, models.CASCADE, null=True, related_name="notices")
+    digest = models.ForeignKey("self", models.CASCADE, null=True, related_name="members")
+    event = models.CharField(max_length=16, choices=Event)
+    status = models.CharField(max_length=16, choices=Status, default=Status.OWED)
+    urgent = models.BooleanField(default=False)
+    held = models.BooleanField(default=False)  # for a digest
+    subject = models.CharField(max_length=64, blank=True)  # notices with the same one share a window
+    severity = models.CharField(max_length=16, blank=True)  # a flag's, as it was told
+    place = models.CharField(max_length=255, blank=True)  # where in the destination, such as which issue
+    text = models.TextField(blank=True)  # of a reply
+
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)  # counted before each, so a crash leaves a trace
+    give_up_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    receipt = models.CharField(max_length=255, blank=True)  # the service's name for the message
+    detail = models.TextField(blank=True)  # why it failed or was dropped
+
+    objects = NoticeQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "destination", "due_at"], name="notice_by_due"),
+            models.Index(fields=["subject", "destination", "sent_at"], name="notice_by_subject"),
+            models.Index(fields=["destination", "sent_at"], name="notice_by_sending"),
+        ]
+
+
+class SlackMember(models.Model):
+    """An admin's word that this member of Slack is this person."""
+
+    member_id = models.CharField(max_length=32, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="slack_members")
