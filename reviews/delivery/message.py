@@ -38,6 +38,11 @@ class Message:
         return "\n\n".join(filter(None, [self.body, self.byline]))
 
     @property
+    def editable(self) -> list[str]:
+        """The receipts worth editing at closing: a long wait leaves more than a service would let us."""
+        return [*self.receipts[:1], *self.receipts[1:][-4:]]
+
+    @property
     def severity(self) -> str:
         """On a flag's scale of three."""
         if self.level == "critical":

@@ -130,7 +130,9 @@ class Reply:
         said = self.field("error") or self.field("message") or self.body[:1000].decode(errors="replace")
         reason = f"HTTP {self.status}: {said}" if said else f"HTTP {self.status}."
         if self.status in (408, 429) or self.status >= 500:
-            raise NotSent(reason, passing=True, retry_after=seconds(self.headers["Retry-After"]) or retry_after)
+            raise NotSent(
+                reason, passing=True, retry_after=seconds(self.headers["Retry-After"]) or retry_after
+            )
         raise NotSent(reason)
 
 

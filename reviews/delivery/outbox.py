@@ -14,6 +14,7 @@ from reviews import background
 from reviews.delivery.filters import lets_by
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
+from reviews.models.delivery import COMMAND_NAME
 from reviews.models.words import Kind, Pattern, Risk, Status
 
 Event = Notice.Event
@@ -27,7 +28,7 @@ def destinations() -> list[Destination]:
         return [row for row in rows if row.type != COMMAND]
     if all(row.type != COMMAND for row in rows):
         with write_transaction():
-            rows.append(Destination.objects.get_or_create(type=COMMAND, name="HITL_NOTIFY_COMMAND")[0])
+            rows.append(Destination.objects.get_or_create(type=COMMAND, name=COMMAND_NAME)[0])
     return rows
 
 
@@ -125,7 +126,9 @@ def _call_again(destination: Destination, request: Request, place: str, *, first
 def _closings(destination: Destination, requests: Sequence[Request]) -> list[Notice]:
     def closing(request: Request | None, place: str = "") -> Notice:
         urgent = request is not None and _is_critical(request)
-        return Notice(destination=destination, request=request, event=Event.CLOSED, place=place, urgent=urgent)
+        return Notice(
+            destination=destination, request=request, event=Event.CLOSED, place=place, urgent=urgent
+        )
 
     transport = transport_of(destination)
     if not transport.follows_up(destination.settings):

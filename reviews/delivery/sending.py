@@ -13,12 +13,12 @@ from reviews.delivery.composing import compose
 from reviews.delivery.failure import NotSent
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice
+from reviews.models.delivery import ENTER_AGAIN
 from reviews.models.requests import CONTENT_FIELDS
 
 logger = logging.getLogger(__name__)
 
 TURN_SECONDS = 5  # then the thread goes to whichever task is next, and this one queues again
-ENTER_AGAIN = "Its credentials were stored under another secret key, and must be entered again."
 
 
 def due_destinations() -> list[int]:
@@ -76,7 +76,9 @@ def _send(destination: Destination, notice: Notice, held: lease.Lease) -> str:
         message = compose(destination, notice)
         # The transport gets a thread of its own, so that this one can keep the lease alive.
         with ThreadPoolExecutor(1, "transport") as thread:
-            attempt = thread.submit(transport_of(destination).send, destination.settings | credentials, message)
+            attempt = thread.submit(
+                transport_of(destination).send, destination.settings | credentials, message
+            )
             _return_connection()
             while wait([attempt], lease.RENEW_EVERY_SECONDS).not_done:
                 held.renew()

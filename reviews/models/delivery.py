@@ -10,6 +10,8 @@ from reviews.models.requests import Request
 from reviews.text.sealing import unseal
 
 DEFAULT_WINDOW = 1800
+ENTER_AGAIN = "Its credentials were stored under another secret key, and must be entered again."
+COMMAND_NAME = "HITL_NOTIFY_COMMAND"
 
 
 class Destination(models.Model):
@@ -52,6 +54,10 @@ class Destination(models.Model):
         return None if text is None else dict(json.loads(text))
 
     @property
+    def trouble(self) -> str:
+        return ENTER_AGAIN if self.credentials is None else self.last_error
+
+    @property
     def alert_key(self) -> str:
         return f"destination:{self.pk}"
 
@@ -62,6 +68,11 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
 
     def due(self) -> Self:
         return self.owed().filter(due_at__lte=timezone.now())
+
+    def troubled(self) -> Self:
+        """Failed for good, or waiting for another attempt."""
+        retrying = models.Q(status=Notice.Status.OWED, detail__gt="")
+        return self.filter(models.Q(status=Notice.Status.FAILED) | retrying)
 
     def calls(self) -> Self:
         """Those that call a person to something that waits."""

@@ -1,10 +1,22 @@
+from reviews.delivery.transports.apprise import Apprise
 from reviews.delivery.transports.base import Transport
+from reviews.delivery.transports.command import Command
+from reviews.delivery.transports.discord import Discord
+from reviews.delivery.transports.github import GitHub
+from reviews.delivery.transports.mail import Email
+from reviews.delivery.transports.ntfy import Ntfy
+from reviews.delivery.transports.pagerduty import PagerDuty
+from reviews.delivery.transports.slack import Slack
 from reviews.delivery.transports.webhook import Webhook
 from reviews.models import Destination
 
-COMMAND = "command"
-TRANSPORTS: dict[str, Transport] = {transport.type: transport for transport in (Webhook(),)}
+COMMAND = Command.type
+ADDABLE: dict[str, Transport] = {
+    transport.type: transport
+    for transport in (Slack(), PagerDuty(), Discord(), Ntfy(), Email(), Webhook(), GitHub(), Apprise())
+}
+_ALL = ADDABLE | {COMMAND: Command()}
 
 
 def transport_of(destination: Destination) -> Transport:
-    return TRANSPORTS[destination.type]
+    return _ALL[destination.type]

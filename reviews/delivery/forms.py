@@ -1,0 +1,105 @@
+"""What an admin says about a destination, read the same way from a page and from the command line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import Group
+
+from reviews.delivery.transports import transport_of
+from reviews.models import Destination
+from reviews.models.delivery import COMMAND_NAME, DEFAULT_WINDOW
+from reviews.models.words import Kind, Risk, Severity
+
+LONGEST_SECONDS = 30 * 86400
+
+
+def _groups() -> list[tuple[str, str]]:
+    return [
+        ("", "Any"),
+        *((name, name) for name in Group.objects.order_by("name").values_list("name", flat=True)),
+    ]
+
+
+class RoutingForm(forms.Form):
+    """What every type of destination has."""
+
+    name = forms.CharField(label="Name", max_length=255, help_text="Cards show it, under who was told.")
+    least_risk = forms.ChoiceField(
+        label="Least risk",
+        required=False,
+        choices=[("", "Any"), *(choice for choice in Risk.choices if choice[0] != Risk.UNRATED)],
+        help_text="Unrated counts as high.",
+    )
+    least_severity = forms.ChoiceField(
+        label="Least severity",
+        required=False,
+        choices=[("", "Any"), *Severity.choices],
+        help_text="Of a flag.",
+    )
+    kinds = forms.MultipleChoiceField(
+        label="Kinds",
+        required=False,
+        choices=Kind.choices,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none ticked, all of them.",
+    )
+    agents = forms.CharField(
+        label="Agents", required=False, help_text="Names or globs, such as support-*, etl. Empty for all."
+    )
+    group = forms.ChoiceField(label="Reviewer group", required=False, choices=_groups)
+    only_waiting = forms.BooleanField(label="Leave out actions that went through", required=False)
+    after = forms.IntegerField(
+        label="After (seconds)",
+        initial=0,
+        min_value=0,
+        max_value=LONGEST_SECONDS,
+        help_text="Tell it only what is still pending by then. 0 is at once; 600 escalates after ten minutes.",
+    )
+    window = forms.IntegerField(
+        label="Window (seconds)",
+        initial=DEFAULT_WINDOW,
+        min_value=0,
+        max_value=LONGEST_SECONDS,
+        help_text="Repeats keep quiet this long, and reminders come this often. 0 turns both off.",
+    )
+    enabled = forms.BooleanField(label="Switched on", required=False, initial=True)
+
+    def __init__(self, destination: Destination, data: Mapping[str, Any] | None = None) -> None:
+        initial = {name: getattr(destination, name) for name in self.base_fields}
+        super().__init__(data, initial=initial | {"kinds": destination.kinds.split()}, label_suffix="")
+        self._destination = destination
+        self.fields["name"].disabled = destination.name == COMMAND_NAME
+
+    def clean_name(self) -> str:
+        name = str(self.cleaned_data["name"])
+        if not name.isprintable():
+            raise forms.ValidationError("Use one line of visible characters.")
+        taken = name == COMMAND_NAME or Destination.objects.filter(name=name).exists()
+        if taken and name != self._destination.name:
+            raise forms.ValidationError(f"There is a destination named {name} already.")
+        return name
+
+    def clean_kinds(self) -> str:
+        return " ".join(self.cleaned_data["kinds"])
+
+
+def settings_form(destination: Destination, data: Mapping[str, Any] | None = None) -> forms.Form:
+    """The transport's own form. A credential left empty keeps its stored value."""
+    transport, stored = transport_of(destination), destination.credentials or {}
+    form = transport.form(initial=destination.settings, label_suffix="")
+    if data is not None:
+        given = {name: data.get(name, "") for name in form.fields}
+        # Otherwise whoever may edit could have a stored credential sent to a server of their own.
+        moved = any(
+            form.fields[name].has_changed(form[name].initial, given[name]) for name in transport.addresses
+        )
+        kept = {name: value for name, value in stored.items() if not given[name]}
+        form = transport.form(given | kept, label_suffix="")
+        for name in kept if moved else ():
+            form.add_error(name, "Enter it again, since where it is sent has changed.")
+    for name in transport.secrets:
+        hint = {"placeholder": "Stored. Leave it empty to keep it."} if name in stored else {}
+        form.fields[name].widget = forms.PasswordInput({"autocomplete": "new-password", **hint})
+    form.use_required_attribute = not stored
+    return form
