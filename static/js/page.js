@@ -31,37 +31,37 @@
     if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
   });
 
+  const NO_ANSWER = "The server did not answer. Check whether that went through before you try again.";
   const REASONS = {
-    0: "The server did not answer. Check whether that went through before you try again.",
     403: "That was refused. Your role or your sign-in may have changed: reload the page.",
     404: "That is no longer there. Reload the page.",
-    503: "The server cannot reach its database just now. Try again in a moment.",
   };
   const toast = document.getElementById("call-failed");
   let failedSource = null;
 
-  function showFailure({ detail: { xhr, elt } }) {
-    failedSource = elt;
-    toast.hidden = false;
-    toast.querySelector("span").textContent =
-      REASONS[xhr.status] ?? `That did not work (error ${xhr.status}). Reload the page and try again.`;
+  // A 409 or 422 that brings markup is swapped in, and speaks for itself.
+  document.addEventListener("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
+    const explained = xhr.status >= 400 && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+    if (explained) show(elt, xhr.responseText);
+    else if (xhr.status >= 400 && xhr.status !== 409 && xhr.status !== 422) {
+      show(elt, REASONS[xhr.status] ?? `That did not work (error ${xhr.status}). Reload the page and try again.`);
+    }
+  });
+  for (const name of ["htmx:sendError", "htmx:timeout"]) {
+    document.addEventListener(name, ({ detail }) => show(detail.elt, NO_ANSWER));
   }
 
-  for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
-    document.addEventListener(name, showFailure);
+  function show(source, text) {
+    failedSource = source;
+    toast.hidden = false;
+    toast.querySelector("span").textContent = text;
   }
+
   // Only a retry clears the message: a background refresh that works says nothing about a decision that did not.
   document.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.elt === failedSource) toast.hidden = true;
   });
   toast.querySelector("button").addEventListener("click", () => (toast.hidden = true));
-
-  // A call made after the sign-in lapsed is redirected. The sign-in page must not land inside this one.
-  document.addEventListener("htmx:beforeSwap", (event) => {
-    if (new URL(event.detail.xhr.responseURL, location).pathname !== "/login") return;
-    event.preventDefault();
-    location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
-  });
 
   // On a phone these bars scroll sideways.
   for (const link of document.querySelectorAll(":is(.site-nav, .side-nav, .tabs) > [aria-current]")) {

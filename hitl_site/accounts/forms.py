@@ -1,0 +1,93 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+from django.contrib.auth.models import Group, User
+
+from reviews.errors import Refused
+from reviews.models.people import Role
+
+ROLES = [
+    (Role.VIEWER, "Viewer: sees everything, decides nothing"),
+    (Role.REVIEWER, "Reviewer: also decides requests"),
+    (Role.ADMIN, "Admin: also changes the policy, people, agents and destinations"),
+]
+
+
+@contextmanager
+def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """Turns a refusal into the form's errors, beside the field where it names one."""
+    try:
+        yield
+    except Refused as refusal:
+        field = next((name for name in refusal.errors if name in form.fields), None)
+        form.add_error(field, refusal.detail)
+
+
+def _username(**attrs: Any) -> forms.CharField:
+    return auth_forms.UsernameField(label="User name", max_length=150, widget=forms.TextInput(attrs))
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    username = _username(autofocus=True)
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": "That user name and password do not match. Both are case-sensitive.",
+    }
+
+
+class _PlainLabels(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text = "Long and hard to guess: a few unrelated words work well."
+        self.fields["new_password2"].label = "New password again"
+        self.fields["new_password2"].help_text = ""
+
+
+class SetPasswordForm(_PlainLabels, auth_forms.SetPasswordForm):  # type: ignore[type-arg]
+    pass
+
+
+class ChangePasswordForm(_PlainLabels, auth_forms.PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].label = "Current password"
+        self.fields["old_password"].widget.attrs["autofocus"] = False
+
+
+class FirstAdminForm(SetPasswordForm):
+    username = _username(autofocus=True)
+    field_order = ["username"]
+
+    def clean_username(self) -> str:
+        self.user.username = self.cleaned_data["username"]  # so that the password is checked against it
+        return str(self.user.username)
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
+
+
+class RightsForm(forms.Form):
+    role = forms.TypedChoiceField(choices=ROLES, coerce=Role, widget=forms.RadioSelect, initial=Role.REVIEWER)
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not Group.objects.exists():
+            del self.fields["groups"]
+
+
+class InviteForm(RightsForm):
+    username = _username()
+    field_order = ["username"]
+
+
+class MembersForm(forms.Form):
+    members = forms.ModelMultipleChoiceField(
+        User.objects.order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
+    )

@@ -1,0 +1,69 @@
+"""Reviewer groups, to which a rule can send its requests."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import Group, User
+
+from audit.trail import Actor, event_type, record
+from audit.writing import write_transaction
+from reviews.errors import Refused
+from reviews.models import Request
+from reviews.policy import store
+from reviews.policy.groups import GROUP_CREATED
+from reviews.text.marks import INVISIBLE
+
+REMOVED = event_type("group.removed", "Group removed")
+JOINED = event_type("group.joined", "Person added to a group")
+LEFT = event_type("group.left", "Person taken out of a group")
+
+
+def add_group(name: str, *, by: Actor) -> Group:
+    name = name.strip()
+    if not 0 < len(name) <= 150 or not name.isprintable() or INVISIBLE.search(name):
+        detail = "A group's name is 1 to 150 visible characters on one line. For example: finance."
+        raise Refused("invalid", detail, errors={"name": detail})
+    with write_transaction():
+        if Group.objects.filter(name=name).exists():
+            detail = f"There is already a group called {name}."
+            raise Refused("conflict", detail, errors={"name": detail})
+        record(GROUP_CREATED, by=by, group=name)
+        return Group.objects.create(name=name)
+
+
+def set_groups(user: User, groups: Iterable[Group], *, by: Actor) -> None:
+    with write_transaction():
+        for group in set(groups) ^ set(user.groups.all()):
+            _toggle(user, group, by=by)
+
+
+def set_members(group: Group, members: Iterable[User], *, by: Actor) -> None:
+    with write_transaction():
+        for user in set(members) ^ set(group.user_set.all()):
+            _toggle(user, group, by=by)
+
+
+def remove_group(group: Group, *, by: Actor) -> None:
+    with write_transaction():
+        if rules := rules_by_group().get(group.name):
+            raise Refused(
+                "conflict", f'The rule "{rules[0]}" sends requests to {group.name}. Change it first.'
+            )
+        if Request.objects.pending().filter(group=group.name).exists():
+            raise Refused("conflict", f"Requests are still waiting for {group.name}. Decide them first.")
+        record(REMOVED, by=by, group=group.name, members=sorted(u.username for u in group.user_set.all()))
+        group.delete()
+
+
+def rules_by_group() -> dict[str, list[str]]:
+    """The names of the rules in force that send requests to each group."""
+    named: dict[str, list[str]] = {}
+    for rule in store.current().policy.rules:
+        if rule.group:
+            named.setdefault(rule.group, []).append(rule.name)
+    return named
+
+
+def _toggle(user: User, group: Group, *, by: Actor) -> None:
+    leaving = user.groups.contains(group)
+    (user.groups.remove if leaving else user.groups.add)(group)
+    record(LEFT if leaving else JOINED, by=by, person=user.username, group=group.name)

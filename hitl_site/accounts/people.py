@@ -1,0 +1,89 @@
+"""Every change to a person, each with its audit entry."""
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from audit.trail import Actor, event_type, record
+from audit.writing import write_transaction
+from hitl_site.accounts.models import Link
+from reviews.errors import Refused
+from reviews.models.people import Role, give_role, role_of
+from reviews.workflow.agents import revoke_token
+
+ADDED = event_type("person.added", "Person added")
+ROLE_CHANGED = event_type("person.role_changed", "Role changed")
+DEACTIVATED = event_type("person.deactivated", "Person deactivated")
+REACTIVATED = event_type("person.reactivated", "Person reactivated")
+PASSWORD_SET = event_type("person.password_set", "Password set")
+
+
+def add_person(name: str, role: Role, *, by: Actor, password_hash: str = "") -> User:
+    """Passwords come here hashed, because hashing is too slow to do while other writers wait."""
+    user = User(username=User.normalize_username(name.strip()), password=password_hash or make_password(None))
+    give_role(user, role)
+    try:
+        user.clean_fields()
+    except ValidationError:
+        detail = "A user name is 1 to 150 letters, digits or @ . + - _ with no spaces."
+        raise Refused("invalid", detail, errors={"username": detail}) from None
+    with write_transaction():
+        if taken := User.objects.filter(username__iexact=user.username).first():
+            detail = f"There is already a person called {taken.username}. Choose another name."
+            raise Refused("conflict", detail, errors={"username": detail})
+        user.save()
+        record(ADDED, by=by, person=user.username, role=role)
+    return user
+
+
+def set_password(user: User, password_hash: str, *, by: Actor) -> None:
+    """Ends the person's sign-ins everywhere, and any link that could set another password."""
+    with write_transaction():
+        user.password = password_hash
+        user.save(update_fields=["password"])
+        Link.objects.filter(user=user).delete()
+        record(PASSWORD_SET, by=by, person=user.username)
+
+
+def change_role(user: User, role: Role, *, by: Actor) -> None:
+    with write_transaction():
+        user.refresh_from_db()
+        was = role_of(user)
+        if role == was:
+            return
+        _keep_an_admin(losing=user)
+        give_role(user, role)
+        user.save(update_fields=["is_staff", "is_superuser"])
+        record(ROLE_CHANGED, by=by, person=user.username, was=was, role=role)
+
+
+def deactivate(user: User, *, by: Actor) -> None:
+    """Tokens, links and sign-ins end for good, so reactivating does not revive a lost laptop."""
+    with write_transaction():
+        user.refresh_from_db()
+        if not user.is_active:
+            return
+        _keep_an_admin(losing=user)
+        user.is_active = False
+        user.save(update_fields=["is_active"])
+        record(DEACTIVATED, by=by, person=user.username)
+        for token in user.tokens.filter(revoked_at=None):
+            revoke_token(token, by=by)
+        Link.objects.filter(user=user).delete()
+        for session in Session.objects.filter(expire_date__gt=timezone.now()):
+            if session.get_decoded().get("_auth_user_id") == str(user.pk):
+                session.delete()
+
+
+def reactivate(user: User, *, by: Actor) -> None:
+    with write_transaction():
+        if User.objects.filter(pk=user.pk, is_active=False).update(is_active=True):
+            record(REACTIVATED, by=by, person=user.username)
+
+
+def _keep_an_admin(*, losing: User) -> None:
+    admins = User.objects.filter(is_superuser=True, is_active=True)
+    if list(admins[:2]) == [losing]:
+        raise Refused("conflict", f"{losing.username} is the last admin. Make someone else an admin first.")

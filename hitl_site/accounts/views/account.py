@@ -1,0 +1,49 @@
+"""What everyone may do about themselves."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.hashers import make_password
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from hitl_site.accounts import people
+from hitl_site.accounts.forms import ChangePasswordForm
+from hitl_site.accounts.views.common import form_page, posted, secret_page
+from reviews.models import Token
+from reviews.models.people import role_of
+from reviews.web.access import SignedIn, actor
+from reviews.workflow.agents import issue_token, revoke_token
+
+
+@sensitive_post_parameters()
+def account(request: SignedIn) -> HttpResponse:
+    user = request.user
+    form = ChangePasswordForm(user, posted(request))
+    if form.is_valid():
+        people.set_password(user, make_password(form.cleaned_data["new_password1"]), by=actor(request))
+        update_session_auth_hash(request, user)
+        messages.success(request, "Password changed. You are signed out everywhere else.")
+        return redirect("account")
+    tokens = user.tokens.filter(revoked_at=None).order_by("id")
+    return form_page(request, "accounts/account.html", form, role=role_of(user), tokens=tokens)
+
+
+@require_POST
+def new_token(request: SignedIn) -> HttpResponse:
+    token = issue_token(request.user, by=actor(request))
+    curl = f'curl {settings.BASE_URL}/api/v1/needs-you -H "Authorization: Bearer {token}"'
+    return secret_page(request, "accounts/own_token.html", token=token, curl=curl)
+
+
+@require_POST
+def revoke(request: SignedIn, pk: int) -> HttpResponse:
+    """One's own token or, for an admin, anyone's."""
+    token = get_object_or_404(Token if request.user.is_superuser else request.user.tokens, pk=pk)
+    revoke_token(token, by=actor(request))
+    messages.success(request, f"Token {token.prefix}… is revoked.")
+    if token.agent_id:
+        return redirect("agents")
+    return redirect("account") if token.user == request.user else redirect("person", token.user_id)

@@ -1,0 +1,49 @@
+from django.conf import settings
+from django.db.models import OuterRef, Prefetch, Subquery
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST
+
+from audit.writing import write_transaction
+from hitl_site.accounts.forms import NameForm, refusals_shown_on
+from hitl_site.accounts.views.common import form_page, posted, secret_page
+from reviews.models import Agent, Request, Token
+from reviews.models.people import Role
+from reviews.web.access import SignedIn, actor, requires
+from reviews.workflow.agents import add_agent, issue_token
+
+FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, "risk": "high"}'
+
+
+@requires(Role.ADMIN)
+def agents(request: SignedIn) -> HttpResponse:
+    form = NameForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            with write_transaction():
+                agent = add_agent(form.cleaned_data["name"], by=actor(request))
+                token = issue_token(agent, by=actor(request))
+            return _token_page(request, agent, token)
+    latest = Request.objects.filter(agent=OuterRef("pk")).order_by("-id").values("created_at")[:1]
+    usable = Prefetch("tokens", Token.objects.filter(revoked_at=None).order_by("id"))
+    listed = Agent.objects.annotate(last_asked=Subquery(latest)).select_related("hold").order_by("name")
+    return form_page(request, "accounts/agents.html", form, agents=listed.prefetch_related(usable))
+
+
+@requires(Role.ADMIN)
+@require_POST
+def new_token(request: SignedIn, pk: int) -> HttpResponse:
+    agent = get_object_or_404(Agent, pk=pk)
+    return _token_page(request, agent, issue_token(agent, by=actor(request)))
+
+
+def _token_page(request: SignedIn, agent: Agent, token: str) -> HttpResponse:
+    url = settings.BASE_URL
+    return secret_page(
+        request,
+        "accounts/agent_token.html",
+        agent=agent,
+        token=token,
+        curl=f"curl {url}/api/v1/requests -H \"Authorization: Bearer {token}\" -d '{FIRST_REQUEST}'",
+        exports=f"export HITL_URL={url}\nexport HITL_TOKEN={token}",
+    )

@@ -1,0 +1,48 @@
+from django.contrib import messages
+from django.contrib.auth.models import Group
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from hitl_site.accounts import groups
+from hitl_site.accounts.forms import MembersForm, NameForm, refusals_shown_on
+from hitl_site.accounts.views.common import form_page, posted, reported
+from reviews.models.people import Role
+from reviews.policy import store
+from reviews.policy.groups import shortages
+from reviews.web.access import SignedIn, actor, requires
+
+
+@requires(Role.ADMIN)
+def all_groups(request: SignedIn) -> HttpResponse:
+    form = NameForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("group", groups.add_group(form.cleaned_data["name"], by=actor(request)).pk)
+    rules = groups.rules_by_group()
+    listed = [
+        (group, rules.get(group.name, []))
+        for group in Group.objects.order_by("name").prefetch_related("user_set")
+    ]
+    warnings = shortages(store.current().policy)
+    return form_page(request, "accounts/groups.html", form, groups=listed, warnings=warnings)
+
+
+@requires(Role.ADMIN)
+def group(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Group, pk=pk)
+    form = MembersForm(posted(request), initial={"members": found.user_set.all()})
+    if form.is_valid():
+        groups.set_members(found, form.cleaned_data["members"], by=actor(request))
+        messages.success(request, f"Saved the members of {found.name}.")
+        return redirect("groups")
+    return form_page(request, "accounts/group.html", form, group=found)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def remove(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Group, pk=pk)
+    with reported(request, f"Removed {found.name}."):
+        groups.remove_group(found, by=actor(request))
+    return redirect("groups")

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from audit.trail import COMMAND_LINE
+from audit.writing import write_transaction
+from hitl_site.accounts.commands import HolderCommand, prefixes
+from reviews.models import Agent
+from reviews.workflow.agents import add_agent, issue_token
+
+
+class Command(HolderCommand):
+    help = "Add agents, and issue and revoke their tokens."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        self.add_named("add", "Add an agent and print its token.")
+
+    def find(self, name: str) -> Agent:
+        if agent := Agent.objects.filter(name=name).first():
+            return agent
+        raise CommandError(f"There is no agent called {name}. `hitl agent list` shows them.")
+
+    def do_add(self, name: str, **_: Any) -> None:
+        with write_transaction():
+            token = issue_token(add_agent(name, by=COMMAND_LINE), by=COMMAND_LINE)
+        self.stdout.write(token)
+
+    def do_list(self, **_: Any) -> None:
+        agents = Agent.objects.order_by("name").prefetch_related("tokens")
+        self.table(["NAME", "TOKENS"], ([agent.name, prefixes(agent)] for agent in agents))

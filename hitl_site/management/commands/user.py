@@ -1,0 +1,76 @@
+import sys
+from getpass import getpass
+from typing import Any
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandError, CommandParser
+
+from audit.trail import COMMAND_LINE
+from audit.writing import write_transaction
+from hitl_site.accounts import groups, links, people
+from hitl_site.accounts.commands import HolderCommand, prefixes
+from reviews.models.people import Role, role_of
+
+
+class Command(HolderCommand):
+    help = "Add people, and issue their tokens and set-password links."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        self.add_named("link", "Print a one-time link that sets the person's password.")
+        add = self.add_named("add", "Add a person. With no password, they get a link to set one.")
+        add.add_argument("--role", required=True, type=str.lower, choices=Role.values)
+        add.add_argument(
+            "--password-stdin", action="store_true", help="read the password from standard input"
+        )
+        add.add_argument("--group", action="append", default=[], help="join or create a group; repeatable")
+
+    def find(self, name: str) -> User:
+        if user := User.objects.filter(username=User.normalize_username(name)).first():
+            return user
+        raise CommandError(f"There is no person called {name}. `hitl user list` shows them.")
+
+    def do_add(self, name: str, role: str, password_stdin: bool, group: list[str], **_: Any) -> None:
+        password_hash = make_password(self.read_password(name)) if password_stdin else ""
+        with write_transaction():
+            user = people.add_person(name, Role(role), by=COMMAND_LINE, password_hash=password_hash)
+            groups.set_groups(user, [_group(each.strip()) for each in group], by=COMMAND_LINE)
+            link = "" if password_hash else links.password_link(user, by=COMMAND_LINE)
+        self.remark(f"Added {user.username} as {role}.")
+        if link:
+            self.remark(
+                f"They set their password at this link, once, within {links.LIFETIME.days} days:\n{link}"
+            )
+
+    def do_link(self, name: str, **_: Any) -> None:
+        self.stdout.write(links.password_link(self.find(name), by=COMMAND_LINE))
+
+    def do_list(self, **_: Any) -> None:
+        rows = (
+            [
+                user.username,
+                role_of(user) if user.is_active else "deactivated",
+                ", ".join(group.name for group in user.groups.all()) or "-",
+                prefixes(user),
+            ]
+            for user in User.objects.order_by("username").prefetch_related("groups", "tokens")
+        )
+        self.table(["NAME", "ROLE", "GROUPS", "TOKENS"], rows)
+
+    def read_password(self, name: str) -> str:
+        password = getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+        if not password:
+            raise CommandError("Standard input held no password. Pipe one in, or leave out --password-stdin.")
+        try:
+            validate_password(password, User(username=name))
+        except ValidationError as weak:
+            # Whoever has the shell has the database too, so this is advice; the pages insist.
+            self.remark(f"Warning: {' '.join(weak.messages)}")
+        return password
+
+
+def _group(name: str) -> Group:
+    return Group.objects.filter(name=name).first() or groups.add_group(name, by=COMMAND_LINE)
