@@ -1,0 +1,110 @@
+"""What no longer needs anyone: what went through by itself, and what was settled."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from reviews import workflow
+from reviews.errors import invalid
+from reviews.models import Agent, Request
+from reviews.models.people import Role
+from reviews.models.words import Kind, Pattern, Status, Verdict
+from reviews.web.access import SignedIn, requires
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class Tab:
+    label: str
+    about: str
+    empty: str
+    # Each part is read from one index in order. Joined by OR, the database would sort every match.
+    parts: tuple[Q, ...]
+
+
+def _ended(*statuses: Status) -> tuple[Q, ...]:
+    return tuple(Q(status=status) for status in statuses)
+
+
+TABS = {
+    "notify": Tab(
+        "Notified",
+        "These went through by themselves, and you are being told. Your verdicts teach the learner.",
+        "Low and medium risk actions appear here by default. Have an agent send one.",
+        (Q(pattern=Pattern.NOTIFY, kind=Kind.ACTION),),
+    ),
+    "auto": Tab(
+        "Automatic",
+        "These went through by themselves, and nobody was told.",
+        "Actions rated safe appear here by default. Have an agent send one.",
+        (Q(pattern=Pattern.AUTO),),
+    ),
+    "decided": Tab(
+        "Decided by people",
+        "What reviewers approved, edited, answered, did themselves or rejected.",
+        "Decide something in the inbox and it appears here.",
+        _ended(Status.APPROVED, Status.EDITED, Status.ANSWERED, Status.DONE, Status.REJECTED),
+    ),
+    "undecided": Tab(
+        "Blocked or lapsed",
+        "What the policy blocked, what expired, and what agents took back. None of it got a yes.",
+        "Nothing to do here: no request has ended without a person.",
+        _ended(Status.BLOCKED, Status.EXPIRED, Status.WITHDRAWN, Status.CLEARED),
+    ),
+}
+
+
+class Filters(forms.Form):
+    show = forms.ChoiceField(choices=[(name, name) for name in TABS], required=False)
+    agent = forms.ModelChoiceField(
+        Agent.objects.order_by("name"), to_field_name="name", required=False, widget=forms.HiddenInput
+    )
+    before = forms.UUIDField(required=False)
+
+
+def activity(request: SignedIn) -> HttpResponse:
+    filters = Filters(request.GET)
+    usable = filters.is_valid()
+    chosen = filters.cleaned_data
+    show = chosen.get("show") or "notify"
+    rows = _newest(TABS[show], chosen["agent"], chosen["before"]) if usable else []
+    context = {
+        "tabs": TABS,
+        "show": show,
+        "tab": TABS[show],
+        "filters": filters,
+        "agents": Agent.objects.order_by("name").values_list("name", flat=True),
+        "rows": rows[:PAGE],
+        "older": rows[PAGE - 1].id if len(rows) > PAGE else None,
+    }
+    return render(request, "history/activity.html", context, status=200 if usable else 422)
+
+
+def _newest(tab: Tab, agent: Agent | None, before: UUID | None) -> list[Request]:
+    """A page, and one more if there is another page."""
+    requests = Request.objects.for_lists().order_by("-id")
+    if agent:
+        requests = requests.filter(agent=agent)
+    if before:
+        requests = requests.filter(id__lt=before)
+    found = [row for part in tab.parts for row in requests.filter(part)[: PAGE + 1]]
+    return sorted(found, key=attrgetter("id"), reverse=True)[: PAGE + 1]
+
+
+@requires(Role.REVIEWER)
+@require_POST
+def feedback(request: SignedIn, request_id: UUID) -> HttpResponse:
+    verdict = request.POST.get("verdict", "")
+    if verdict not in Verdict.values:
+        raise invalid({"verdict": f"must be one of {', '.join(Verdict.values)}"})
+    row = workflow.give_feedback(request_id, verdict, by=request.user)
+    if request.htmx:
+        return render(request, "history/_feedback.html", {"row": row})
+    return redirect("activity")

@@ -1,0 +1,111 @@
+"""One run replayed: what the agent did, where it stopped and why, and what the person did."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from reviews.models import Request
+from reviews.models.words import Kind, Status
+from reviews.text import exact_json
+from reviews.text.marks import one_line
+from reviews.web.access import SignedIn
+
+PAGE = 100
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """What was said and reported after a request, masked and cut to a line each."""
+
+    comment: str
+    answer: str
+    steps: list[str]
+    changed: list[str]
+    ran_ok: bool | None
+    detail: str
+
+
+@dataclass(frozen=True)
+class Step:
+    request: Request
+    aftermath: Aftermath | None
+
+    @property
+    def stopped(self) -> bool:
+        return self.request.kind != Kind.FLAG and self.request.status != Status.AUTO_APPROVED
+
+    @property
+    def waited(self) -> float:
+        ended = self.request.decided_at or self.request.created_at
+        return (ended - self.request.created_at).total_seconds()
+
+
+class Place(forms.Form):
+    name = forms.CharField(max_length=255, strip=False)
+    after = forms.UUIDField(required=False)
+    before = forms.UUIDField(required=False)
+
+
+def session(request: SignedIn) -> HttpResponse:
+    place = Place(request.GET)
+    if not place.is_valid():
+        return redirect("sessions")
+    name, after, before = (place.cleaned_data[field] for field in ("name", "after", "before"))
+    run = Request.objects.filter(session=name)
+    if before:
+        rows = list(run.for_lists().filter(id__lt=before).order_by("-id")[:PAGE])[::-1]
+    else:
+        rows = list(run.for_lists().filter(Q(id__gt=after) if after else Q()).order_by("id")[:PAGE])
+    if not rows:
+        return render(request, "history/session.html", {"name": name}, status=404)
+    aftermaths = _aftermaths([row.id for row in rows])
+    context = {
+        "name": name,
+        "steps": [Step(row, aftermaths.get(row.id)) for row in rows],
+        "agents": sorted({row.agent.name for row in rows}),
+        "count": run.count(),
+        "earlier": rows[0].id if run.filter(id__lt=rows[0].id).exists() else None,
+        "later": rows[-1].id if run.filter(id__gt=rows[-1].id).exists() else None,
+        "end": UUID(int=2**128 - 1),
+    }
+    return render(request, "history/session.html", context)
+
+
+def _aftermaths(ids: list[UUID]) -> dict[UUID, Aftermath]:
+    # Masking needs a request's whole content, so only a few are held at a time.
+    eventful = Request.objects.filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
+    return {row.id: _aftermath(row) for row in eventful.iterator(chunk_size=10)}
+
+
+def _aftermath(request: Request) -> Aftermath:
+    masker, reply, outcome = request.masker(), request.reply, request.outcome or {}
+
+    def line(value: Any) -> str:
+        shown = masker.value(value)
+        return (
+            ""
+            if value is None
+            else one_line(shown if isinstance(shown, str) else exact_json.dumps(shown), 300)
+        )
+
+    proposed, edited = request.proposed_args or {}, request.edited_args
+    changed = [] if edited is None else [key for key in proposed | edited if _differs(key, proposed, edited)]
+    return Aftermath(
+        comment=line(reply.get("comment")),
+        answer=line(reply.get("answer")),
+        steps=[
+            line(f"{step['type']} {step.get('label') or ''}".strip()) for step in reply.get("steps") or ()
+        ],
+        changed=[line(key) for key in changed],
+        ran_ok=outcome.get("ok"),
+        detail=line(outcome.get("detail")),
+    )
+
+
+def _differs(key: str, one: dict[str, Any], other: dict[str, Any]) -> bool:
+    return key not in one or key not in other or exact_json.dumps(one[key]) != exact_json.dumps(other[key])
