@@ -119,11 +119,13 @@ class Learned(Part):
         return self.loosens and self.then in LETS_THROUGH
 
     @property
+    def subject(self) -> str:
+        """Without the conditions, whose values came from arguments and must stay out of the audit trail."""
+        return f"{self.level} risk" if self.level else f"{self.tool} by {self.agent}"
+
+    @property
     def scope(self) -> str:
-        if self.level:
-            return f"{self.level} risk"
-        narrowed = f" when {' and '.join(map(str, self.when))}" if self.when else ""
-        return f"{self.tool} by {self.agent}{narrowed}"
+        return f"{self.subject} when {' and '.join(map(str, self.when))}" if self.when else self.subject
 
 
 class Learner(Part):

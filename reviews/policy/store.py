@@ -50,8 +50,9 @@ def _document(policy: Policy) -> str:
     return json.dumps(policy.model_dump(), allow_nan=False)
 
 
-def is_same(one: Policy, other: Policy) -> bool:
-    return _document(one) == _document(other)  # `==` would take true for 1
+def digest(policy: Policy) -> str:
+    """Tells two policies apart, where `==` would take true for 1."""
+    return hashlib.sha256(_document(policy).encode()).hexdigest()
 
 
 def save(policy: Policy, *, by: Actor, note: str = "", based_on: int | None = None) -> int:
@@ -65,12 +66,11 @@ def save(policy: Policy, *, by: Actor, note: str = "", based_on: int | None = No
                 "conflict", f"The policy is now at version {number}, not {based_on}. See what changed first."
             )
         groups.create_missing(policy, by=by)
-        if is_same(policy, before):
+        if digest(policy) == digest(before):
             return number
         document = _document(policy)
         PolicyVersion.objects.create(number=number + 1, author=by.name, note=note, document=document)
-        digest = hashlib.sha256(document.encode()).hexdigest()
-        record(POLICY_CHANGED, by=by, version=number + 1, note=note, digest=digest)
+        record(POLICY_CHANGED, by=by, version=number + 1, note=note, digest=digest(policy))
         _forget_what_is_gone(policy)
     return number + 1
 
@@ -82,7 +82,7 @@ def suspend(learned_id: str, *, because: str) -> None:
         change = learned.find(policy, learned_id)
         if change is None or change.suspended:
             return
-        text = f"Suspended what was learned for {change.scope}: {because}"
+        text = f"Suspended what was learned for {change.subject}: {because}"
         save(learned.with_suspension(policy, learned_id), by=SAFEGUARD, note=text)
         Alert.objects.update_or_create(
             key=_ALERT + learned_id, defaults={"text": text, "path": "/suggestions"}

@@ -47,6 +47,15 @@ def triage(policy: Policy, call: Call, *, draw: float) -> Treatment:
     return treatment
 
 
+def passed_over(policy: Policy, call: Call) -> Iterator[tuple[str, str]]:
+    """The rules that came close, ahead of the one that won: each with the condition that stopped it."""
+    for clause in _compiled(policy).covering((call.agent, call.tool, call.risk, call.capability)):
+        unmet = clause.unmet(call.args)
+        if unmet is None:
+            return
+        yield clause.gives.why, str(unmet)
+
+
 def _floors(policy: Policy, call: Call) -> Iterator[tuple[str, str, str]]:
     if call.risk == "critical":
         yield "critical", "review", "critical risk always needs review"
@@ -65,19 +74,19 @@ class _Clause:
 
     def __init__(self, scope: list[Matcher | None], when: tuple[Condition, ...], gives: Treatment) -> None:
         self.scope = scope  # for agent, tool, risk and capability
-        self.tests = [compile_condition(each.arg, each.op, each.value) for each in when]
+        self.tests = [(each, compile_condition(each.arg, each.op, each.value)) for each in when]
         self.gives = gives
 
     def covers(self, names: tuple[str, ...]) -> bool:
         return all(not fits or fits(name) for fits, name in zip(self.scope, names, strict=True))
 
-    def holds(self, args: Mapping[str, Any]) -> bool:
-        for test in self.tests:
+    def unmet(self, args: Mapping[str, Any]) -> Condition | None:
+        for condition, test in self.tests:
             answer = test(args)
             # What cannot be judged counts against the agent.
             if answer is False or (answer is None and self.gives.pattern in LETS_THROUGH):
-                return False
-        return True
+                return condition
+        return None
 
 
 def _among(words: tuple[str, ...]) -> Matcher | None:
@@ -142,7 +151,7 @@ class _Compiled:
 
     def choose(self, call: Call) -> Treatment:
         for clause in self.covering((call.agent, call.tool, call.risk, call.capability)):
-            if clause.holds(call.args):
+            if clause.unmet(call.args) is None:
                 return clause.gives
         return self.thresholds[call.risk]
 

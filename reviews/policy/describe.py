@@ -1,0 +1,86 @@
+"""A policy in words, and what differs between two."""
+
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from reviews.policy.schema import Learned, Policy, Rule
+
+MEANINGS = {
+    "auto": "goes through quietly",
+    "notify": "goes through, and people are told",
+    "question": "waits for an answer",
+    "review": "waits for a verdict",
+    "block": "is refused",
+}
+
+
+class Difference(NamedTuple):
+    added: bool
+    text: str
+
+
+def duration(seconds: int) -> str:
+    """Exact, in the largest unit that divides it."""
+    units = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+    size, unit = next(pair for pair in units if seconds % pair[0] == 0)
+    return f"{seconds // size} {unit}{'' if seconds == size else 's'}"
+
+
+def demands(rule: Rule) -> list[str]:
+    """All that must be true of a call for the rule to match."""
+    scopes = {"agent": rule.agent, "tool": rule.tool, "risk": rule.risk, "capability": rule.capability}
+    named = [f"{name} is {' or '.join(values)}" for name, values in scopes.items() if values]
+    return [*named, *map(str, rule.when)]
+
+
+def extras(rule: Rule) -> list[str]:
+    said = [
+        rule.group and f'by the group "{rule.group}"',
+        "two approvals" if rule.approvals > 1 else "",
+        f"expires after {duration(rule.timeout)}" if rule.timeout else "",
+    ]
+    return [words for words in said if words]
+
+
+def differences(before: Policy, after: Policy) -> list[Difference]:
+    old, new = _lines(before), _lines(after)
+    found = []
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
+        if tag != "equal":
+            found += [Difference(False, line) for line in old[old_start:old_end]]
+            found += [Difference(True, line) for line in new[new_start:new_end]]
+    # A rule that is both removed and added has moved, and only its place tells the two lines apart.
+    moved = {line for added, line in found if added} & {line for added, line in found if not added}
+    return [
+        Difference(added, _placed(line, after if added else before) if line in moved else line)
+        for added, line in found
+    ]
+
+
+def _placed(line: str, policy: Policy) -> str:
+    rules = [_rule_line(rule) for rule in policy.rules]
+    return f"In place {rules.index(line) + 1}: {line}" if line in rules else line
+
+
+def _lines(policy: Policy) -> list[str]:
+    return [
+        f"Requests expire after {duration(policy.timeout)}",
+        f"Approvals can be claimed for {duration(policy.claim_within)}",
+        *(f"Threshold for {risk} risk: {pattern}" for risk, pattern in policy.thresholds.items()),
+        *map(_rule_line, policy.rules),
+        *(f"Capability {word}: at least {pattern}" for word, pattern in policy.capabilities.items()),
+        *(f"Learner's {name}: {value}" for name, value in policy.learner),
+        *map(_learned_line, policy.learned),
+    ]
+
+
+def _rule_line(rule: Rule) -> str:
+    outcome = ", ".join([rule.then, *extras(rule)])
+    scope = f"if {' and '.join(demands(rule))}" if demands(rule) else "always"
+    return f'Rule "{rule.name}"{"" if rule.enabled else " (off)"}: {outcome} {scope}'
+
+
+def _learned_line(change: Learned) -> str:
+    risks = f" at {' or '.join(change.risk)} risk" if change.risk else ""
+    state = " (suspended)" if change.suspended else ""
+    return f"Learned for {change.scope}{risks}{state}: from {change.was} to {change.then}"

@@ -1,0 +1,123 @@
+"""What a change of policy would have done to the calls of the last 30 days."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Case, F, TextField, When
+from django.db.models.functions import Length
+from django.db.models.lookups import LessThanOrEqual
+from django.utils import timezone
+
+from reviews.models import Request
+from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verdict
+from reviews.policy import store
+from reviews.policy.schema import Policy
+from reviews.policy.triage import Call, Treatment, triage
+from reviews.text import exact_json
+
+WINDOW = timedelta(days=30)
+MOST_CALLS = 50_000
+MOST_SECONDS = 3.0
+MOST_EXAMPLES = 10
+_PAGE = 500
+_SHORT_ARGS = 16_384  # longer arguments are fetched one by one, so that a page stays small
+_WAITS = (Pattern.QUESTION, Pattern.REVIEW)
+
+
+class Example(NamedTuple):
+    path: str
+    title: str
+    before: str
+    after: str
+    objection: str  # what a person held against it, if anything
+
+
+@dataclass
+class Effect:
+    """Beside the policy that it replaces. Holds and spot checks are left out of both."""
+
+    looked_at: int = 0
+    complete: bool = True  # false when there were too many, and only the newest were looked at
+    changed: int = 0
+    fewer_reviews: int = 0  # waited for a person, and would go through
+    more_reviews: int = 0
+    blocked: int = 0
+    unblocked: int = 0
+    objected: int = 0  # would newly go through, though a person rejected or edited it or wanted a review
+    objections: list[Example] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
+
+    @property
+    def otherwise(self) -> int:
+        return self.changed - self.fewer_reviews - self.more_reviews - self.blocked - self.unblocked
+
+    def count(self, example: Example) -> None:
+        was_through, is_through = example.before in LETS_THROUGH, example.after in LETS_THROUGH
+        self.changed += 1
+        self.fewer_reviews += example.before in _WAITS and is_through
+        self.more_reviews += was_through and example.after in _WAITS
+        self.blocked += example.after == Pattern.BLOCK
+        self.unblocked += example.before == Pattern.BLOCK
+        objected = bool(example.objection) and is_through and not was_through
+        self.objected += objected
+        listed = self.objections if objected else self.examples
+        if len(listed) < MOST_EXAMPLES:
+            listed.append(example)
+
+
+def effect_of(policy: Policy, *, instead_of: Policy | None = None) -> Effect:
+    """`instead_of` is the policy in force, unless given."""
+    baseline = instead_of or store.current().policy
+    reads_args = any(rule.when for each in (baseline, policy) for rule in each.rules + each.learned)
+    effect, deadline = Effect(), time.monotonic() + MOST_SECONDS
+    for row in _recent_actions(with_args=reads_args):
+        if effect.looked_at >= MOST_CALLS or time.monotonic() > deadline:
+            effect.complete = False
+            break
+        effect.looked_at += 1
+        args = _args(row) if reads_args else {}
+        call = Call(row.agent__name, row.tool, args, row.risk, row.capability, row.require_human)
+        before, after = triage(baseline, call, draw=1), triage(policy, call, draw=1)
+        if _outcome(before) != _outcome(after):
+            path = f"/requests/{row.id}"
+            effect.count(Example(path, row.title, before.pattern, after.pattern, _objection(row)))
+    return effect
+
+
+def _outcome(treatment: Treatment) -> tuple[str, str, int]:
+    return treatment.pattern, treatment.group, treatment.approvals
+
+
+def _objection(row: Any) -> str:
+    if row.status == Status.REJECTED or (row.status == Status.ANSWERED and not row.proceed):
+        return "rejected"
+    if row.status == Status.EDITED:
+        return "edited"
+    return "needed review" if row.feedback == Verdict.NEEDED_REVIEW else ""
+
+
+def _args(row: Any) -> Any:
+    text = row.short_args or Request.objects.filter(id=row.id).values_list("args_json", flat=True).first()
+    return exact_json.loads(text or "{}")
+
+
+def _recent_actions(*, with_args: bool) -> Iterator[Any]:
+    """Newest first. Ids are in time order and indexed, so the walk ends at the first page that is all old."""
+    since = timezone.now() - WINDOW
+    short = When(LessThanOrEqual(Length("args_json"), _SHORT_ARGS), then=F("args_json"))
+    columns = ["id", "created_at", "erased_at", "agent__name", "tool", "risk", "capability", "require_human"]
+    columns += ["status", "proceed", "feedback", "title", *(["short_args"] if with_args else [])]
+    actions = Request.objects.filter(kind=Kind.ACTION).annotate(
+        short_args=Case(short, output_field=TextField())
+    )
+    older = actions
+    while True:
+        page: list[Any] = list(older.order_by("-id").values_list(*columns, named=True)[:_PAGE])
+        recent = [row for row in page if row.created_at >= since]
+        yield from (row for row in recent if row.erased_at is None)
+        if not recent or len(page) < _PAGE:
+            return
+        older = actions.filter(id__lt=page[-1].id)

@@ -1,0 +1,77 @@
+"""What a sample call would get, and why. Nothing is stored."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+
+from reviews.models import Agent
+from reviews.models.people import Role
+from reviews.models.words import Risk
+from reviews.policy import describe, holds, store
+from reviews.policy.triage import Call, passed_over, triage
+from reviews.text import exact_json
+from reviews.web.access import SignedIn, requires
+from reviews.web.policy.typed import lines_of, read_value
+
+
+class TrialForm(forms.Form):
+    agent = forms.CharField(required=False, max_length=255, widget=forms.TextInput({"list": "agents"}))
+    tool = forms.CharField(max_length=255)
+    risk = forms.ChoiceField(choices=[(word, word) for word in Risk.values], initial=Risk.UNRATED.value)
+    capability = forms.CharField(required=False, max_length=255)
+    args = forms.CharField(
+        label="Arguments",
+        required=False,
+        widget=forms.Textarea(
+            {"rows": 4, "class": "mono", "placeholder": "amount = 40\ncustomer.tier = gold"}
+        ),
+        help_text="One a line, as name = value. Or paste a JSON object.",
+    )
+    require_human = forms.BooleanField(label="The agent asks for a person", required=False)
+
+    def clean_args(self) -> Any:
+        text = self.cleaned_data["args"]
+        try:
+            return exact_json.parse(text) if text.startswith("{") else _from_lines(text)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean_capability(self) -> str:
+        return str(self.cleaned_data["capability"]).lower()
+
+
+def _from_lines(text: str) -> dict[str, Any]:
+    args: dict[str, Any] = {}
+    for line in lines_of(text):
+        name, equals, value = (part.strip() for part in line.partition("="))
+        *parents, last = name.split(".")
+        place = args
+        for parent in parents:
+            place = place.setdefault(parent, {}) if isinstance(place, dict) else place
+        if not (name and equals) or not isinstance(place, dict) or last in place:
+            raise ValueError(f'Cannot read "{line[:80]}". Write name = value, and give each name once.')
+        is_quoted = len(value) > 1 and value[0] == value[-1] == '"' and value.count('"') == 2
+        place[last] = value[1:-1] if is_quoted else read_value(value)
+    return args
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@requires(Role.ADMIN)
+def try_it(request: SignedIn) -> HttpResponse:
+    form = TrialForm(request.POST or None)
+    context: dict[str, Any] = {"form": form, "agents": Agent.objects.order_by("name")}
+    if form.is_valid():
+        policy = store.current().policy
+        call = Call(**form.cleaned_data, on_hold=holds.is_held(form.cleaned_data["agent"]))
+        treatment = triage(policy, call, draw=1)
+        context |= {
+            "treatment": treatment,
+            "meaning": describe.MEANINGS[treatment.pattern],
+            "timeout": describe.duration(treatment.timeout),
+            "spot_checked": f"{policy.learner.spot_check * 100:g}%",
+            "passed_over": list(passed_over(policy, call)),
+        }
+    return render(request, "policy/try.html", context, status=422 if form.errors else 200)

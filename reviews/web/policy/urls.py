@@ -1,0 +1,15 @@
+from django.urls import path
+
+from reviews.web.policy import overview, rules, settings, trial, versions
+
+urlpatterns = [
+    path("policy", overview.show),
+    path("policy/hold", overview.hold),
+    path("policy/change", overview.change),
+    path("policy/rule", rules.edit),
+    path("policy/settings", settings.edit),
+    path("policy/try", trial.try_it),
+    path("policy/versions", versions.history),
+    path("policy/versions/<int:number>", versions.show),
+    path("policy/export", versions.export),
+]
