@@ -59,8 +59,10 @@ def can_approve_unseen(request: Request) -> bool:
 
 def _about(request: Request, plain: Message) -> Message:
     masker = request.masker()
+    flag = request.asked.get("flag")
     facts = {
         "Agent": request.agent.name,
+        "Flag": f"{flag['kind']} on {flag['target']}" if flag else "",
         "Severity": request.severity,
         "Risk": "" if request.risk == Risk.UNRATED and request.kind != Kind.ACTION else request.risk,
         "Session": request.session,

@@ -54,7 +54,7 @@ class RoutingForm(forms.Form):
         initial=0,
         min_value=0,
         max_value=LONGEST_SECONDS,
-        help_text="Tell it only what is still pending by then. 0 is at once; 600 escalates after ten minutes.",
+        help_text="Tell it only what is still pending by then: 0 at once, 600 after ten minutes.",
     )
     window = forms.IntegerField(
         label="Window (seconds)",
@@ -85,21 +85,26 @@ class RoutingForm(forms.Form):
 
 
 def settings_form(destination: Destination, data: Mapping[str, Any] | None = None) -> forms.Form:
-    """The transport's own form. A credential left empty keeps its stored value."""
+    """The transport's own form. A credential left empty keeps its stored value, unless `forget` is set."""
     transport, stored = transport_of(destination), destination.credentials or {}
     form = transport.form(initial=destination.settings, label_suffix="")
+    kept = {}
     if data is not None:
         given = {name: data.get(name, "") for name in form.fields}
         # Otherwise whoever may edit could have a stored credential sent to a server of their own.
         moved = any(
             form.fields[name].has_changed(form[name].initial, given[name]) for name in transport.addresses
         )
-        kept = {name: value for name, value in stored.items() if not given[name]}
+        kept = {name: value for name, value in stored.items() if not (given[name] or data.get("forget"))}
         form = transport.form(given | kept, label_suffix="")
         for name in kept if moved else ():
             form.add_error(name, "Enter it again, since where it is sent has changed.")
     for name in transport.secrets:
-        hint = {"placeholder": "Stored. Leave it empty to keep it."} if name in stored else {}
-        form.fields[name].widget = forms.PasswordInput({"autocomplete": "new-password", **hint})
+        field = form.fields[name]
+        if name in stored:
+            field.widget = forms.PasswordInput({"placeholder": "Stored. Leave it empty to keep it."})
+        elif not field.initial:  # one that we suggest has to be readable, to be copied
+            field.widget = forms.PasswordInput(render_value=True)  # a slip elsewhere does not lose it
+        field.widget.attrs["autocomplete"] = "new-password"
     form.use_required_attribute = not stored
     return form

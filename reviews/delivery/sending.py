@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.db import connection
-from django.utils import timezone
 
 from audit.writing import write_transaction
 from reviews.delivery import lease, outbox, outcomes, throttle
@@ -52,7 +51,7 @@ def drain(destination_id: int) -> None:
 
 
 def _next_due(destination: Destination) -> Notice | None:
-    if not destination.enabled or (destination.paused_until and destination.paused_until > timezone.now()):
+    if not destination.enabled or destination.is_paused:
         return None
     due = destination.notices.due().order_by("-urgent", "due_at", "id")
     # The request is joined only to the one row chosen: a backlog can be long.

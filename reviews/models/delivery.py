@@ -58,6 +58,22 @@ class Destination(models.Model):
         return ENTER_AGAIN if self.credentials is None else self.last_error
 
     @property
+    def is_paused(self) -> bool:
+        return self.paused_until is not None and self.paused_until > timezone.now()
+
+    @property
+    def filters_in_words(self) -> str:
+        phrases = [
+            ", ".join(f"{kind}s" for kind in self.kinds.split()),
+            self.only_waiting and "only what waits",
+            self.least_risk and f"risk {self.least_risk} or more",
+            self.least_severity and f"severity {self.least_severity} or more",
+            self.agents and f"from {self.agents}",
+            self.group and f"for {self.group}",
+        ]
+        return "; ".join(phrase for phrase in phrases if phrase)
+
+    @property
     def alert_key(self) -> str:
         return f"destination:{self.pk}"
 
@@ -130,6 +146,15 @@ class Notice(models.Model):
             models.Index(fields=["subject", "destination", "sent_at"], name="notice_by_subject"),
             models.Index(fields=["destination", "sent_at"], name="notice_by_sending"),
         ]
+
+    @property
+    def carrier(self) -> "Notice":
+        """The message that it went out in."""
+        return self.digest if self.digest and self.status == self.Status.FOLDED else self
+
+    @property
+    def is_troubled(self) -> bool:
+        return self.status == self.Status.FAILED or (self.status == self.Status.OWED and bool(self.detail))
 
 
 class SlackMember(models.Model):

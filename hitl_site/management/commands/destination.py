@@ -38,7 +38,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "add":
-            _add(options["name"], options["type"], options["set"])
+            if secret := _add(options["name"], options["type"], options["set"]):
+                self.stderr.write("Its signing secret, which is never shown again:", style_func=str)
+                self.stdout.write(secret)
             self.stderr.write(f"Added {options['name']}.", style_func=str)
         elif action == "remove":
             if (destination := Destination.objects.filter(name=options["name"]).first()) is None:
@@ -51,7 +53,8 @@ class Command(BaseCommand):
                 self.stdout.write(f"{row.name}\t{row.type}\tafter={row.after}\twindow={row.window}\t{state}")
 
 
-def _add(name: str, type_: str, pairs: list[str]) -> None:
+def _add(name: str, type_: str, pairs: list[str]) -> str:
+    """Returns the webhook's signing secret, if none was given and one had to be made."""
     if type_ not in ADDABLE:
         raise CommandError(
             f"--type must be one of {', '.join(ADDABLE)}. A command is set only through HITL_NOTIFY_COMMAND."
@@ -59,6 +62,7 @@ def _add(name: str, type_: str, pairs: list[str]) -> None:
     destination = Destination(type=type_)
     fields = [*settings_form(destination), *RoutingForm(destination)]
     data = {field.name: field.initial for field in fields if field.name != "name"}
+    made_up = data.get("secret")
     for pair in pairs:
         setting, equals, value = pair.partition("=")
         if not equals:  # not echoed: it may be a bare credential
@@ -70,6 +74,7 @@ def _add(name: str, type_: str, pairs: list[str]) -> None:
     if errors := {**settings.errors, **routing.errors}:
         raise CommandError(invalid({field: str(found[0]) for field, found in errors.items()}).detail)
     managing.save(destination, routing.cleaned_data, settings.cleaned_data, by=COMMAND_LINE)
+    return str(made_up) if made_up and made_up == data["secret"] else ""
 
 
 def _read(setting: str, value: str, *, is_switch: bool) -> str | bool | list[str]:

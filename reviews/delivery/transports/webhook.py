@@ -3,6 +3,7 @@
 import base64
 import binascii
 from datetime import UTC
+from secrets import token_bytes
 
 from django import forms
 from django.utils import timezone
@@ -31,8 +32,9 @@ class WebhookSettings(forms.Form):
     url = Address(label="Address")
     secret = forms.CharField(
         label="Signing secret",
+        initial=lambda: f"whsec_{base64.b64encode(token_bytes(24)).decode()}",
         validators=[_check_secret],
-        help_text="The receiver verifies events with it. Copy it now: it is never shown again.",
+        help_text="The receiver verifies events with it. Once saved, it is never shown again.",
     )
 
 

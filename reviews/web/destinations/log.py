@@ -1,0 +1,71 @@
+"""The delivery log."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from reviews.delivery import managing
+from reviews.models import Destination, Notice
+from reviews.models.delivery import NoticeQuerySet
+from reviews.models.people import Role
+from reviews.models.requests import CONTENT_FIELDS
+from reviews.web.access import SignedIn, requires
+
+PAGE = 50
+
+
+class LogFilter(forms.Form):
+    destination = forms.TypedChoiceField(
+        label="Destination",
+        required=False,
+        coerce=int,
+        choices=lambda: [("", "All"), *Destination.objects.order_by("name").values_list("pk", "name")],
+        widget=forms.Select({"data-submit": True}),
+    )
+    show = forms.ChoiceField(
+        label="Show",
+        required=False,
+        choices=[("", "Everything"), ("troubled", "Failures"), ("owed", "Still owed"), ("sent", "Sent")],
+        widget=forms.Select({"data-submit": True}),
+    )
+    before = forms.UUIDField(required=False)
+
+    def notices(self) -> NoticeQuerySet:
+        if not self.is_valid():
+            return Notice.objects.none()
+        notices, chosen = Notice.objects.all(), self.cleaned_data
+        if chosen["destination"]:
+            notices = notices.filter(destination=chosen["destination"])
+        if chosen["before"]:
+            notices = notices.filter(pk__lt=chosen["before"])
+        if chosen["show"] == "troubled":
+            return notices.troubled()
+        return notices.filter(status=chosen["show"]) if chosen["show"] else notices
+
+
+@requires(Role.ADMIN)
+def index(request: SignedIn) -> HttpResponse:
+    form = LogFilter(request.GET)
+    joined = form.notices().select_related("destination", "request", "digest")
+    rows = list(joined.defer(*(f"request__{name}" for name in CONTENT_FIELDS)).order_by("-id")[: PAGE + 1])
+    context = {
+        "form": form,
+        "notices": rows[:PAGE],
+        "older": rows[PAGE - 1].pk if len(rows) > PAGE else None,
+        "troubled": form.notices().troubled().count(),
+    }
+    return render(request, "destinations/log.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def retry(request: SignedIn, pk: UUID | None = None) -> HttpResponse:
+    """One notice, or all the failures that the filter shows."""
+    count = managing.retry(Notice.objects.filter(pk=pk) if pk else LogFilter(request.GET).notices())
+    messages.success(request, f"Trying {count} again." if count else "There was nothing left to try again.")
+    return redirect(reverse("deliveries", query=request.GET))
