@@ -8,7 +8,8 @@ import os
 import ssl
 import time
 import weakref
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
 
 import anyio
 import httpx
@@ -23,8 +24,9 @@ LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 @functools.cache
-def _default_tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+def _default_tls(needed: bool) -> ssl.SSLContext:
+    """Loading certificates is slow, and a hook starts for every tool call. An empty context trusts nobody."""
+    return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def checked_url(url: str | None) -> str:
@@ -47,6 +49,30 @@ def checked_token(token: str | None) -> str:
     return token
 
 
+class _Progress(Generic[T]):
+    """A flow under way: iterate over its steps, and say how each one went."""
+
+    result: T
+
+    def __init__(self, flow: Flow[T]) -> None:
+        self._flow = flow
+        self.succeeded(None)
+
+    def succeeded(self, response: httpx.Response | None) -> None:
+        self._resume = functools.partial(self._flow.send, response)
+
+    def failed(self, error: BaseException) -> None:
+        """Ctrl-C and cancellation too: the flow withdraws its request, then raises them again."""
+        self._resume = functools.partial(self._flow.throw, error)
+
+    def __iter__(self) -> Iterator[Call | Sleep]:
+        try:
+            while True:
+                yield self._resume()
+        except StopIteration as stop:
+            self.result = stop.value
+
+
 class Connection:
     def __init__(
         self, url: str, token: str, tls: ssl.SSLContext | None, transport: httpx.MockTransport | None = None
@@ -54,7 +80,7 @@ class Connection:
         self._settings: dict[str, Any] = {
             "base_url": f"{url}/api/v1/",
             "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            "verify": tls or _default_tls(),
+            "verify": tls or _default_tls(httpx.URL(url).scheme == "https"),
             "limits": LIMITS,
             "transport": transport,
         }
@@ -71,43 +97,31 @@ class Connection:
             await pool.aclose()
 
     def run(self, flow: Flow[T]) -> T:
-        resume = functools.partial(flow.send, None)
-        while True:
+        progress = _Progress(flow)
+        for step in progress:
             try:
-                step = resume()
-            except StopIteration as stop:
-                result: T = stop.value
-                return result
-            try:
-                resume = functools.partial(flow.send, self._take(step))
-            except (
-                BaseException
-            ) as error:  # Ctrl-C too: the flow withdraws its request, then raises it again.
-                resume = functools.partial(flow.throw, error)
+                progress.succeeded(self._take(step))
+            except BaseException as error:
+                progress.failed(error)
+        return progress.result
 
     async def arun(self, flow: Flow[T]) -> T:
         # Async connections belong to one event loop. Without a pool, a client serves any number of loops.
         http = self._async_http or httpx.AsyncClient(**self._settings)
         own = http is not self._async_http
-        resume = functools.partial(flow.send, None)
+        progress = _Progress(flow)
         try:
-            while True:
-                try:
-                    step = resume()
-                except StopIteration as stop:
-                    result: T = stop.value
-                    return result
+            for step in progress:
                 try:
                     with anyio.CancelScope(shield=step.shielded):
-                        resume = functools.partial(flow.send, await _take_async(http, step))
-                except GeneratorExit:
-                    raise
+                        progress.succeeded(await _take_async(http, step))
                 except BaseException as error:
-                    resume = functools.partial(flow.throw, error)
+                    progress.failed(error)
         finally:
             if own:
                 with anyio.CancelScope(shield=True):
                     await http.aclose()
+        return progress.result
 
     def _take(self, step: Call | Sleep) -> httpx.Response | None:
         if isinstance(step, Call):

@@ -94,7 +94,7 @@ def exchange(call: Call, deadline: Deadline, retry_for: float | None = None) -> 
         if pause == FIRST_PAUSE and last_try.left:
             log.warning("Needs You is not available (%s); trying again.", trouble)
         # The jitter keeps a fleet of agents from all returning at once after a restart.
-        yield Sleep(min(asked_to_wait + pause * random.uniform(0.5, 1), last_try.left), call.shielded)  # noqa: S311
+        yield Sleep(min(asked_to_wait + pause * random.uniform(0.5, 1), last_try.left), call.shielded)
         if not last_try.left:
             raise Unreachable(f"Needs You could not be reached: {trouble}")
         pause = min(pause * 2, LONGEST_PAUSE)

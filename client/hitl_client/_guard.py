@@ -32,11 +32,13 @@ def guarded(
     if unknown := names(exclude) - signature.parameters.keys():
         raise TypeError(f"`exclude` names what `{tool}` does not take: {', '.join(sorted(unknown))}.")
     hidden = names(exclude) | ({"self", "cls"} & set(list(signature.parameters)[:1]))
+    # Not before the first call: an annotation may name a class that is defined further down.
+    hints = functools.cache(lambda: _hints(function))
 
     def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Invocation, dict[str, Any]]:
         call = Invocation(tool, signature.bind(*args, **kwargs), hidden)
         fields = {name: each(*args, **kwargs) if callable(each) else each for name, each in per_call.items()}
-        return call, {**fields, "args_schema": call.schema(_hints(function))}
+        return call, {**fields, "args_schema": call.schema(hints())}
 
     @functools.wraps(function)
     def blocking(*args: Any, **kwargs: Any) -> Any:

@@ -154,7 +154,7 @@ def _settle(defaults: Defaults, fields: Mapping[str, Any], deadline: Deadline) -
     timeout = body.get("timeout")
     posting = deadline.at_most(timeout if isinstance(timeout, int | float) else None)
     try:
-        result = read_result((yield from exchange(call, posting.at_least(GRACE_SECONDS), defaults.retry_for)))
+        result = read_result((yield from _in_time(defaults, call, posting)))
     except (ApiError, GeneratorExit):
         raise
     except BaseException:
@@ -163,25 +163,30 @@ def _settle(defaults: Defaults, fields: Mapping[str, Any], deadline: Deadline) -
     return (yield from _wait_all(defaults, [result], deadline, withdraw=True))[0]
 
 
+def _in_time(defaults: Defaults, call: Call, deadline: Deadline) -> Flow[dict[str, Any]]:
+    """Retries stop at the deadline, but one try is made however short it is."""
+    return exchange(call, deadline.at_least(GRACE_SECONDS), min(defaults.retry_for, deadline.left))
+
+
 def _wait_all(
     defaults: Defaults, requests: Sequence[Result | str], deadline: Deadline, withdraw: bool
 ) -> Flow[list[Result]]:
     results: list[Result] = []
-    overtime = Deadline(deadline.at + GRACE_SECONDS)
     try:
         for request in requests:
-            if not isinstance(request, Result):
-                call = Call("GET", path_of(request))
-                request = read_result((yield from exchange(call, overtime, defaults.retry_for)))
-            result = yield from _poll(request, deadline.at_most(_lifetime(request)))
+            if isinstance(request, Result):
+                result = request
+            else:
+                result = read_result((yield from _in_time(defaults, Call("GET", path_of(request)), deadline)))
+            result = yield from _poll(result, deadline.at_most(_lifetime(result)))
             if result.pending:
-                result = yield from _last_word(result, overtime.at_most(GRACE_SECONDS), withdraw)
+                result = yield from _last_word(result, withdraw)
             results.append(result)
     except (HitlError, GeneratorExit):
         raise
     except BaseException:
         if withdraw:
-            yield from _abandon(requests[len(results) :], Deadline.after(GRACE_SECONDS))
+            yield from _abandon(requests[len(results) :])
         raise
     return results
 
@@ -206,17 +211,18 @@ def _poll(result: Result, deadline: Deadline) -> Flow[Result]:
     return result
 
 
-def _last_word(result: Result, deadline: Deadline, withdraw: bool) -> Flow[Result]:
+def _last_word(result: Result, withdraw: bool) -> Flow[Result]:
     """A decision that beats the withdrawal stands: the person was told that it did."""
+    deadline = Deadline.after(GRACE_SECONDS)
     if withdraw:
         return (yield from take_back(result, deadline, retry_for=0))
     return read_result((yield from exchange(Call("GET", path_of(result)), deadline, retry_for=0)))
 
 
-def _abandon(requests: Sequence[Result | str], deadline: Deadline) -> Flow[None]:
+def _abandon(requests: Sequence[Result | str]) -> Flow[None]:
     try:
         for request in requests:
-            yield from take_back(request, deadline, retry_for=0, shielded=True)
+            yield from take_back(request, Deadline.after(GRACE_SECONDS), retry_for=0, shielded=True)
     except HitlError as error:
         log.warning("The request was not withdrawn and will expire by itself. %s", error)
 
@@ -228,4 +234,4 @@ def _abandon_post(body: Mapping[str, Any]) -> Flow[None]:
     with contextlib.suppress(HitlError):
         found = yield from look_up(body["key"], body.get("session"), deadline, retry_for=0, shielded=True)
         if found is not None and found.pending:
-            yield from _abandon([found], deadline)
+            yield from _abandon([found])

@@ -17,7 +17,9 @@ from ._routes import Defaults
 from .options import Background
 
 if TYPE_CHECKING:
-    from typing_extensions import Self, Unpack
+    from typing import Self
+
+    from typing_extensions import Unpack
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -57,7 +59,7 @@ class BaseClient:
         max_wait: float | None = None,
         **background: Unpack[Background],
     ) -> Callable[[F], F]:
-        """Decorate a function, plain or async, so that it runs only once approved, with the approved arguments.
+        """Make a function, plain or async, run only once approved, with the approved arguments.
 
         Otherwise the call raises NotApproved. `key`, `session` and `summary` may be functions of the same
         arguments. `exclude` names parameters that are not for review, such as a database connection.

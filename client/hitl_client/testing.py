@@ -27,7 +27,7 @@ Reply = Mapping[str, Any]
 C = TypeVar("C", bound=BaseClient)
 
 ADDRESS = "http://stand-in.invalid"
-TOKEN = "stand-in"  # noqa: S105
+TOKEN = "stand-in"
 
 
 def _by_person(status: str, message: str, **fields: Any) -> Reply:

@@ -1,7 +1,7 @@
 """Adapters for agent frameworks. A framework is imported only when its adapter is first used.
 
-Each one wraps the running of a tool instead of using the framework's own pause. That is the one place where the
-claim, the edit and the outcome can be tied to the call itself, however often a saved state is resumed.
+Each one wraps the running of a tool instead of using the framework's own pause. Only there can the
+claim, the edit and the outcome be tied to the call itself, however often a saved state is resumed.
 """
 
 from __future__ import annotations

@@ -54,7 +54,7 @@ async def _serve(options: argparse.Namespace) -> int:
 
 
 async def _carry(server: asyncio.subprocess.Process, gate: Gate) -> int:
-    assert server.stdin and server.stdout  # noqa: S101, PT018
+    assert server.stdin and server.stdout
     loop = asyncio.get_running_loop()
     finished = asyncio.Event()
 

@@ -1,4 +1,4 @@
-"""The proxy's rules. Every message passes at once, except a `tools/call`, which passes once it is approved."""
+"""The proxy's rules. Every message passes at once, except a `tools/call`, which needs approval."""
 
 from __future__ import annotations
 
@@ -164,7 +164,7 @@ class Relay:
             self._reply(response)
 
     async def _forward(self, call: ToolCall, args: dict[str, Any]) -> Message:
-        """A server that needs input has the client send the call again. That is the same call, already approved."""
+        """A server that needs input has the client send the call again, under the same approval."""
         if self._closing or not self._is_wanted(call):
             # asyncio can lose a cancellation that meets the end of a wait.
             raise asyncio.CancelledError

@@ -72,7 +72,7 @@ def main(options: argparse.Namespace) -> int:
 
 def _execute(command: list[str] | str, cwd: str) -> int:
     # Descriptors stay open, as in a shell: the command may be reading `<(...)` or a make job server.
-    with subprocess.Popen(command, shell=isinstance(command, str), cwd=cwd, close_fds=False) as child:  # noqa: S603
+    with subprocess.Popen(command, shell=isinstance(command, str), cwd=cwd, close_fds=False) as child:
         signal.signal(signal.SIGTERM, lambda number, _: child.send_signal(number))
         # The terminal sends Ctrl-C to the command too, and a second one makes many programs quit uncleanly.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

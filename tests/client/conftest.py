@@ -1,0 +1,49 @@
+import contextlib
+import socket
+
+import pytest
+
+from hitl_client import Client
+
+from .desk import Desk
+from .faults import FaultyNetwork
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in ("HITL_URL", "HITL_TOKEN", "HITL_SESSION"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+
+
+@pytest.fixture
+def desk(server, monkeypatch):
+    """A reviewer at the live server, with the environment set for an agent of it."""
+    with contextlib.closing(Desk(server)) as desk:
+        monkeypatch.setenv("HITL_URL", desk.url)
+        monkeypatch.setenv("HITL_TOKEN", desk.agent_token)
+        yield desk
+
+
+@pytest.fixture
+def client(desk):
+    with Client() as client:
+        yield client
+
+
+@pytest.fixture
+def network(desk, monkeypatch):
+    with contextlib.closing(FaultyNetwork(desk.url)) as network:
+        monkeypatch.setenv("HITL_URL", network.url)
+        yield network
+
+
+@pytest.fixture
+def server_down(monkeypatch):
+    """Points agents at a port that the test holds and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HITL_URL", f"http://127.0.0.1:{held.getsockname()[1]}")
+        monkeypatch.setenv("HITL_TOKEN", "any")
+        yield

@@ -1,0 +1,215 @@
+import asyncio
+import contextlib
+import uuid
+from typing import Annotated
+
+import agents
+import pydantic
+import pydantic_ai
+import pytest
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import InjectedToolCallId
+from langgraph.types import Command
+
+from hitl_client import Client
+from hitl_client.adapters import guard_tools
+
+from .desk import in_background
+from .frameworks import LangChain, LangChainAsync, OpenAIAgents, PydanticAI
+
+FRAMEWORKS = [LangChain, LangChainAsync, OpenAIAgents, PydanticAI]
+ONE_CALL = [{"order": "A", "amount": 480}]
+
+
+@pytest.fixture
+def session():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def runs():
+    return []
+
+
+@pytest.fixture
+def refund(runs):
+    def refund(order: str, amount: int) -> str:
+        """Refund an order."""
+        if amount < 0:
+            raise ValueError("negative amount")
+        runs.append((order, amount))
+        return f"refunded {amount}"
+
+    return refund
+
+
+@pytest.fixture(params=FRAMEWORKS)
+def build(request, refund, session):
+    return lambda calls=ONE_CALL, client=None, **options: request.param(
+        refund, calls, session, client, **options
+    )
+
+
+def test_parallel_calls_each_get_their_own_ending(build, runs, desk, session):
+    waiting = in_background(
+        build([{"order": name, "amount": 480} for name in "ABCD"], risk={"ref*": "high"}).run
+    )
+    asked = {each["args"]["order"]: each for each in desk.pending(4)}
+    assert {(each["session"], each["risk"]) for each in asked.values()} == {(session, "high")}
+    assert runs == []
+    with pytest.raises(AssertionError, match="invalid"):
+        desk.decide("edit", asked["B"], args={"order": "B", "amount": "lots"})
+    done = desk.decide("done", asked["D"], answer="Paid in cash.")
+    rejected = desk.decide("reject", asked["C"], comment="Wrong customer.")
+    edited = desk.decide("edit", asked["B"], args={"order": "B", "amount": 50})
+    desk.decide("approve", asked["A"])
+
+    assert waiting() == [
+        "refunded 480",
+        f"{edited['message']}\n\nrefunded 50",
+        rejected["message"],
+        done["message"],
+    ]
+    assert sorted(runs) == [("A", 480), ("B", 50)]
+    assert {each["args"]["order"] for each in desk.requests() if (each["outcome"] or {}).get("ok")} == {
+        "A",
+        "B",
+    }
+
+
+def test_an_expired_call_does_not_run_in_any_framework(refund, runs, desk):
+    waiting = [in_background(each(refund, ONE_CALL, uuid.uuid4().hex, timeout=1).run) for each in FRAMEWORKS]
+
+    assert [each() for each in waiting] == [[each["message"]] for each in desk.requests()]
+    assert (desk.statuses(), runs) == (["expired"] * 4, [])
+
+
+def test_a_saved_state_resumed_twice_runs_the_tool_once(build, runs, desk):
+    resume = build().save()
+    first = in_background(resume)
+    desk.decide("approve")
+    assert first() == ["refunded 480"]
+
+    (told,) = resume()
+
+    assert "not run again" in told
+    assert (runs, desk.statuses()) == ([("A", 480)], ["approved"])
+
+
+def test_two_identical_calls_are_two_requests(build, runs, desk):
+    build(ONE_CALL * 2, default_risk="safe").run()
+
+    assert (len(runs), len(desk.requests())) == (2, 2)
+
+
+def test_nothing_runs_while_the_server_is_down(build, runs, server_down):
+    (told,) = build(client=Client(retry_for=0), default_risk="safe").run()
+
+    assert "`refund` was not run" in told
+    assert runs == []
+
+
+def test_a_skipped_tool_needs_no_server(build, server_down):
+    assert build(skip=["refund"]).run() == ["refunded 480"]
+
+
+def test_a_tool_that_fails_is_reported_as_failed(build, desk):
+    with contextlib.suppress(ValueError):  # Only the OpenAI SDK turns it into text for the model.
+        build([{"order": "A", "amount": -1}], default_risk="safe").run()
+
+    assert desk.only()["outcome"]["ok"] is False
+    assert "negative amount" in desk.only()["outcome"]["detail"]
+
+
+def edited(desk, agent, **args):
+    waiting = in_background(agent.run)
+    message = desk.decide("edit", args=args)["message"]
+    (told,) = waiting()
+    return message, told
+
+
+def test_langchain_tells_of_an_edit_inside_a_command(desk, session):
+    def pay(amount: int, call_id: Annotated[str, InjectedToolCallId]) -> Command:
+        """Pay."""
+        return Command(update={"messages": [ToolMessage(f"paid {amount}", tool_call_id=call_id)]})
+
+    message, told = edited(desk, LangChain(pay, [{"amount": 9}], session), amount=1)
+
+    assert told == f"{message}\n\npaid 1"
+
+
+class Payment(pydantic.BaseModel):
+    amount: int
+
+    @pydantic.field_validator("amount")
+    @classmethod
+    def is_lucky(cls, amount):
+        assert amount != 13, "unlucky"
+        return amount
+
+
+def pay_by_model(payment: Payment) -> dict:
+    """Pay."""
+    return {"paid": payment.amount}
+
+
+def test_pydantic_ai_rebuilds_an_edited_model(desk, session):
+    message, told = edited(desk, PydanticAI(pay_by_model, [{"amount": 9}], session), amount=1)
+
+    assert (desk.only()["proposed_args"], told) == ({"amount": 9}, str([message, {"paid": 1}]))
+
+
+def test_pydantic_ai_runs_nothing_when_the_tools_own_validation_refuses_an_edit(desk, session):
+    _, told = edited(desk, PydanticAI(pay_by_model, [{"amount": 9}], session), amount=13)
+
+    assert "was not run" in told
+    assert "unlucky" in told
+
+
+def test_pydantic_ai_tells_of_an_edit_when_the_tool_asks_for_a_retry(desk, session):
+    def pay(amount: int):
+        """Pay."""
+        raise pydantic_ai.ModelRetry("The bank is closed.")
+
+    message, told = edited(desk, PydanticAI(pay, [{"amount": 9}], session), amount=1)
+
+    assert told == f"{message}\n\nThe bank is closed."
+
+
+def test_an_openai_tools_time_limit_starts_at_its_approval(desk, session):
+    @agents.function_tool(timeout=0.05)
+    async def hang() -> str:
+        await asyncio.Event().wait()
+
+    waiting = in_background(OpenAIAgents(hang, [{}], session).run)
+    request = desk.next()
+    Client().wait(request["id"], max_wait=0.2, withdraw=False)
+    desk.decide("approve", request)
+
+    assert "timed out" in waiting()[0]
+    assert desk.only()["outcome"]["ok"] is False
+
+
+def test_an_openai_tool_with_an_output_schema_can_be_edited(desk, session):
+    @agents.function_tool(output_type=Payment)
+    def pay(amount: int) -> Payment:
+        return Payment(amount=amount)
+
+    message, told = edited(desk, OpenAIAgents(pay, [{"amount": 9}], session), amount=1)
+
+    assert told == f'{message}\n\n{{"amount":1}}'
+
+
+def test_openai_arguments_that_are_not_json_reach_no_reviewer(refund, desk, session):
+    (told,) = OpenAIAgents(refund, ['{"order": '], session).run()
+
+    assert "not JSON" in told
+    assert desk.requests() == []
+
+
+def test_a_hosted_openai_tool_is_not_let_by_in_silence(client):
+    search = agents.WebSearchTool()
+
+    with pytest.raises(TypeError, match="skip"):
+        guard_tools([search], client)
+    assert guard_tools([search], client, skip=[search.name]) == [search]

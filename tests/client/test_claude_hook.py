@@ -1,0 +1,165 @@
+"""The hook, fed the JSON that Claude Code documents."""
+
+import json
+import uuid
+
+import pytest
+
+from tests.support.server import until
+
+from .desk import PATIENCE, Program, hitl_agent
+
+QUESTIONS = [
+    {
+        "question": "Which database?",
+        "header": "Database",
+        "options": [{"label": "SQLite", "description": "One file"}, {"label": "PostgreSQL"}],
+        "multiSelect": False,
+    },
+    {
+        "question": "Which checks?",
+        "header": "Checks",
+        "options": [{"label": "Lint"}, {"label": "Types"}],
+        "multiSelect": True,
+    },
+]
+
+
+def event(tool="Bash", **tool_input):
+    return json.dumps(
+        {
+            "session_id": "abc123",
+            "transcript_path": "/project/transcript.jsonl",
+            "cwd": "/project",
+            "permission_mode": "default",
+            "hook_event_name": "PreToolUse",
+            "tool_name": tool,
+            "tool_input": tool_input or {"command": "npm publish"},
+            "tool_use_id": f"toolu_{uuid.uuid4().hex}",
+        }
+    )
+
+
+def hook(stdin, *options):
+    return hitl_agent("claude-hook", *options, stdin=stdin)
+
+
+def verdict(program):
+    done = program.finish()
+    assert done.returncode == 0
+    output = json.loads(done.stdout)["hookSpecificOutput"]
+    assert output["hookEventName"] == "PreToolUse"
+    return output
+
+
+def denial(program):
+    output = verdict(program)
+    assert output["permissionDecision"] == "deny"
+    return output["permissionDecisionReason"]
+
+
+def test_a_persons_approval_allows_the_call_once(desk):
+    call = event()
+    waiting = hook(call)
+    request = desk.decide("approve")
+    assert (request["tool"], request["risk"], request["session"]) == ("Bash", "high", "abc123")
+
+    output = verdict(waiting)
+    assert (output["permissionDecision"], "updatedInput" in output) == ("allow", False)
+    assert "not run again" in denial(hook(call))
+
+
+def test_an_edit_replaces_the_input_and_the_model_is_told(desk):
+    waiting = hook(event())
+    request = desk.decide("edit", args={"command": "npm publish --dry-run"})
+
+    output = verdict(waiting)
+    assert output["permissionDecision"] == "allow"
+    assert (output["updatedInput"], output["additionalContext"]) == (request["args"], request["message"])
+
+
+@pytest.mark.parametrize("decision", ["reject", "done"])
+def test_any_other_ending_denies_with_the_reviewers_words(desk, decision):
+    waiting = hook(event())
+    request = desk.decide(decision, comment="Mine to do.")
+
+    assert denial(waiting) == request["message"]
+
+
+@pytest.mark.parametrize(
+    ("call", "options"),
+    [(event("Read", file_path="/etc/hosts"), []), (event(), ["--risk=Ba*=low"])],
+    ids=["safe", "rated"],
+)
+def test_what_only_the_policy_let_through_is_left_to_the_users_own_settings(desk, call, options):
+    done = hook(call, *options).finish()
+
+    assert (done.returncode, done.stdout, desk.statuses()) == (0, "", ["auto_approved"])
+
+
+def test_questions_are_answered_from_the_inbox(desk):
+    waiting = hook(event("AskUserQuestion", questions=QUESTIONS, answers={"Which database?": "made up"}))
+    asked = {each["summary"]: each for each in desk.pending(2)}
+    desk.decide("answer", asked["Which checks?"], answer=["Lint", "Types"])
+    desk.decide("answer", asked["Which database?"], answer="SQLite")
+
+    output = verdict(waiting)
+    answers = {"Which database?": "SQLite", "Which checks?": "Lint, Types"}
+    assert (output["permissionDecision"], output["updatedInput"]) == (
+        "allow",
+        {"questions": QUESTIONS, "answers": answers},
+    )
+
+
+def test_one_refused_question_denies_but_the_other_answer_is_not_lost(desk):
+    waiting = hook(event("AskUserQuestion", questions=QUESTIONS))
+    asked = {each["summary"]: each for each in desk.pending(2)}
+    desk.decide("answer", asked["Which database?"], answer="SQLite")
+    desk.decide("reject", asked["Which checks?"], comment="You choose.")
+
+    reason = denial(waiting)
+    assert "SQLite" in reason
+    assert "You choose." in reason
+
+
+def test_it_denies_by_itself_when_nobody_decides_and_when_its_input_never_ends(desk):
+    undecided, starved = hook(event(), "--time-limit=5"), hook(None, "--time-limit=5")
+
+    assert denial(undecided)
+    until(lambda: desk.only()["status"] in ("expired", "withdrawn"))
+    starved.process.wait(PATIENCE)
+    assert "time limit" in denial(starved)
+
+
+@pytest.mark.parametrize(
+    "stdin",
+    ["{not json", '{"hook_event_name": "PreToolUse"}', event("AskUserQuestion", questions=[{}])],
+    ids=["text", "bare", "question"],
+)
+def test_bad_input_is_denied(desk, stdin):
+    assert "was not run" in denial(hook(stdin))
+
+
+def test_even_a_safe_tool_is_denied_while_the_server_is_down(server_down):
+    assert "could not be reached" in denial(hook(event("Read", file_path="a"), "--retry-for=0"))
+
+
+def test_missing_settings_are_denied():
+    assert "HITL_URL" in denial(hook(event()))
+
+
+def test_a_mistyped_option_blocks():
+    assert hook(event(), "--risk=Bash=hihg").finish().returncode == 2
+
+
+def test_the_printed_settings_work_and_block_once_the_program_is_gone(desk):
+    printed = hitl_agent(
+        "claude-hook", "--print-settings", "--time-limit=90", "--risk=Bash=critical"
+    ).finish()
+    ((entry,),) = [each["hooks"] for each in json.loads(printed.stdout)["hooks"]["PreToolUse"]]
+    assert (entry["type"], entry["timeout"]) == ("command", 90)
+
+    waiting = Program("sh", "-c", entry["command"], stdin=event())
+    assert desk.decide("approve")["risk"] == "critical"
+    assert verdict(waiting)["permissionDecision"] == "allow"
+    assert Program("sh", "-c", entry["command"].replace("hitl-agent", "gone")).finish().returncode == 2

@@ -1,0 +1,158 @@
+"""The proxy between the real `mcp` client and a real `mcp` server."""
+
+import contextlib
+import json
+import os
+import sys
+from pathlib import Path
+
+import mcp
+import pytest
+from anyio.from_thread import start_blocking_portal
+
+from tests.support.server import until
+
+from .desk import BIN, PATIENCE, hitl_agent, in_background
+
+SHOP = Path(__file__).with_name("shop_server.py")
+
+
+class Shop:
+    def __init__(self, portal, client):
+        self.portal = portal
+        self.client = client
+
+    def start(self, tool, progress=None, **args):
+        return self.portal.start_task_soon(
+            lambda: self.client.call_tool(tool, args, progress_callback=progress)
+        )
+
+    def call(self, tool, **args):
+        return read(self.start(tool, **args))
+
+
+def read(call):
+    result = call.result(PATIENCE)
+    return result.is_error, [each.text for each in result.content]
+
+
+@contextlib.contextmanager
+def connected(parameters, mode="auto"):
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(mcp.Client(parameters, mode=mode)) as client,
+    ):
+        yield Shop(portal, client)
+
+
+def proxied(*options, mode="auto"):
+    args = ["mcp-proxy", *options, "--", sys.executable, str(SHOP)]
+    return connected(
+        mcp.StdioServerParameters(command=str(BIN / "hitl-agent"), args=args, env=dict(os.environ)), mode
+    )
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_it_holds_only_the_calls_that_wait_and_gives_each_its_own_ending(desk, mode):
+    with proxied(mode=mode) as shop:
+        calls = {order: shop.start("refund", order=order, amount=480) for order in "ABCDE"}
+        asked = {each["args"]["order"]: each for each in desk.pending(5)}
+        assert shop.call("ledger") == (False, [""])
+        assert shop.call("knows_the_token") == (False, ["false"])
+        risks = {each["tool"]: each["risk"] for each in desk.requests()}
+        assert risks == {"refund": "high", "ledger": "safe", "knows_the_token": "medium"}
+
+        calls["E"].cancel()
+        until(lambda: "withdrawn" in desk.statuses())
+        with pytest.raises(AssertionError, match="invalid"):
+            desk.decide("edit", asked["B"], args={"order": "B", "amount": "lots"})
+        done = desk.decide("done", asked["D"], answer="Paid in cash.")
+        assert read(calls["D"]) == (False, [done["message"]])
+        rejected = desk.decide("reject", asked["C"], comment="Wrong customer.")
+        assert read(calls["C"]) == (True, [rejected["message"]])
+        edited = desk.decide("edit", asked["B"], args={"order": "B", "amount": 50})
+        assert read(calls["B"]) == (False, [edited["message"], "refunded 50"])
+        desk.decide("approve", asked["A"])
+        assert read(calls["A"]) == (False, ["refunded 480"])
+
+        assert shop.call("ledger") == (False, ["B:50 A:480"])
+
+
+def test_output_schemas_second_rounds_failures_and_progress(desk):
+    beats = []
+
+    async def progress(_progress, _total, message):
+        beats.append(message)
+
+    with proxied("--risk=refund=low") as shop:
+        closing = shop.start("close_shop", progress)
+        until(lambda: beats)
+        done = desk.decide("done")
+        assert read(closing) == (True, [done["message"]])
+
+        transfer = shop.start("transfer", amount=480)
+        edited = desk.decide("edit", args={"amount": 5})
+        assert read(transfer) == (False, [edited["message"], "transferred 5"])
+
+        assert shop.call("refund", order="A", amount=-1)[0] is True
+
+    outcomes = [(each["tool"], each["outcome"] and each["outcome"]["ok"]) for each in desk.requests()]
+    assert outcomes == [("close_shop", None), ("transfer", True), ("refund", False)]
+
+
+# Lists no tools, and writes down every other line that reaches it.
+RECORDER = """
+import json, sys
+for line in sys.stdin:
+    if (message := json.loads(line)).get("method") == "tools/list":
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": {"tools": []}}), flush=True)
+    else:
+        print(line, end="", file=sys.stderr)
+"""
+
+
+def recorded(*lines):
+    proxy = hitl_agent("mcp-proxy", "--retry-for=0", "--", sys.executable, "-c", RECORDER, stdin=None)
+    print(*lines, sep="\n", file=proxy.process.stdin, flush=True)
+    return proxy
+
+
+def test_no_call_reaches_the_mcp_server_while_needs_you_is_down(server_down):
+    proxy = recorded('{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "ledger"}}')
+
+    result = json.loads(in_background(proxy.process.stdout.readline)())["result"]
+
+    assert (result["isError"], proxy.finish().stderr) == (True, "")
+    assert "`ledger` was not run" in result["content"][0]["text"]
+
+
+def test_malformed_calls_never_pass_and_hanging_up_withdraws_the_held_one(desk):
+    call = {"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "unlisted"}}
+    lines = [
+        "{not json",
+        json.dumps([{**call, "id": 1}]),
+        json.dumps(call),
+        json.dumps({**call, "id": 2, "params": {"name": "unlisted", "arguments": "rm"}}),
+        '{"jsonrpc": "2.0", "id": 3, "method": "tools/call", "method": "ping"}',
+        json.dumps({**call, "id": 4, "params": {"name": "unlisted", "requestState": "never issued"}}),
+    ]
+    proxy = recorded(*lines)
+    assert desk.next()["risk"] == "high"
+
+    done = proxy.finish()
+
+    assert [json.loads(line)["error"]["code"] for line in done.stdout.splitlines()] == [
+        -32700,
+        -32600,
+        -32600,
+        -32602,
+    ]
+    assert done.stderr == '{"jsonrpc":"2.0","id":3,"method":"ping"}\n'
+    assert (done.returncode, desk.statuses()) == (0, ["withdrawn"])
+
+
+def test_it_ends_with_its_server(server_down):
+    proxy = hitl_agent("mcp-proxy", "--", "sh", "-c", "exit 5", stdin=None)
+    proxy.process.wait(PATIENCE)
+
+    assert proxy.finish().returncode == 5
