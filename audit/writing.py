@@ -37,3 +37,8 @@ def write_transaction() -> Iterator[None]:
     finally:
         _local.writing = False
         _turn.release()
+
+
+def stop_writing() -> None:
+    """On the way out: let the transaction under way commit, and begin no other."""
+    _turn.acquire(timeout=PATIENCE_SECONDS)

@@ -1,0 +1,70 @@
+"""The trail as a file, a piece at a time."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from audit.models import Entry, iso
+from audit.reading import batches
+from audit.trail import canonical, head
+
+BATCH = 500
+COLUMNS = (
+    "seq",
+    "at",
+    "type",
+    "schema_version",
+    "actor_type",
+    "actor_name",
+    "request",
+    "agent",
+    "session",
+    "correlation",
+    "data",
+    "hash",
+)
+
+
+def _json_lines(entries: Sequence[Entry]) -> str:
+    return "".join(canonical(entry.as_json()) + "\n" for entry in entries)
+
+
+def _csv_lines(entries: Sequence[Entry]) -> str:
+    return _csv([_cell(entry, column) for column in COLUMNS] for entry in entries)
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
+
+
+def _cell(entry: Entry, column: str) -> str:
+    text = iso(entry.at) if column == "at" else str(getattr(entry, column) or "")
+    # Spreadsheets skip leading blanks, and some take full-width signs for the plain ones.
+    first = unicodedata.normalize("NFKC", text.lstrip()[:1])
+    is_formula = first in ("=", "+", "-", "@") or text.startswith(("\t", "\r", "\n"))
+    return f"'{text}" if is_formula else text
+
+
+@dataclass(frozen=True)
+class Format:
+    content_type: str
+    heading: str
+    lines: Callable[[Sequence[Entry]], str]
+
+    def pieces(self, entries: QuerySet[Entry]) -> Iterator[str]:
+        """It stops at the entry that was newest when it began, however fast the trail grows."""
+        last, _ = head()
+        yield self.heading
+        yield from map(self.lines, batches(entries.filter(seq__lte=last), BATCH))
+
+
+FORMATS = {
+    "jsonl": Format("application/jsonl; charset=utf-8", "", _json_lines),
+    "csv": Format("text/csv; charset=utf-8", _csv([COLUMNS]), _csv_lines),
+}

@@ -1,0 +1,52 @@
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from audit.filters import matching
+from audit.models import Entry
+from audit.trail import TYPES
+
+LAST_SEQ = 2**63 - 1
+
+
+class Day(forms.DateField):
+    widget = forms.DateInput(attrs={"type": "date"})
+    default_error_messages = {"invalid": "Enter a date such as 2026-01-31."}
+
+
+class Filters(forms.Form):
+    """Days are UTC, as in the entries, and both ends count."""
+
+    type = forms.CharField(required=False, widget=forms.Select)
+    session = forms.CharField(required=False, strip=False)
+    agent = forms.CharField(required=False)
+    person = forms.CharField(required=False)
+    request = forms.UUIDField(required=False, error_messages={"invalid": "Enter a request's whole id."})
+    since = Day(required=False, label="From")
+    until = Day(required=False, label="To")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        # An old entry may be of a type that this release no longer writes.
+        names = sorted({*TYPES, self.data.get("type") or ""} - {""})
+        self.fields["type"].widget.choices = [("", "Any"), *((name, name) for name in names)]
+
+    def entries(self) -> QuerySet[Entry]:
+        chosen = dict(self.cleaned_data)
+        since, until = chosen.pop("since"), chosen.pop("until")
+        return matching(
+            **chosen,
+            since=_start_of(since) if since else None,
+            until=_start_of(until + timedelta(days=1)) if until and until < date.max else None,
+        )
+
+
+class Position(forms.Form):
+    before = forms.IntegerField(required=False, min_value=1, max_value=LAST_SEQ)
+    after = forms.IntegerField(required=False, min_value=1, max_value=LAST_SEQ)
+
+
+def _start_of(day: date) -> datetime:
+    return datetime.combine(day, time.min, UTC)

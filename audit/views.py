@@ -1,0 +1,97 @@
+import json
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.db import close_old_connections
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from audit.exports import FORMATS
+from audit.forms import Filters, Position
+from audit.models import Entry
+from audit.trail import TYPES
+
+PAGE_SIZE = 50
+_PLAIN_VALUES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+
+    @property
+    def label(self) -> str:
+        known = TYPES.get(self.entry.type)
+        return known.label if known else self.entry.type
+
+    @property
+    def gist(self) -> list[tuple[str, Any]]:
+        """The first few values that say something at a glance."""
+        values = json.loads(self.entry.data).items()
+        plain = [(name, value) for name, value in values if value and not isinstance(value, dict | list)]
+        return [pair for pair in plain if not pair[0].endswith("digest")][:_PLAIN_VALUES_SHOWN]
+
+    @property
+    def whole(self) -> str:
+        return json.dumps(self.entry.as_json(), indent=2, ensure_ascii=False)
+
+
+@require_safe
+def trail(request: HttpRequest) -> HttpResponse:
+    filters, position = Filters(request.GET), Position(request.GET)
+    context: dict[str, Any] = {"filters": filters}
+    if not filters.is_valid():
+        return render(request, "audit/trail.html", context, status=422)
+    position.is_valid()  # a spoilt position means the first page
+    context |= _page(filters.entries(), **position.cleaned_data)
+    return render(request, "audit/trail.html", context)
+
+
+def _page(entries: QuerySet[Entry], before: int | None = None, after: int | None = None) -> dict[str, Any]:
+    """Newest first. It goes by `seq` and counts nothing, so the last page is as quick as the first."""
+    if after:
+        shown = list(entries.filter(seq__gt=after)[:PAGE_SIZE])[::-1]
+    else:
+        shown = list((entries.filter(seq__lt=before) if before else entries).reverse()[:PAGE_SIZE])
+    if not shown:
+        return {}
+    newest, oldest = shown[0].seq, shown[-1].seq
+    return {
+        "rows": [Row(entry) for entry in shown],
+        "newer_than": newest if entries.filter(seq__gt=newest).exists() else None,
+        "older_than": oldest if entries.filter(seq__lt=oldest).exists() else None,
+    }
+
+
+@require_safe
+def export(request: HttpRequest, extension: str) -> HttpResponseBase:
+    filters = Filters(request.GET)
+    if not filters.is_valid():
+        return render(request, "audit/trail.html", {"filters": filters}, status=422)
+    format = FORMATS[extension]
+    name = f"audit-{timezone.now():%Y-%m-%d}.{extension}"
+    return StreamingHttpResponse(
+        _one_at_a_time(format.pieces(filters.entries())),
+        content_type=format.content_type,
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
+
+
+async def _one_at_a_time(pieces: Iterator[str]) -> AsyncIterator[str]:
+    """Under ASGI, Django would read a plain iterator to its end before sending anything."""
+
+    @sync_to_async
+    def following() -> str | None:
+        try:
+            return next(pieces, None)
+        finally:
+            close_old_connections()  # a slow download must not keep one of the pool's few
+
+    while (piece := await following()) is not None:
+        yield piece

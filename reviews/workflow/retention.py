@@ -1,0 +1,53 @@
+"""Erasing what old requests held. Their rows and their audit entries stay."""
+
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.utils import timezone
+
+from audit import trail
+from audit.reading import batches
+from audit.trail import Actor, event_type
+from audit.writing import write_transaction
+from reviews.models import Request, Screenshot
+from reviews.models.requests import CONTENT_FIELDS
+
+ERASED = event_type("request.erased", "Content erased")
+RETENTION = Actor("system", "retention")
+
+_AT_A_TIME = 100  # others get the write lock in between
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def erase_old() -> int:
+    """Erase requests closed more than HITL_RETENTION_DAYS ago, and return how many."""
+    now = timezone.now()
+    if not 0 < settings.RETENTION_DAYS <= (now - _EPOCH).days:
+        return 0
+    due = Request.objects.filter(
+        Q(proceed=False) | Q(claim_by__lt=now),  # while it can be claimed, its agent may need the arguments
+        decided_at__lt=now - timedelta(days=settings.RETENTION_DAYS),
+        erased_at=None,
+    )
+    return sum(
+        _erase(due, [request.id for request in batch]) for batch in batches(due.only("id"), _AT_A_TIME)
+    )
+
+
+def _erase(due: QuerySet[Request], ids: list[UUID]) -> int:
+    with write_transaction():
+        still_due = due.filter(id__in=ids)  # another worker may have come first
+        requests = list(still_due.select_related("agent").defer(*CONTENT_FIELDS))
+        Screenshot.objects.filter(request__in=ids).delete()
+        still_due.update(
+            **dict.fromkeys((*CONTENT_FIELDS, "title", "preview", "digest_key"), ""),
+            glanceable=False,
+            # A fingerprint would confirm a guess at the arguments. But a raised flag is found by it.
+            fingerprint=Case(When(raised=True, then=F("fingerprint")), default=Value("")),
+            erased_at=timezone.now(),
+        )
+        data = {"retention_days": settings.RETENTION_DAYS}
+        trail.append([request.event(ERASED, by=RETENTION, data=data) for request in requests])
+    return len(requests)
