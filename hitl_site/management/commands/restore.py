@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from hitl_site.backup.archive import BackupError
+from hitl_site.backup.restoring import restore
+
+
+class Command(BaseCommand):
+    help = "Fill an empty database, SQLite or PostgreSQL, from a file made by `hitl backup`."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        try:
+            rows = restore(file)
+        except BackupError as error:
+            raise CommandError(error) from None
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+        self.stdout.write(f"Restored {rows:,} rows. Check them with `hitl audit verify`.")

@@ -1,0 +1,78 @@
+"""Prometheus metrics. They are read from the database at each scrape, so every server gives the same."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Min
+from django.utils import timezone
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from audit.trail import head
+from reviews.models import Destination, Heartbeat, Notice, Request
+from reviews.models.words import Kind
+
+RECENT = timedelta(hours=24)
+QUANTILES = (0.5, 0.9, 0.99)
+
+
+class Readings(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield from _waiting()
+        yield from _decisions()
+        yield from _outbox()
+        yield CounterMetricFamily("hitl_audit_entries", "Entries in the audit trail.", head()[0])
+        beat = Heartbeat.objects.values_list("at", flat=True).first()
+        yield GaugeMetricFamily(
+            "hitl_scheduler_silence_seconds",
+            "Time since a task last came from beat to a worker.",
+            _age(beat) if beat else math.inf,
+        )
+
+
+def _age(moment: datetime | None) -> float:
+    return max(0, (timezone.now() - moment).total_seconds()) if moment else 0
+
+
+def _waiting() -> Iterator[Metric]:
+    pending = Request.objects.pending().values_list("kind").annotate(Count("id"), Min("created_at"))
+    found = {kind: (count, oldest) for kind, count, oldest in pending}
+    counts = GaugeMetricFamily("hitl_waiting", "Requests that wait for a person.", labels=["kind"])
+    ages = GaugeMetricFamily("hitl_oldest_waiting_seconds", "Age of the oldest of them.", labels=["kind"])
+    for kind in Kind.values:
+        count, oldest = found.get(kind, (0, None))
+        counts.add_metric([kind], count)
+        ages.add_metric([kind], _age(oldest))
+    yield from (counts, ages)
+
+
+def _decisions() -> Iterator[Metric]:
+    recent = Request.objects.filter(decided_by__gt="", decided_at__gte=timezone.now() - RECENT)
+    times = recent.values_list("created_at", "decided_at")
+    waits = sorted((decided - created).total_seconds() for created, decided in times if decided)
+    yield GaugeMetricFamily(
+        "hitl_recent_decisions", "Requests that people closed in the last 24 hours.", len(waits)
+    )
+    quantiles = GaugeMetricFamily(
+        "hitl_time_to_decision_seconds", "How long those waited.", labels=["quantile"]
+    )
+    for quantile in QUANTILES:
+        quantiles.add_metric(
+            [str(quantile)], waits[math.ceil(quantile * len(waits)) - 1] if waits else math.nan
+        )
+    yield quantiles
+
+
+def _outbox() -> Iterator[Metric]:
+    yield GaugeMetricFamily(
+        "hitl_outbox_backlog",
+        "Notices not yet sent, with those held for later.",
+        Notice.objects.owed().count(),
+    )
+    due = Notice.objects.due().filter(destination__enabled=True).aggregate(oldest=Min("due_at"))
+    yield GaugeMetricFamily(
+        "hitl_outbox_lag_seconds", "How late the most overdue one is.", _age(due["oldest"])
+    )
+    failing = Destination.objects.filter(enabled=True, failures__gt=0).count()
+    yield GaugeMetricFamily("hitl_failing_destinations", "Destinations whose last attempt failed.", failing)

@@ -1,0 +1,140 @@
+import gzip
+import json
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.pictures import handoff_with_screenshot
+from tests.support.server import Server
+from tests.support.services import Postgres
+
+AWKWARD = b'{"z":9007199254740993,"a":480.00,"nul":"\\u0000","text":"\xf0\x9f\x90\x8d"}'
+SIGN_IN = """
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.auth.models import Group, User
+Group.objects.create(name="finance").user_set.add(User.objects.get(username="reviewer"))
+SessionStore().create()
+"""
+
+
+def lines(path):
+    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+
+
+def write(path, items):
+    path.write_bytes(gzip.compress("".join(json.dumps(item) + "\n" for item in items).encode()))
+    return path
+
+
+def on_sqlite(folder):
+    return Server(folder, HITL_DATABASE_URL="")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """An installation on SQLite, backed up while an agent keeps posting."""
+    folder = tmp_path_factory.mktemp("original")
+    server = on_sqlite(folder).cast().start()
+    try:
+        server.shell(SIGN_IN)
+        agent, reviewer = server.api("agent"), server.api("reviewer")
+        action = agent.post("/requests", content=b'{"tool":"refund","args":%b}' % AWKWARD).json()
+        handoff = agent.post("/requests", json={"handoff": handoff_with_screenshot()}).json()
+        typed = {"decision": "done", "steps": [{"type": "type", "text": "hunter2", "secret": True}]}
+        reviewer.post(f"/requests/{handoff['id']}/decision", json=typed).raise_for_status()
+        checkpoint = folder / "checkpoint.json"
+        checkpoint.write_text(server.hitl("audit", "checkpoint").stdout)
+        enough = Event()
+
+        def keep_posting():
+            while not enough.wait(0.03):
+                agent.post("/requests", json={"tool": "look", "risk": "safe"}).raise_for_status()
+
+        with ThreadPoolExecutor(1) as thread:
+            posting = thread.submit(keep_posting)
+            try:
+                server.hitl("backup", folder / "hitl.backup")
+                server.hitl("audit", "verify")
+            finally:
+                enough.set()
+            posting.result()
+    finally:
+        server.close()
+    return SimpleNamespace(server=server, file=folder / "hitl.backup", checkpoint=checkpoint, action=action)
+
+
+def test_the_file_is_private_and_holds_nothing_to_sign_in_with(original):
+    assert stat.S_IMODE(original.file.stat().st_mode) == 0o600
+    text = gzip.decompress(original.file.read_bytes()).decode()
+    key = (original.server.data_dir / "secret_key").read_text()
+    assert '"reviews.screenshot"' in text
+    for secret in (
+        key,
+        "sessions.session",
+        "reviews.secrettext",
+        "hunter2",
+        *original.server.tokens.values(),
+    ):
+        assert secret not in text
+
+
+def test_a_backup_taken_while_serving_moves_to_postgresql_under_another_key(original, tmp_path):
+    with Postgres() as postgres:
+        moved = Server(tmp_path, HITL_DATABASE_URL=postgres.url, HITL_SECRET_KEY="another key")
+        moved.hitl("restore", original.file)
+        moved.hitl("backup", tmp_path / "again")
+        assert lines(tmp_path / "again")[1:] == lines(original.file)[1:]
+
+        moved.tokens = dict(original.server.tokens)
+        try:
+            path = f"/requests/{original.action['id']}"
+            moved.start().api("reviewer").post(
+                f"{path}/decision", json={"decision": "approve"}
+            ).raise_for_status()
+            approved = moved.api("agent").get(path)
+            assert AWKWARD in approved.content
+            assert approved.json()["created_at"] == original.action["created_at"]
+            assert moved.api("newcomer").post("/requests", json={"tool": "look"}).status_code == 201
+        finally:
+            moved.close()
+        assert "agrees with" in moved.hitl("audit", "verify", "--checkpoint", original.checkpoint).stdout
+
+
+def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, tmp_path):
+    whole, items = original.file.read_bytes(), lines(original.file)
+    (tmp_path / "cut").write_bytes(whole[:-200])
+    (tmp_path / "flipped").write_bytes(whole[:-6] + bytes([whole[-6] ^ 1]) + whole[-5:])
+    newer = items[0] | {"migrations": [*items[0]["migrations"], ["reviews", "9999_from_the_future"]]}
+    fresh = Server(tmp_path)
+    for path, complaint in (
+        (tmp_path / "cut", "damaged or cut short"),
+        (tmp_path / "flipped", "damaged or cut short"),
+        (write(tmp_path / "doubled", [*items[:-1], items[-2], items[-1]]), "is damaged ("),
+        (write(tmp_path / "newer", [newer, *items[1:]]), "newer release"),
+        (original.checkpoint, "not made by `hitl backup`"),
+    ):
+        refusal = fresh.hitl("restore", path, check=False)
+        assert (refusal.returncode, complaint in refusal.stderr) == (1, True), refusal.stderr
+    fresh.hitl("restore", original.file)
+    assert "not empty" in fresh.hitl("restore", original.file, check=False).stderr
+
+
+def test_a_backup_from_before_a_migration_is_migrated(original, tmp_path):
+    header, *body = lines(original.file)
+    header["migrations"].remove(["audit", "0002_append_only"])
+    fresh = Server(tmp_path)
+    fresh.hitl("restore", write(tmp_path / "older", [header, *body]))
+    assert "[ ]" not in fresh.hitl("showmigrations").stdout
+    assert "intact" in fresh.hitl("audit", "verify").stdout
+
+
+def test_a_backup_replaces_an_earlier_one_and_nothing_else(original, tmp_path):
+    earlier = write(tmp_path / "earlier", lines(original.file)[:1])
+    original.server.hitl("backup", earlier)
+    assert lines(earlier)[-1] == {"end": True}
+    database = original.server.data_dir / "db.sqlite3"
+    assert "is not a backup" in original.server.hitl("backup", database, check=False).stderr
+    assert list(tmp_path.iterdir()) == [earlier]

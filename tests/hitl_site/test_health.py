@@ -1,0 +1,61 @@
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
+
+from reviews.models import Destination, Heartbeat
+from tests.support.server import Server
+
+
+def scrape(client, caller):
+    return client.get("/metrics", headers={"Authorization": f"Bearer {caller.token}"})
+
+
+def test_health_needs_neither_a_token_nor_the_database(client):
+    assert client.get("/healthz").json() == {"status": "ok"}
+
+
+def test_readiness_needs_a_recent_heartbeat(client, db):
+    Heartbeat(pk=1, at=timezone.now() - timedelta(minutes=1)).save()
+    response = client.get("/readyz")
+    assert (response.status_code, response["Retry-After"]) == (503, "2")
+    assert response.json() == {"status": "failing", "database": "ok", "broker": "ok", "scheduler": "failing"}
+    Heartbeat(pk=1, at=timezone.now()).save()
+    assert client.get("/readyz").status_code == 200
+
+
+def test_metrics_need_a_persons_token(client, as_agent, as_viewer):
+    assert client.get("/metrics").status_code == 401
+    assert scrape(client, as_agent).status_code == 403
+    assert scrape(client, as_viewer).status_code == 200
+
+
+def test_metrics_say_what_waits_and_how_long_people_take(client, as_agent, as_reviewer):
+    Destination.objects.create(name="hook", type="webhook")
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+        quick, slow, _ = (as_agent.submit() for _ in range(3))
+        clock.shift(10)
+        as_agent.submit(question="Which region?")
+        as_reviewer.decide(quick, "approve")
+        clock.shift(90)
+        as_reviewer.decide(slow, "reject")
+        families = text_string_to_metric_families(scrape(client, as_reviewer).text)
+    found = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
+    expected = {
+        ("hitl_waiting", "action"): 1,
+        ("hitl_waiting", "flag"): 0,
+        ("hitl_oldest_waiting_seconds", "action"): 100,
+        ("hitl_oldest_waiting_seconds", "question"): 90,
+        ("hitl_recent_decisions",): 2,
+        ("hitl_time_to_decision_seconds", "0.5"): 10,
+        ("hitl_time_to_decision_seconds", "0.99"): 100,
+        ("hitl_outbox_backlog",): 6,
+        ("hitl_outbox_lag_seconds",): 100,
+    }
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_djangos_deployment_check_is_clean_behind_https(tmp_path):
+    installation = Server(tmp_path, HITL_BASE_URL="https://needs-you.example.com", HITL_DATABASE_URL="")
+    assert "no issues (0 silenced)" in installation.hitl("check", "--deploy", "--fail-level", "DEBUG").stdout
