@@ -1,0 +1,104 @@
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpResponse
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from audit.trail import Actor
+from learning import settling
+from learning.models import State, Suggestion, Type
+from learning.representation import for_admin, for_agent
+from reviews.api.auth import ADMIN, AGENT, AgentCall, PersonCall
+from reviews.api.paging import Page, Paging, page_of
+from reviews.api.responses import PROBLEMS, json_response
+from reviews.api.shapes import EMPTY_IS_ABSENT
+from reviews.policy import store
+from reviews.workflow.fields import ShortText, Word
+
+router = Router(tags=["learning"])
+
+
+class SuggestionQuery(Paging):
+    status: Annotated[Word[State] | None, EMPTY_IS_ABSENT] = None
+
+
+class ArtifactQuery(Paging):
+    type: Annotated[Word[Type] | None, EMPTY_IS_ABSENT] = None
+    site: ShortText = ""
+
+
+class Scope(BaseModel):
+    risk: str | None = Field(description="Set when a whole risk level moves.")
+    agent: str | None
+    tool: str | None
+    when: list[dict[str, Any]] | None = Field(description="Conditions, as in the policy file.")
+
+
+class Element(BaseModel):
+    site: str
+    name: str
+    selector: str
+
+
+class Change(BaseModel):
+    id: UUID
+    type: Type
+    status: State
+    scope: Scope
+    risks: list[str] | None = Field(description="The risks to which a tool's rule is confined.")
+    ui_ref: Element | None
+    was: str | None = Field(alias="from", description="A pattern, or a selector.")
+    to: str
+
+
+class Artifact(Change):
+    accepted_at: datetime
+
+
+class SuggestionOut(Change):
+    reason: str
+    warning: str | None
+    evidence: dict[str, Any]
+    created_at: datetime
+    settled_at: datetime | None
+    settled_by: str | None
+
+
+_ONE: dict[str, Any] = {"auth": ADMIN, "response": {200: SuggestionOut, **PROBLEMS}, "by_alias": True}
+
+
+@router.get("/suggestions", auth=ADMIN, response={200: Page[SuggestionOut], **PROBLEMS}, by_alias=True)
+def list_suggestions(request: PersonCall, query: Query[SuggestionQuery]) -> HttpResponse:
+    """Newest first."""
+    suggestions = Suggestion.objects.under(store.current().policy)
+    return page_of(suggestions.having(query.status) if query.status else suggestions, query, for_admin)
+
+
+@router.post("/suggestions/{id}/accept", **_ONE)
+def accept_suggestion(request: PersonCall, id: str) -> HttpResponse:
+    """409 `conflict` unless it is open and its evidence still holds."""
+    return json_response(for_admin(settling.accept(id, by=Actor.person(request.auth))))
+
+
+@router.post("/suggestions/{id}/dismiss", **_ONE)
+def dismiss_suggestion(request: PersonCall, id: str) -> HttpResponse:
+    """It returns only on new evidence."""
+    return json_response(for_admin(settling.dismiss(id, by=Actor.person(request.auth))))
+
+
+@router.post("/suggestions/{id}/undo", **_ONE)
+def undo_suggestion(request: PersonCall, id: str) -> HttpResponse:
+    """Takes back one that is accepted or suspended."""
+    return json_response(for_admin(settling.undo(id, by=Actor.person(request.auth))))
+
+
+@router.get("/artifacts", auth=AGENT, response={200: Page[Artifact], **PROBLEMS}, by_alias=True)
+def list_artifacts(request: AgentCall, query: Query[ArtifactQuery]) -> HttpResponse:
+    """The accepted suggestions that concern this agent, newest first."""
+    own = Suggestion.objects.filter(agents=request.auth)
+    wanted = {name: value for name, value in (("type", query.type), ("site", query.site)) if value}
+    artifacts = Suggestion.objects.filter(Q(id__in=own) | Q(level__gt=""), **wanted)
+    return page_of(artifacts.under(store.current().policy).having(State.ACCEPTED), query, for_agent)

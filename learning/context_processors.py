@@ -1,0 +1,22 @@
+from collections.abc import Callable
+from functools import cache
+
+from django.http import HttpRequest
+
+from learning.models import State, Suggestion
+from reviews.policy import store
+
+
+def open_suggestions(request: HttpRequest) -> dict[str, Callable[[], int]]:
+    """Counted only if the page shows it."""
+
+    @cache
+    def count() -> int:
+        return (
+            Suggestion.objects.filter(state=State.OPEN)
+            .under(store.current().policy)
+            .having(State.OPEN)
+            .count()
+        )
+
+    return {"open_suggestions": count}

@@ -1,0 +1,1 @@
+"""The learner's reasoning: pure functions of the policy, the evidence and the history."""

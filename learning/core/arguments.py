@@ -1,0 +1,74 @@
+"""A call's arguments, flattened into the dotted paths that a rule can name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeGuard
+
+from reviews.text.marks import INVISIBLE
+
+LONGEST_VALUE = 64  # longer text is prose, not one of a set of values
+
+_PLAIN_KEY = re.compile(r"[\w$@-][\w$@ -]{0,63}(?<! )")
+_NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d,_]*(?:\.\d*)?(?:[eE][-+]?\d+)?\s*")
+_LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
+
+Scalar = str | int | float | bool
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+
+
+@lru_cache(maxsize=4096)
+def is_label(path: str) -> bool:
+    """An order's id may be written in digits, but a larger one is no riskier."""
+    *before, last = words_of(path.rpartition(".")[2]) or [""]
+    return last in _LABELS or (bool(before) and last in ("number", "numbers"))
+
+
+def is_number(value: Any) -> TypeGuard[int | float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_quotable(value: Scalar) -> bool:
+    return not isinstance(value, str) or (len(value) <= LONGEST_VALUE and not INVISIBLE.search(value))
+
+
+@dataclass
+class Arguments:
+    values: dict[str, Scalar] = field(default_factory=dict)  # holds no secret
+    quantities: set[str] = field(default_factory=set)  # the paths that a rule must keep within bounds
+    beyond_rules: bool = False  # there is a quantity at a place that no path can name
+
+
+def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
+    """`masked` is `args` as people see it; whatever differs between the two is a secret."""
+    found = Arguments()
+    for path, value, shown, nameable in _leaves(args, masked, "", True):
+        if value is None or value != shown:
+            continue
+        numeric = is_number(value) or (isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value[:99]))
+        quantity = bool(numeric) and not is_label(path)
+        if nameable:
+            found.values[path] = value
+            if quantity:
+                found.quantities.add(path)
+        elif quantity:
+            found.beyond_rules = True
+    return found
+
+
+def _leaves(value: Any, shown: Any, path: str, nameable: bool) -> Iterator[tuple[str, Any, Any, bool]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if key in shown:  # otherwise the key itself is a secret
+                plain = nameable and bool(_PLAIN_KEY.fullmatch(key))
+                yield from _leaves(item, shown[key], f"{path}.{key}" if path else key, plain)
+    elif isinstance(value, list):
+        # A path can name the first item, but not every item of a list that may grow.
+        for item, shown_item in zip(value, shown, strict=True):
+            yield from _leaves(item, shown_item, path, False)
+    else:
+        yield path, value, shown, nameable

@@ -1,0 +1,64 @@
+"""Moving a risk level's threshold by one step."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from learning.core.counting import LEAST_TOOLS, Tally, wilson_upper
+from learning.core.proposals import PROPOSED, Proposal, above_the_floors, clean_record, percent
+from learning.core.verdicts import Outcome, Verdict
+from reviews.models.words import LETS_THROUGH
+from reviews.policy.schema import Learned, Policy
+
+_STRICTER = {"auto": "notify", "notify": "question", "question": "review"}
+_LOOSER = {stricter: looser for looser, stricter in _STRICTER.items()}
+_NEVER_RELAXED = ("critical", "unrated")
+
+
+def for_level(policy: Policy, risk: str, verdicts: Sequence[Verdict]) -> Proposal | None:
+    """`verdicts` are on the calls that this level's threshold decided."""
+    was = policy.thresholds[risk]
+    if was in _STRICTER and (tally := Tally.of(verdicts)).calls_for_caution(policy):
+        reason = (
+            f"People found only {tally.approved} of {tally.samples} {risk}-risk actions acceptable "
+            f"({percent(tally.rate)}), which is not above {percent(policy.learner.tighten_below)}."
+        )
+        return Proposal(Learned(id=PROPOSED, level=risk, was=was, then=_STRICTER[was]), verdicts, reason)
+    if was not in _LOOSER or risk in _NEVER_RELAXED:
+        return None
+    return _relaxed(policy, Learned(id=PROPOSED, level=risk, was=was, then=_LOOSER[was]), verdicts)
+
+
+def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Proposal | None:
+    verdicts = above_the_floors(policy, verdicts, change.then)
+    tally = Tally.of(verdicts)
+    if change.then not in LETS_THROUGH:
+        if tally.samples < policy.learner.min_samples or tally.rate < policy.learner.relax_above:
+            return None
+        reason = (
+            f"People approved {tally.approved} of {tally.samples} {change.level}-risk actions "
+            f"({percent(tally.rate)}), so a question may do in place of a full review."
+        )
+        return Proposal(change, verdicts, reason)
+    if not tally.clears_the_bar(policy) or tally.tools < LEAST_TOOLS:
+        return None
+    if _hides_a_bad_tool(policy, verdicts) or (tally.failures and _has_a_suspension(policy, change.level)):
+        return None
+    warning = (
+        f"This covers every tool that any agent rates {change.level}, including tools not yet seen. "
+        f"The evidence comes from {tally.tools} tools."
+    )
+    return Proposal(change, verdicts, clean_record(tally), warning)
+
+
+def _hides_a_bad_tool(policy: Policy, verdicts: Sequence[Verdict]) -> bool:
+    """Busy good tools can lift a level's average over a rare one that people keep stopping."""
+    judged = Counter(verdict.call.tool for verdict in verdicts if verdict.outcome is not Outcome.BULK)
+    failed = Counter(verdict.call.tool for verdict in verdicts if verdict.failed)
+    return any(
+        failures > 1 and wilson_upper(judged[tool] - failures, judged[tool]) < policy.learner.relax_above
+        for tool, failures in failed.items()
+    )
+
+
+def _has_a_suspension(policy: Policy, risk: str) -> bool:
+    return any(each.suspended and (each.level == risk or risk in each.risk) for each in policy.learned)

@@ -1,0 +1,61 @@
+"""The learner's findings as suggestions, not yet saved."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+from learning.core.proposals import Proposal, subject_of
+from learning.core.selectors import Repair
+from learning.models import Suggestion, Type
+
+_MOST_EXAMPLES = 5
+
+
+class Draft(NamedTuple):
+    suggestion: Suggestion
+    agents: set[str]
+    applies_itself: bool
+
+
+def of_proposal(proposal: Proposal, *, applies_itself: bool) -> Draft:
+    change, tally, newest_first = proposal.change, proposal.tally, proposal.evidence[::-1]
+    evidence = {
+        **asdict(tally),
+        "days": int(tally.days * 10) / 10,
+        "samples": tally.samples,
+        "approved": tally.approved,
+        "approval_rate": round(tally.rate, 4),
+        "lower_bound": round(tally.lower_bound, 4),
+        "requests": [each.request for each in newest_first if not each.failed][:_MOST_EXAMPLES],
+        "objections": [each.request for each in newest_first if each.failed][:_MOST_EXAMPLES],
+    }
+    suggestion = Suggestion(
+        type=Type.POLICY,
+        subject=subject_of(change),
+        level=change.level,
+        was=change.was,
+        then=change.then,
+        scope_json=json.dumps(change.model_dump(include={"agent", "tool", "risk", "when"})),
+        # The API's `reason` is all that a script may show, so it carries the warning too.
+        reason=f"{proposal.reason} {proposal.warning}".strip(),
+        warning=proposal.warning,
+        evidence_json=json.dumps(evidence),
+    )
+    return Draft(suggestion, {change.agent} - {""}, applies_itself)
+
+
+def of_repairs(agreed: Sequence[Repair], *, applies_itself: bool) -> Draft:
+    last = agreed[-1]
+    requests = [repair.request for repair in reversed(agreed)][:_MOST_EXAMPLES]
+    suggestion = Suggestion(
+        type=Type.UI_REF_UPDATE,
+        subject=last.subject,
+        site=last.site,
+        was=agreed[0].failed,
+        then=last.worked,
+        scope_json=json.dumps({"name": last.name}),
+        reason=f"In {len(agreed)} handoffs people named the same working selector for this element.",
+        evidence_json=json.dumps({"samples": len(agreed), "requests": requests}),
+    )
+    return Draft(suggestion, {repair.agent for repair in agreed}, applies_itself)

@@ -1,0 +1,82 @@
+"""Reading what people did out of the database, in the form that the learner takes."""
+
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from learning.core.selectors import Repair, working_selector
+from learning.core.verdicts import MAX_AGE, Outcome, Verdict
+from reviews.models import Decision, Request, words
+from reviews.models.words import Kind, Status
+from reviews.policy.triage import Call
+from reviews.text.marks import INVISIBLE
+
+# A run reads the newest first and stops at either bound.
+MOST_VERDICTS = 50_000
+MOST_CHARACTERS = 64 * 1024 * 1024
+MOST_HANDOFFS = 2_000
+
+_DECISIONS = (Status.APPROVED, Status.EDITED, Status.REJECTED, Status.ANSWERED)
+
+
+def _recent(now: datetime) -> QuerySet[Request]:
+    recent = Request.objects.filter(created_at__gte=now - MAX_AGE, erased_at=None)
+    return recent.select_related("agent").defer("outcome_json").order_by("-id")
+
+
+def verdicts(now: datetime, scope: Q | None = None) -> list[Verdict]:
+    judged = Q(status__in=_DECISIONS, decided_by__gt="") | Q(feedback__gt="")
+    in_bulk = Exists(Decision.objects.filter(request=OuterRef("pk"), bulk=True))
+    rows = _recent(now).filter(judged, scope or Q(), kind=Kind.ACTION).annotate(in_bulk=in_bulk)
+    found, characters = [], 0
+    for request in rows[:MOST_VERDICTS].iterator(chunk_size=100):
+        characters += len(request.args_json) + len(request.asked_json)
+        if characters > MOST_CHARACTERS:
+            break
+        found.append(_verdict(request, in_bulk=request.in_bulk))
+    return found
+
+
+def _outcome(request: Request, *, in_bulk: bool) -> Outcome:
+    if not request.proceed or request.feedback == words.Verdict.NEEDED_REVIEW:
+        return Outcome.REJECTED
+    if request.status == Status.EDITED:
+        return Outcome.EDITED
+    return Outcome.BULK if in_bulk else Outcome.UNTOUCHED
+
+
+def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
+    args = request.proposed_args or {}
+    return Verdict(
+        request=str(request.id),
+        call=Call(
+            request.agent.name, request.tool, args, request.risk, request.capability, request.require_human
+        ),
+        session=request.session,
+        fingerprint=request.fingerprint,
+        basis=request.basis,
+        policy_version=request.policy_version,
+        outcome=_outcome(request, in_bulk=in_bulk),
+        at=request.feedback_at or request.decided_at or request.created_at,
+        masker=request.masker,
+    )
+
+
+def repairs(now: datetime) -> list[Repair]:
+    done = _recent(now).filter(status=Status.DONE, kind=Kind.HANDOFF, reply_json__contains='"selector"')
+    return [
+        repair for request in done[:MOST_HANDOFFS].iterator(chunk_size=100) if (repair := _repair(request))
+    ]
+
+
+def _repair(request: Request) -> Repair | None:
+    if not (element := request.asked["handoff"].get("ui_ref")):
+        return None
+    site, name, failed = element["site"], element["name"], (element.get("selector") or "").strip()
+    if not (worked := working_selector(name, failed, request.reply.get("steps", []))):
+        return None
+    masker = request.masker()
+    if any(masker.text(text) != text or INVISIBLE.search(text) for text in (site, name, failed, worked)):
+        return None
+    at = request.decided_at or request.created_at
+    return Repair(str(request.id), request.agent.name, site, name, failed, worked, at)

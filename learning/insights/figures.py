@@ -1,0 +1,173 @@
+"""What the Insights page shows. The database does the counting, over one of a few bounded periods."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Case, Count, DurationField, ExpressionWrapper, F, Q, QuerySet, Value, When
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+from learning.insights.charts import Chart, stacked_columns
+from reviews.models import Request
+from reviews.models.words import Kind, Pattern, Status
+
+PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days", 90: "90 days"}
+MOST_ROWS = 20
+
+_WAITS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200}
+_LONGER = "longer"
+_BY_A_PERSON = Q(decided_by__gt="")
+
+
+@dataclass(frozen=True)
+class Rates:
+    """What became of the actions that waited for a person."""
+
+    name: str
+    approved: int
+    edited: int
+    rejected: int
+    expired: int
+
+    @property
+    def decided(self) -> int:
+        return self.approved + self.edited + self.rejected
+
+    @property
+    def shares(self) -> list[tuple[str, float, float]]:
+        """For each verdict, where its part of the bar begins and its percentage."""
+        shares, start = [], 0.0
+        for verdict in ("approved", "edited", "rejected"):
+            share = 100 * getattr(self, verdict) / self.decided if self.decided else 0.0
+            shares.append((verdict, round(start, 2), round(share, 2)))
+            start += share
+        return shares
+
+
+@dataclass(frozen=True)
+class Saving:
+    basis: str
+    learned: str
+    saved: int
+    spot_checks: int
+    needed_review: int
+
+
+class Figures:
+    def __init__(self, days: int, agent: str = "") -> None:
+        now = timezone.now().astimezone(UTC)
+        hour = now.replace(minute=0, second=0, microsecond=0)
+        self._hourly = days == 1
+        last, step = (hour, timedelta(hours=1)) if self._hourly else (hour.replace(hour=0), timedelta(days=1))
+        self._starts = [last - step * back for back in reversed(range(24 if self._hourly else days))]
+        self._requests = Request.objects.filter(created_at__gte=self._starts[0])
+        if agent:
+            self._requests = self._requests.filter(agent__name=agent)
+
+    def _column_of(self, starts: list[datetime], first: int = 0) -> Case | Value:
+        """A binary search in SQL. Truncating dates would call back into Python for each row on SQLite."""
+        if len(starts) == 1:
+            return Value(first)
+        half = len(starts) // 2
+        earlier = When(created_at__lt=starts[half], then=self._column_of(starts[:half], first))
+        return Case(earlier, default=self._column_of(starts[half:], first + half))
+
+    @cached_property
+    def _counts(self) -> list[tuple[int, str, str, int]]:
+        columns = self._requests.exclude(kind=Kind.FLAG).annotate(column=self._column_of(self._starts))
+        return list(columns.values_list("column", "pattern", "status").annotate(count=Count("*")))
+
+    def _over_time(self, series: list[str], counts: list[tuple[int, str, int]]) -> Chart:
+        columns: list[dict[str, int]] = [defaultdict(int) for _ in self._starts]
+        for column, name, count in counts:
+            columns[column][name] += count
+        labels = [format_date(start, "H:i" if self._hourly else "j M") for start in self._starts]
+        return stacked_columns(series, list(zip(labels, columns, strict=True)))
+
+    @cached_property
+    def patterns(self) -> Chart:
+        counts = [(column, pattern, count) for column, pattern, _, count in self._counts]
+        return self._over_time(Pattern.values, counts)
+
+    @cached_property
+    def expiries(self) -> Chart:
+        counts = [(column, status, count) for column, _, status, count in self._counts]
+        return self._over_time([Status.EXPIRED.value], counts)
+
+    @property
+    def asked(self) -> int:
+        return self.patterns.totals[Pattern.QUESTION] + self.patterns.totals[Pattern.REVIEW]
+
+    @property
+    def unasked(self) -> int:
+        return self.patterns.totals[Pattern.AUTO] + self.patterns.totals[Pattern.NOTIFY]
+
+    def _decided(self) -> QuerySet[Any]:
+        waited = ExpressionWrapper(F("decided_at") - F("created_at"), DurationField())
+        return self._requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
+
+    @cached_property
+    def waits(self) -> Chart:
+        limits = [
+            When(waited__lt=timedelta(seconds=limit), then=Value(name)) for name, limit in _WAITS.items()
+        ]
+        bands = self._decided().annotate(band=Case(*limits, default=Value(_LONGER)))
+        counts = dict(bands.values_list("band").annotate(count=Count("*")))
+        rows = [(name, {"decided": counts.get(name, 0)}) for name in [*_WAITS, _LONGER]]
+        return stacked_columns(["decided"], rows)
+
+    def _wait_at(self, share: float) -> timedelta | None:
+        rank = max(math.ceil(self.waits.total * share) - 1, 0)
+        waits = self._decided().order_by("waited").values_list("waited", flat=True)
+        return next(iter(waits[rank : rank + 1]), None)
+
+    @cached_property
+    def median_wait(self) -> timedelta | None:
+        return self._wait_at(0.5)
+
+    @cached_property
+    def slow_wait(self) -> timedelta | None:
+        """Nine decisions in ten came within this."""
+        return self._wait_at(0.9)
+
+    def _rates(self, by: str) -> list[Rates]:
+        closed = (_BY_A_PERSON & ~Q(status=Status.DONE)) | Q(status=Status.EXPIRED)
+        rows = (
+            self._requests.filter(closed, kind=Kind.ACTION)
+            .values_list(by)
+            .annotate(
+                approved=Count("id", filter=Q(proceed=True) & ~Q(status=Status.EDITED)),
+                edited=Count("id", filter=Q(status=Status.EDITED)),
+                rejected=Count("id", filter=_BY_A_PERSON & Q(proceed=False)),
+                expired=Count("id", filter=Q(status=Status.EXPIRED)),
+            )
+        )
+        busiest = rows.order_by((F("approved") + F("edited") + F("rejected") + F("expired")).desc(), by)
+        return [Rates(*row) for row in busiest[:MOST_ROWS]]
+
+    @cached_property
+    def by_tool(self) -> list[Rates]:
+        return self._rates("tool")
+
+    @cached_property
+    def by_agent(self) -> list[Rates]:
+        return self._rates("agent__name")
+
+    @cached_property
+    def savings(self) -> list[Saving]:
+        """What each rule and threshold let through without asking anyone."""
+        through = Q(status=Status.AUTO_APPROVED)
+        rows = (
+            self._requests.filter(through | Q(spot_check=True))
+            .values_list("basis", "learned")
+            .annotate(
+                saved=Count("id", filter=through),
+                spot_checks=Count("id", filter=Q(spot_check=True)),
+                needed_review=Count("id", filter=Q(feedback="needed_review")),
+            )
+        )
+        return [Saving(*row) for row in rows.order_by("-saved", "basis")]

@@ -1,0 +1,119 @@
+import json
+from functools import cached_property
+from typing import Any, Self
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Case, F, Q, Value, When
+from django.utils import timezone
+from uuid_utils.compat import uuid7
+
+from reviews.models import Agent
+from reviews.policy.schema import Learned, Policy
+
+
+class Type(models.TextChoices):
+    POLICY = "policy"
+    UI_REF_UPDATE = "ui_ref_update"
+
+
+class State(models.TextChoices):
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    DISMISSED = "dismissed"
+    UNDONE = "undone"
+    SUSPENDED = "suspended"
+    STALE = "stale"
+
+
+def as_uuid(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
+
+
+class SuggestionQuerySet(models.QuerySet["Suggestion"]):
+    def under(self, policy: Policy) -> Self:
+        """Sets `status`. The policy has the last word: a spot check, import or restore can change it."""
+
+        def ids(*, suspended: bool) -> list[UUID | None]:
+            return [as_uuid(change.id) for change in policy.learned if change.suspended == suspended]
+
+        overtaken = Q(type=Type.POLICY, state=State.ACCEPTED)
+        for level, threshold in policy.thresholds.items():
+            overtaken |= Q(state=State.OPEN, level=level) & ~Q(was=threshold)
+        status = Case(
+            When(id__in=ids(suspended=True), then=Value(State.SUSPENDED)),
+            When(id__in=ids(suspended=False), then=Value(State.ACCEPTED)),
+            When(overtaken, then=Value(State.STALE)),
+            default=F("state"),
+            output_field=models.CharField(),
+        )
+        return self.annotate(status=status)
+
+    def having(self, *statuses: str) -> Self:
+        """After `under`."""
+        return self.filter(Q(status__in=statuses))
+
+
+class Suggestion(models.Model):
+    """Once accepted, its id is that of the learned change in the policy."""
+
+    id = models.UUIDField(primary_key=True, default=uuid7)
+    type = models.CharField(max_length=16, choices=Type)
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN, db_index=True)
+    subject = models.CharField(max_length=64)  # equal for suggestions that ask the same thing
+    level = models.CharField(max_length=16, blank=True)
+    site = models.CharField(max_length=255, blank=True)
+    agents = models.ManyToManyField(Agent, related_name="+")  # whom it concerns; a level concerns all
+    was = models.TextField(blank=True)  # a pattern or a selector, like `then`
+    then = models.TextField()
+    scope_json = models.TextField()  # the rest of the change; it never alters
+    reason = models.TextField()
+    warning = models.TextField(blank=True)
+    evidence_json = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    settled_at = models.DateTimeField(null=True)  # when it was last accepted, dismissed or undone
+    settled_by = models.CharField(max_length=255, blank=True)
+
+    status: str  # see `SuggestionQuerySet.under`
+
+    objects = SuggestionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject"], condition=Q(state="open"), name="one_open_suggestion")
+        ]
+
+    @property
+    def reason_alone(self) -> str:
+        return self.reason.removesuffix(self.warning)
+
+    @cached_property
+    def scope(self) -> Any:
+        return json.loads(self.scope_json)
+
+    @cached_property
+    def evidence(self) -> Any:
+        return json.loads(self.evidence_json)
+
+    @cached_property
+    def change(self) -> Learned:
+        """Only on a policy suggestion."""
+        return Learned(id=str(self.id), level=self.level, was=self.was, then=self.then, **self.scope)
+
+
+class Progress(models.Model):
+    """How far a tool was from being let through when the learner last ran. Each run replaces them all."""
+
+    agent = models.CharField(max_length=255)
+    tool = models.CharField(max_length=255)
+    approvals = models.PositiveIntegerField()
+    failures = models.PositiveIntegerField()
+    needed = models.PositiveBigIntegerField(null=True)
+    note = models.TextField(blank=True)
+
+    @property
+    def percent(self) -> int:
+        return min(100 * self.approvals // self.needed, 100) if self.needed else 0

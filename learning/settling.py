@@ -1,0 +1,113 @@
+"""Accepting, dismissing and undoing a suggestion. Repeating one of these changes nothing."""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from audit.trail import Actor, EventType, event_type, record
+from audit.writing import write_transaction
+from learning import survey
+from learning.core.proposals import PROPOSED, applied
+from learning.models import State, Suggestion, Type, as_uuid
+from learning.representation import for_trail
+from reviews.background import start_task
+from reviews.errors import Refused
+from reviews.policy import store
+from reviews.policy.learned import without_change
+
+ARTIFACT = event_type("learning.artifact", "Suggestion accepted")
+DISMISSED = event_type("learning.dismissed", "Suggestion dismissed")
+UNDONE = event_type("learning.undone", "Suggestion undone")
+WENT_STALE = event_type("learning.stale", "Suggestion went stale")
+LEARNER = Actor("system", "learner")
+
+
+def find(suggestion_id: str) -> Suggestion:
+    found = Suggestion.objects.under(store.current().policy).filter(id__in=[as_uuid(suggestion_id)]).first()
+    if found is None:
+        raise Refused("not_found", "There is no such suggestion.")
+    return found
+
+
+def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
+    """The evidence is weighed again first: it may be minutes older than a rejection or a new policy."""
+    suggestion, memory = find(suggestion_id), survey.recall(timezone.now())
+    holds = suggestion.status == State.OPEN and _still_holds(suggestion, memory)
+    with write_transaction():
+        suggestion = find(suggestion_id)
+        if suggestion.status == State.ACCEPTED:
+            return suggestion
+        _require(suggestion, "accepted", State.OPEN)
+        if holds:
+            _put_in_force(suggestion, memory, by)
+            return _settle(suggestion, State.ACCEPTED, ARTIFACT, by)
+        mark_stale(suggestion)
+    raise Refused(
+        "conflict", "This suggestion is stale: the policy or the evidence has changed since it was made."
+    )
+
+
+def _still_holds(suggestion: Suggestion, memory: survey.Memory) -> bool:
+    if suggestion.type != Type.POLICY:
+        return True
+    change = suggestion.change.changed(id=PROPOSED)
+    scope = Q(risk=change.level) if change.level else Q(agent__name=change.agent, tool=change.tool)
+    return any(proposal.change == change for proposal in survey.assessment(memory, scope).proposals)
+
+
+def _put_in_force(suggestion: Suggestion, memory: survey.Memory, by: Actor) -> None:
+    if suggestion.type == Type.UI_REF_UPDATE:
+        same_element = {"site": suggestion.site, "scope_json": suggestion.scope_json}
+        for earlier in Suggestion.objects.filter(state=State.ACCEPTED, **same_element):
+            suggestion.agents.add(*earlier.agents.all())
+            mark_stale(earlier)
+        return
+    # This change may replace a suspended one, whose mark would then be gone from the policy.
+    suspended = [as_uuid(each.id) for each in memory.policy.learned if each.suspended]
+    Suggestion.objects.filter(id__in=suspended).update(state=State.SUSPENDED)
+    change = suggestion.change
+    note = f"Accepted a suggestion for {change.subject}: {change.was} to {change.then}"
+    store.save(applied(memory.policy, change), by=by, note=note, based_on=memory.version)
+    start_task("learning.learn")  # other suggestions may rest on the same evidence
+
+
+def dismiss(suggestion_id: str, *, by: Actor) -> Suggestion:
+    with write_transaction():
+        suggestion = find(suggestion_id)
+        if suggestion.status == State.DISMISSED:
+            return suggestion
+        _require(suggestion, "dismissed", State.OPEN)
+        return _settle(suggestion, State.DISMISSED, DISMISSED, by)
+
+
+def undo(suggestion_id: str, *, by: Actor) -> Suggestion:
+    with write_transaction():
+        suggestion = find(suggestion_id)
+        if suggestion.status == State.UNDONE:
+            return suggestion
+        _require(suggestion, "undone", State.ACCEPTED, State.SUSPENDED)
+        if suggestion.type == Type.POLICY:
+            policy = without_change(store.current().policy, str(suggestion.id))
+            store.save(policy, by=by, note=f"Undid the suggestion for {suggestion.change.subject}")
+        return _settle(suggestion, State.UNDONE, UNDONE, by)
+
+
+def mark_stale(suggestion: Suggestion) -> None:
+    suggestion.state = State.STALE
+    suggestion.save(update_fields=["state"])
+    record(WENT_STALE, by=LEARNER, **for_trail(suggestion))
+
+
+def _require(suggestion: Suggestion, done: str, *statuses: State) -> None:
+    if suggestion.status not in statuses:
+        detail = (
+            f"This suggestion is {suggestion.status}. Only one that is {' or '.join(statuses)} can be {done}."
+        )
+        raise Refused("conflict", detail)
+
+
+def _settle(suggestion: Suggestion, state: State, event: EventType, by: Actor) -> Suggestion:
+    suggestion.state = suggestion.status = state.value
+    suggestion.settled_at, suggestion.settled_by = timezone.now(), by.name
+    suggestion.save(update_fields=["state", "settled_at", "settled_by"])
+    record(event, by=by, reason=suggestion.reason_alone, **for_trail(suggestion))
+    return suggestion

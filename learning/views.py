@@ -1,0 +1,92 @@
+"""The Suggestions page."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from learning import running, settling
+from learning.core.counting import LEAST_SESSIONS, Tally
+from learning.core.proposals import applied
+from learning.models import Progress, State, Suggestion, Type, as_uuid
+from reviews.errors import Refused
+from reviews.models.people import Role
+from reviews.policy import store
+from reviews.policy.effect import effect_of
+from reviews.web.access import SignedIn, actor, requires
+
+_PER_PAGE = 20
+_TABS = {
+    "open": ("Open", [State.OPEN]),
+    "accepted": ("In force", [State.ACCEPTED]),
+    "past": ("Past", [State.DISMISSED, State.UNDONE, State.STALE, State.SUSPENDED]),
+}
+_VERBS = {
+    "accept": (settling.accept, "Accepted. You can undo it under “In force”."),
+    "dismiss": (settling.dismiss, "Dismissed. It returns only on new evidence."),
+    "undo": (settling.undo, "Undone. Its evidence starts afresh."),
+}
+
+
+@require_safe
+@requires(Role.ADMIN)
+def suggestions(request: SignedIn) -> HttpResponse:
+    policy = store.current().policy
+    show = asked if (asked := request.GET.get("show", "")) in _TABS else "open"
+    stopped = {change.id: change for change in policy.learned if change.suspended}
+    everything = Suggestion.objects.under(policy).order_by("-id")
+    suspended = everything.filter(id__in=[as_uuid(each) for each in stopped])
+    listed = everything.exclude(id__in=[each.id for each in suspended])
+    known = {str(each.id) for each in suspended}
+    context = {
+        "show": show,
+        "tabs": [
+            (name, label, listed.having(*statuses).count()) for name, (label, statuses) in _TABS.items()
+        ],
+        "page": Paginator(listed.having(*_TABS[show][1]), _PER_PAGE).get_page(request.GET.get("page")),
+        "suspended": suspended,
+        "imported": [change for name, change in stopped.items() if name not in known],
+        "progress": Progress.objects.order_by("id"),
+        "learner": policy.learner,
+        "needed": Tally.of([]).needed(policy),
+        "least_sessions": LEAST_SESSIONS,
+    }
+    return render(request, "learning/suggestions.html", context)
+
+
+@require_safe
+@requires(Role.ADMIN)
+def effect(request: SignedIn, suggestion_id: str) -> HttpResponse:
+    """Fetched once the card is in view: it replays up to 30 days of calls."""
+    if not (key := as_uuid(suggestion_id)):
+        raise Http404
+    change = get_object_or_404(Suggestion, id=key, type=Type.POLICY).change
+    policy = store.current().policy
+    context = {"effect": effect_of(applied(policy, change), instead_of=policy), "change": change}
+    return render(request, "policy/_effect.html" if request.htmx else "learning/effect.html", context)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def settle(request: SignedIn, suggestion_id: str, verb: str) -> HttpResponse:
+    act, done = _VERBS[verb]
+    try:
+        act(suggestion_id, by=actor(request))
+        messages.success(request, done)
+    except Refused as refusal:
+        messages.error(request, refusal.detail)
+    return redirect("suggestions")
+
+
+@require_POST
+@requires(Role.ADMIN)
+def learn_now(request: SignedIn) -> HttpResponse:
+    try:
+        report = running.learn()
+        messages.success(
+            request, f"The learner has run: {report.new} new, {report.applied} applied by itself."
+        )
+    except Refused as refusal:
+        messages.error(request, refusal.detail)
+    return redirect("suggestions")

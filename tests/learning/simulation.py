@@ -1,0 +1,58 @@
+"""The real triage and the real learner around a perfect reviewer, with no database."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from learning.core.learner import assess
+from learning.core.proposals import History, applied
+from learning.core.verdicts import Outcome, Verdict
+from reviews.models.words import LETS_THROUGH
+from reviews.policy.learned import with_suspension
+from reviews.policy.schema import Policy
+from reviews.policy.triage import triage
+from reviews.text import exact_json
+
+
+class Desk:
+    def __init__(self, policy=None, seed=0):
+        self.versions = {0: policy or Policy()}
+        self.verdicts = []
+        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        self.random = random.Random(seed)
+
+    @property
+    def policy(self):
+        return self.versions[len(self.versions) - 1]
+
+    def save(self, policy):
+        self.versions[len(self.versions)] = policy
+
+    def bring(self, call, session, *, bad):
+        """Whether a person was asked."""
+        self.now += timedelta(minutes=1)
+        asked = triage(self.policy, call, draw=self.random.random()).pattern not in LETS_THROUGH
+        if asked:
+            self.judge(call, session, Outcome.REJECTED if bad else Outcome.UNTOUCHED)
+        return asked
+
+    def judge(self, call, session, outcome):
+        """A person's verdict: a decision, or feedback on what went through."""
+        self.now += timedelta(seconds=1)
+        treatment = triage(self.policy, call, draw=1)
+        fingerprint = exact_json.dumps([call.tool, call.args], sort_keys=True)
+        version = len(self.versions) - 1
+        verdict = Verdict("", call, session, fingerprint, treatment.basis, version, outcome, self.now)
+        self.verdicts.append(verdict)
+        if verdict.failed and treatment.learned:
+            self.save(with_suspension(self.policy, treatment.learned))
+
+    def assess(self, **history):
+        return assess(self.policy, self.verdicts, History(self.now, self.versions, **history))
+
+    def accept(self, proposal):
+        self.save(applied(self.policy, proposal.change.changed(id=f"change-{len(self.versions)}")))
+
+    def accept_all(self):
+        while (assessment := self.assess()).proposals:
+            self.accept(assessment.proposals[0])
+        self.verdicts = assessment.counted  # spent evidence never counts again; dropping it only saves time

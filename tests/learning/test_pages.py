@@ -1,0 +1,98 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+from pytest_django.asserts import assertContains, assertNotContains
+
+from audit.trail import COMMAND_LINE
+from learning.models import Suggestion
+from reviews import workflow
+from reviews.policy import store
+from reviews.policy.schema import Policy
+from reviews.workflow import Choice
+
+MARKUP = "<img src=x>"
+
+
+@pytest.fixture
+def signed_in(client):
+    def sign_in(user):
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+def test_an_admin_reads_accepts_and_undoes_a_suggestion(signed_in, admin, bring):
+    store.save(Policy(learner={"relax_above": 0.8}), by=COMMAND_LINE)
+    bring(11, "approve", tool=MARKUP)
+    bring(4, "approve", tool="cancel")
+    browser = signed_in(admin)
+    assertContains(browser.get("/suggestions"), "Nothing to suggest")
+
+    page = browser.post("/suggestions/learn", follow=True)
+    for text in ("approved 11 of 11 untouched", "amount is at most 11", "4 of 11", '<span class="count">1<'):
+        assertContains(page, text)
+    assertNotContains(page, MARKUP)
+    path = f"/suggestions/{Suggestion.objects.get().id}"
+    assertContains(browser.get(f"{path}/effect"), "11 fewer reviews")
+
+    assert browser.get(f"{path}/accept").status_code == 405
+    browser.post(f"{path}/accept")
+    assertContains(browser.get("/suggestions?show=accepted"), f"{path}/undo")
+    assertContains(browser.post(f"{path}/dismiss", follow=True), "This suggestion is accepted.")
+    store.suspend(store.current().policy.learned[0].id, because="it failed")
+    assertContains(browser.get("/suggestions"), "it no longer applies")
+    browser.post(f"{path}/undo")
+    assert store.current().policy.learned == ()
+
+
+def test_suggestions_are_for_admins_and_insights_for_everyone(signed_in, reviewer, viewer):
+    browser = signed_in(reviewer)
+    assert browser.get("/suggestions").status_code == 403
+    assert {browser.post(path).status_code for path in ("/suggestions/learn", "/suggestions/1/accept")} == {
+        403
+    }
+    assertContains(
+        signed_in(viewer).get("/insights?days=nonsense&agent=%00"), "No requests in the last 30 days"
+    )
+
+
+def test_insights_count_patterns_waits_expiries_rates_and_savings(signed_in, viewer, reviewer, bring):
+    store.save(Policy(rules=[{"name": MARKUP, "tool": "lookup", "then": "auto"}]), by=COMMAND_LINE)
+    noon = timezone.now().replace(hour=12)
+    with time_machine.travel(noon - timedelta(days=40)):
+        bring(1, "approve")
+    with time_machine.travel(noon - timedelta(days=2), tick=False) as clock:
+        bring(1, timeout=60)
+        for wait, choice in (
+            (5, {"decision": "approve"}),
+            (120, {"decision": "edit", "args": {"amount": 0}}),
+        ):
+            [request] = bring(1)
+            clock.shift(wait)
+            workflow.decide(request.id, Choice(**choice), by=reviewer)
+        workflow.expire_overdue()
+    with time_machine.travel(noon, tick=False):
+        bring(1, "reject")
+        bring(1, "approve", tool="cancel")
+        workflow.give_feedback(bring(3, tool="lookup")[0].id, "needed_review", by=reviewer)
+        bring(2, risk="low")
+        page = signed_in(viewer).get("/insights?days=7")
+        last_day = signed_in(viewer).get("/insights?days=1").context["figures"]
+
+    figures = page.context["figures"]
+    assert [column.total for column in figures.patterns.columns] == [0, 0, 0, 0, 3, 0, 7]
+    assert figures.patterns.totals == {"auto": 3, "notify": 2, "question": 0, "review": 5, "block": 0}
+    assert [column.total for column in last_day.patterns.columns] == [0] * 23 + [7]
+    assert [column.total for column in figures.waits.columns] == [3, 0, 1, 0, 0, 0]
+    assert (figures.median_wait.seconds, figures.slow_wait.seconds, figures.expiries.total) == (0, 120, 1)
+    rates = [(row.name, row.approved, row.edited, row.rejected, row.expired) for row in figures.by_tool]
+    assert rates == [("refund", 1, 1, 1, 1), ("cancel", 1, 0, 0, 0)]
+    assert [(row.name, row.decided) for row in figures.by_agent] == [("agent", 4)]
+    savings = [(name, row.saved, row.needed_review) for name, row in page.context["savings"]]
+    assert savings == [(f"Rule “{MARKUP}”", 3, 1), ("Threshold for low risk", 2, 0)]
+    assertContains(page, '<svg role="img"', count=3)
+    assertNotContains(page, MARKUP)
+    assertNotContains(page, " style=")

@@ -1,0 +1,147 @@
+import pytest
+
+from learning.core.proposals import subject_of
+from learning.core.verdicts import Outcome
+from reviews.policy.triage import Call, triage
+from tests.learning.simulation import Desk
+
+
+def judge(desk, all_args, outcome=Outcome.UNTOUCHED, *, tool="refund", risk="unrated", agent="bot"):
+    for args in all_args:
+        desk.judge(Call(agent, tool, args, risk), f"s{len(desk.verdicts)}", outcome)
+    return desk
+
+
+def learned_from(all_args, **call):
+    desk = judge(Desk(), all_args, **call)
+    desk.accept_all()
+    return desk
+
+
+def passes(desk, args, *, tool="refund", risk="unrated", agent="bot"):
+    return triage(desk.policy, Call(agent, tool, args, risk), draw=1).pattern == "notify"
+
+
+def amounts(values):
+    return [{"amount": value} for value in values]
+
+
+def test_a_tool_shows_its_progress_until_the_52nd_approval():
+    desk = judge(Desk(), [{}] * 31)
+    [standing] = desk.assess().standings
+    assert (standing.tool, standing.approvals, standing.needed) == ("refund", 31, 52)
+    assert judge(desk, [{}] * 20).assess().proposals == []
+    [proposal] = judge(desk, [{}]).assess().proposals
+    assert (proposal.change.was, proposal.change.then, proposal.change.when) == ("review", "notify", ())
+
+
+def test_an_edit_counts_against_a_tool():
+    desk = judge(judge(Desk(), [{}] * 60), [{}], Outcome.EDITED)
+    assert [(each.approvals, each.needed) for each in desk.assess().standings] == [(60, 86)]
+
+
+def test_names_are_literals_and_the_rule_keeps_to_the_risks_seen():
+    desk = learned_from([{}] * 52, tool="get_*", agent="b?t")
+    assert passes(desk, {}, tool="get_*", agent="b?t")
+    assert not passes(desk, {}, tool="get_rich", agent="b?t")
+    assert not passes(desk, {}, tool="get_*", agent="bot")
+    assert not passes(desk, {}, tool="get_*", agent="b?t", risk="high")
+
+
+def test_numbers_stay_within_the_approved_range_but_ids_are_free():
+    desk = learned_from({"order": {"total": n, "id": n}} for n in range(5, 57))
+    assert all(passes(desk, {"order": {"total": total, "id": 999}}) for total in (5, 30.5, 56))
+    assert not any(passes(desk, {"order": {"total": total}}) for total in (4, -1, 56.01, "30", None, [30]))
+    assert not passes(desk, {})
+
+
+def test_a_number_that_only_some_calls_have_is_bounded_too():
+    desk = learned_from([{}] * 60 + amounts([5]))
+    assert not passes(desk, {"amount": 10**6})
+
+
+def test_numbers_sent_as_text_are_held_to_those_approved():
+    desk = learned_from(amounts(f"{n % 20}.50" for n in range(52)))
+    assert passes(desk, {"amount": "3.50"})
+    assert not passes(desk, {"amount": "9000.00"})
+
+
+@pytest.mark.parametrize("shape", [lambda n: {"items": [{"price": n}]}, lambda n: {"order.total": n}])
+def test_numbers_that_no_rule_can_bound_keep_the_tool_waiting(shape):
+    assessment = judge(Desk(), map(shape, range(100))).assess()
+    assert assessment.proposals == []
+    assert "approved range" in assessment.standings[0].note
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rule_stops_short_of_the_amounts_that_get_rejected(sign):
+    desk = judge(Desk(), amounts(sign * n for n in [*range(1, 61), *range(101, 131, 2)]))
+    judge(desk, amounts(sign * n for n in range(100, 130, 2)), Outcome.REJECTED).accept_all()
+    assert passes(desk, {"amount": sign * 60})
+    assert not passes(desk, {"amount": sign * 61})
+
+
+def test_a_rule_keeps_to_the_values_that_get_approved():
+    desk = judge(Desk(), [{"env": "dev"}, {"env": "staging"}] * 26 + [{"env": "prod"}] * 9)
+    judge(desk, [{"env": "prod"}] * 9, Outcome.REJECTED).accept_all()
+    assert [passes(desk, {"env": env}) for env in ("dev", "staging", "prod", "new")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_values_that_were_approved_by_luck_are_not_picked_out():
+    desk = judge(Desk(), ({"customer": f"c{n}"} for n in range(100)))
+    assert judge(desk, ({"customer": f"d{n}"} for n in range(30)), Outcome.REJECTED).assess().proposals == []
+
+
+@pytest.mark.parametrize(("tool", "name"), [("bash", "command"), ("run", "cmd"), ("do", "line")])
+def test_a_shell_is_let_through_only_for_read_only_commands_that_were_approved(tool, name):
+    seen = ["git status", "ls -la | wc -l", "find . -name x", "sed -n 1p f", "git diff", "rm -rf build"]
+    desk = learned_from([{name: line} for line in seen] * 60, tool=tool)
+    [rule] = desk.policy.learned
+    assert [(each.op, each.value) for each in rule.when] == [("shell_only", ("git status", "ls", "wc"))]
+    assert passes(desk, {name: "git status -s && ls"}, tool=tool)
+    assert not any(passes(desk, {name: line}, tool=tool) for line in [*seen[2:], "ls > f", "cat f"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [("bash", {"command": "make"}), ("shell", {"command": ["ls"]}), ("run_sql", {"q": "select"})],
+)
+def test_a_tool_that_runs_what_it_is_given_is_never_let_through_whole(tool, args):
+    assessment = judge(Desk(), [args] * 200, tool=tool).assess()
+    assert assessment.proposals == []
+    assert assessment.standings[0].needed is None
+
+
+def test_a_second_rule_never_overlaps_the_first_so_a_suspension_stops_the_call():
+    desk = learned_from(amounts(range(100, 152)))
+    judge(desk, amounts([*range(30), *range(200, 230)])).accept_all()
+    assert len(desk.policy.learned) == 1
+    judge(desk, amounts(range(230, 252))).accept_all()
+    judge(desk, amounts([120]), Outcome.REJECTED)
+    assert [passes(desk, {"amount": amount}) for amount in (10, 120, 220)] == [False, False, True]
+
+
+def test_a_suspended_rule_is_earned_afresh_and_then_replaced():
+    desk = judge(learned_from([{}] * 200), [{}], Outcome.REJECTED)
+    assert judge(desk, [{}] * 51).assess().proposals == []
+    judge(desk, [{}]).accept_all()
+    assert [rule.suspended for rule in desk.policy.learned] == [False]
+
+
+def test_a_rule_on_offer_does_not_widen_while_it_waits():
+    desk = judge(Desk(), amounts(range(52)))
+    offered = desk.assess().proposals[0].change
+    judge(desk, amounts([9000]))
+    assert desk.assess(waiting={subject_of(offered): offered}).proposals[0].change == offered
+
+
+def test_a_tool_that_keeps_needing_review_gets_a_stricter_rule_whatever_risk_it_claims():
+    desk = judge(Desk(), [{}] * 30, tool="lookup", risk="low")
+    judge(desk, [{}] * 10, Outcome.REJECTED, risk="low").accept_all()
+    assert triage(desk.policy, Call("bot", "refund", {}, "safe"), draw=1).pattern == "review"
+    assert passes(desk, {}, tool="lookup", risk="low")
