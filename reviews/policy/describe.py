@@ -7,7 +7,7 @@ from reviews.policy.schema import Learned, Policy, Rule
 
 MEANINGS = {
     "auto": "goes through quietly",
-    "notify": "goes through, and people are told",
+    "notify": "goes through with a notice",
     "question": "waits for an answer",
     "review": "waits for a verdict",
     "block": "is refused",

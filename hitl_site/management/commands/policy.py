@@ -1,3 +1,4 @@
+import io
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -8,8 +9,8 @@ from django.core.management.base import BaseCommand, CommandError
 from audit.trail import COMMAND_LINE
 from audit.writing import write_transaction
 from reviews.errors import Refused
-from reviews.policy import file, groups, learned, store
-from reviews.text.marks import one_line
+from reviews.policy import describe, file, groups, learned, store
+from reviews.text.marks import marked, one_line
 
 
 class Command(BaseCommand):
@@ -23,6 +24,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, action: str, path: str = "", **options: Any) -> None:
         if action == "export":
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")  # TOML is UTF-8 in every locale
             self.stdout.write(file.write(store.current().policy), ending="")
         else:
             self._import(path)
@@ -41,7 +44,13 @@ class Command(BaseCommand):
             policy = learned.keeping_suspensions(policy, in_force)
             number = store.save(policy, by=COMMAND_LINE, note=f"Imported {name}")
         self.stderr.style_func = None
+        for line in describe.differences(in_force, store.version(number)):
+            self.stderr.write(f"{'+' if line.added else '-'} {marked(line.text)}")
         self.stderr.write("The policy is unchanged." if number == before else f"Saved as version {number}.")
+        if number != before and not policy.model_fields_set:
+            self.stderr.write(
+                f"Warning: {name} is empty, so these are the defaults. Version {before} is kept."
+            )
         for warning in groups.shortages(policy):
             self.stderr.write(f"Warning: {warning}")
 

@@ -35,9 +35,9 @@ class LinesField(forms.CharField):
 
 class RuleForm(forms.Form):
     name = forms.CharField(max_length=255, help_text="Reviewers and agents see it as the reason.")
-    agent = LinesField("Agents", "One a line. * stands for anything.")
-    tool = LinesField("Tools", "One a line. Letter case counts.")
-    capability = LinesField("Capabilities", "One a line, such as payment.")
+    agent = LinesField("Agents", "One per line. * fits any text.")
+    tool = LinesField("Tools", "One per line. Case counts.")
+    capability = LinesField("Capabilities", "One per line: payment, send…")
     risk = forms.MultipleChoiceField(
         choices=[(word, word) for word in Risk.values],
         required=False,

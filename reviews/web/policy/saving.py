@@ -59,7 +59,8 @@ class Proposal:
 
     @property
     def warnings(self) -> list[str]:
-        return groups.shortages(self.policy)
+        known = groups.shortages(self.base.policy)
+        return [warning for warning in groups.shortages(self.policy) if warning not in known]
 
     def save(self, request: SignedIn) -> HttpResponse | None:
         """None if it must be shown first: it is overtaken, or has an effect that the admin has not seen."""

@@ -28,7 +28,7 @@ class TrialForm(forms.Form):
         widget=forms.Textarea(
             {"rows": 4, "class": "mono", "placeholder": "amount = 40\ncustomer.tier = gold"}
         ),
-        help_text="One a line, as name = value. Or paste a JSON object.",
+        help_text="One per line, as name = value. Or paste a JSON object.",
     )
     require_human = forms.BooleanField(label="The agent asks for a person", required=False)
 

@@ -112,6 +112,14 @@ def test_a_bad_file_is_refused_whole_with_the_place_and_the_cause(hitl_import, s
     assert store.current().number == 0
 
 
+def test_an_empty_file_gives_the_defaults_and_says_what_went(hitl_import, capsys):
+    hitl_import(CLEAN)
+    hitl_import("")
+    told = capsys.readouterr().err
+    assert '- Rule "small refunds, café"' in told
+    assert "p.toml is empty" in told
+
+
 def test_a_file_that_is_not_there_is_named():
     with pytest.raises(CommandError, match="Cannot read nowhere: No such file"):
         call_command("policy", "import", "nowhere")

@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE, scrolls_sideways, serious_violations, sign_in
+from tests.support.server import PASSWORD
+
+
+def test_an_admin_writes_a_rule_sees_its_effect_and_saves_it(own_server, page):
+    def refund(amount):
+        call = {"tool": "refund", "risk": "high", "args": {"amount": amount, "currency": "EUR"}}
+        return own_server.api("agent").post("/requests", json=call).json()
+
+    own_server.api("reviewer").post(f"/requests/{refund(20)['id']}/decision", json={"decision": "reject"})
+    sign_in(page, own_server.url, "admin", PASSWORD)
+    page.goto(f"{own_server.url}/policy")
+    page.get_by_role("link", name="Add a rule").click()
+    page.get_by_label("Name").fill("small refunds")
+    page.get_by_label("Tools").fill("refund")
+    page.get_by_label("Pattern").select_option("notify")
+    for arg, op, value in [("amount", "<=", "50"), ("currency", "in", "USD\nGBP")]:
+        row = page.locator(".condition").last
+        row.get_by_label("Argument").fill(arg)
+        row.get_by_label("Test").select_option(op)
+        row.get_by_label("Value", exact=True).fill(value)
+        page.get_by_role("button", name="Add a condition").click()
+    expect(page.locator("#preview")).to_contain_text('currency is one of "USD", "GBP"')
+    expect(page.locator("#preview")).to_contain_text("No action would have been treated differently")
+
+    page.get_by_label("Remove this condition").nth(1).click()
+    expect(page.locator("#preview")).to_contain_text("1 that was rejected")
+    assert serious_violations(page) == []
+    page.get_by_role("button", name="Save").click()
+
+    expect(page.get_by_role("link", name="1. small refunds")).to_be_visible()
+    assert [refund(50)["status"], refund(51)["status"]] == ["auto_approved", "pending"]
+    page.set_viewport_size(PHONE)
+    for path in ["", "/rule?index=0", "/settings", "/try", "/versions", "/versions/0"]:
+        page.goto(f"{own_server.url}/policy{path}")
+        assert serious_violations(page) == []
+        assert not scrolls_sideways(page)
