@@ -24,7 +24,7 @@ SETTLED = "It was settled first."
 def destinations() -> list[Destination]:
     """All of them. The command is among them only while HITL_NOTIFY_COMMAND is set."""
     rows = list(Destination.objects.order_by("name"))
-    if not settings.NOTIFY_COMMAND:
+    if not settings.NOTIFY_COMMAND.strip():
         return [row for row in rows if row.type != COMMAND]
     if all(row.type != COMMAND for row in rows):
         with write_transaction():
@@ -69,7 +69,7 @@ def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
         if last is None and not waiting.exists():
             owe([call(destination, request, Event.OPENED, place)])
             continue
-        failed = last is not None and last.status == Notice.Status.FAILED
+        failed = last is not None and last.carrier.status == Notice.Status.FAILED
         repeats = transport_of(destination).reminds
         if repeats and not destination.window and last is not None and not failed:
             owe([call(destination, request, Event.REMINDER, place)])

@@ -92,7 +92,7 @@ def _call_again_later(destination: Destination, notice: Notice) -> None:
         return
     if notice.event == Event.DIGEST:
         about = notice.members.calls()
-    elif notice.event in (Event.OPENED, Event.REMINDER):
+    elif notice.is_call:
         about = Notice.objects.filter(pk=notice.pk)
     else:
         return
@@ -100,6 +100,10 @@ def _call_again_later(destination: Destination, notice: Notice) -> None:
     calls = Notice.objects.calls().filter(destination=destination, request__in=waiting.values("request"))
     provided_for = set(calls.owed().values_list("request", flat=True))
     told = set(calls.filter(sent_at__isnull=False).values_list("request", flat=True))
+    if notice.attempts > 1:  # an admin's retry has overtaken the second chance that its failure set up
+        calls.owed().filter(attempts=0, request=notice.request_id, request__in=told).update(
+            event=Event.REMINDER
+        )
     due_at = timezone.now() + timedelta(seconds=destination.window)
     reminders = {
         earlier.request_id: Notice(

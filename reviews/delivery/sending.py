@@ -55,7 +55,7 @@ def _next_due(destination: Destination) -> Notice | None:
         return None
     due = destination.notices.due().order_by("-urgent", "due_at", "id")
     # The request is joined only to the one row chosen: a backlog can be long.
-    chosen = Notice.objects.filter(pk=due.values_list("pk", flat=True).first())
+    chosen = Notice.objects.filter(pk__in=due.values("pk")[:1])
     return chosen.select_related("request__agent").defer(*(f"request__{f}" for f in CONTENT_FIELDS)).first()
 
 

@@ -10,7 +10,7 @@ from reviews.delivery.filters import severity_rank
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import NoticeQuerySet
-from reviews.models.words import Status
+from reviews.models.words import Kind, Status
 
 Event = Notice.Event
 MINUTE = timedelta(minutes=1)
@@ -28,7 +28,7 @@ def admits(destination: Destination, notice: Notice) -> bool:
         return False
     if notice.event == Event.NOTIFIED:
         return _admits_notified(destination, notice)
-    if notice.request and notice.event in (Event.OPENED, Event.REMINDER):
+    if notice.request and notice.is_call:
         return _admits_flag(destination, notice, notice.request) and _admits_in_burst(destination, notice)
     return True
 
@@ -43,17 +43,21 @@ def _needless(destination: Destination, notice: Notice) -> str:
     if notice.event == Event.DIGEST and not notice.subject:
         notice.members.exclude(request__status=Status.PENDING).drop(outbox.SETTLED)
         return "" if notice.members.filter(status=Notice.Status.FOLDED).exists() else outbox.SETTLED
-    if notice.request and notice.event in (Event.OPENED, Event.REMINDER) and not notice.request.is_pending:
-        wanted = transport_of(destination).hears_everything and (
-            notice.event == Event.OPENED or bool(notice.request.severity)
-        )
-        return "" if wanted else outbox.SETTLED
-    return ""
+    if notice.request is None or not notice.is_call:
+        return ""
+    # A flag's reminder can be news: a raise, or a rise in severity.
+    is_news = notice.event == Event.OPENED or notice.request.kind == Kind.FLAG
+    if not notice.request.is_pending:
+        return "" if is_news and transport_of(destination).hears_everything else outbox.SETTLED
+    return "" if is_news or destination.window else "Reminders were switched off."
 
 
 def _needless_closing(destination: Destination, notice: Notice) -> str:
     if notice.request is None:
         return "More has come to wait since." if outbox.digests_are_open(destination) else ""
+    told = destination.notices.filter(request=notice.request, receipt__gt="")
+    if transport_of(destination).edits and not told.exists():
+        return "There is no message to edit."
     if notice.place:
         there = destination.notices.calls().filter(place=notice.place)
         if there.filter(request__status=Status.PENDING).exists():
@@ -107,7 +111,8 @@ def _admits_in_burst(destination: Destination, notice: Notice) -> bool:
     now = timezone.now()
     calls = destination.notices.calls()
     gathering = calls.owed().filter(held=True).values_list("due_at", flat=True).first()
-    if gathering is None and calls.filter(sent_at__gt=now - MINUTE).count() < CALLS_A_MINUTE:
+    lately = calls.filter(sent_at__gt=now - MINUTE, urgent=False)
+    if gathering is None and lately.count() < CALLS_A_MINUTE:
         return True
     due_at = gathering or now + GATHERING
     # Flags come here one by one, because each has its own window to pass first.

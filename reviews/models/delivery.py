@@ -148,6 +148,10 @@ class Notice(models.Model):
         ]
 
     @property
+    def is_call(self) -> bool:
+        return self.event in (self.Event.OPENED, self.Event.REMINDER)
+
+    @property
     def carrier(self) -> "Notice":
         """The message that it went out in."""
         return self.digest if self.digest and self.status == self.Status.FOLDED else self

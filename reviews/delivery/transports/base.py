@@ -27,6 +27,7 @@ class Transport:
     reminds = True
     notifies = True  # it is told of actions that went through
     hears_everything = False  # a program, which wants events even for what is settled
+    edits = False  # it follows up by changing the messages that it sent
     closes_digests = False
 
     def place(self, settings: Settings, request: Request) -> str | None:
@@ -55,6 +56,17 @@ class Address(forms.CharField):
         super().validate(value)
         if value and not _is_address(value):
             raise forms.ValidationError("Enter a whole address, beginning with https:// or http://.")
+
+
+class ShownAddress(Address):
+    """One that is stored, shown and audited as it is."""
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        if "@" in urlsplit(value).netloc:
+            raise forms.ValidationError(
+                "Leave the user name and password out: this address is not kept secret."
+            )
 
 
 def _is_address(text: str) -> bool:

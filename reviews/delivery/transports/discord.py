@@ -54,6 +54,7 @@ class Discord(Transport):
     about = "An embed in a channel, edited when the request closes."
     form = DiscordSettings
     secrets = ("url",)
+    edits = True
 
     def follows_up(self, settings: Settings) -> bool:
         return True

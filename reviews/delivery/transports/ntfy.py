@@ -5,7 +5,7 @@ from django import forms
 from reviews.delivery import network
 from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message, cut
-from reviews.delivery.transports.base import Address, Settings, Transport, token_shape
+from reviews.delivery.transports.base import Settings, ShownAddress, Transport, token_shape
 
 _PRIORITIES = {"critical": 5, "high": 4, "unrated": 4, "warning": 4, "medium": 3}
 # ntfy takes 4,095 bytes of message, and 8,192 of JSON, in which a quote or a newline counts twice.
@@ -14,7 +14,7 @@ _REFILL_SECONDS = 5  # its 429 names no wait
 
 
 class NtfySettings(forms.Form):
-    url = Address(label="Server", initial="https://ntfy.sh")
+    url = ShownAddress(label="Server", initial="https://ntfy.sh")
     topic = forms.RegexField(
         r"^[-_A-Za-z0-9]{1,64}\Z",
         label="Topic",
@@ -23,11 +23,6 @@ class NtfySettings(forms.Form):
         error_messages={"invalid": "Use 1 to 64 letters, digits, _ and -."},
     )
     token = forms.CharField(label="Access token", required=False, validators=[token_shape])
-
-    def clean_url(self) -> str:
-        if "@" in (url := str(self.cleaned_data["url"])):
-            raise forms.ValidationError("Leave the password out of the address, and give an access token.")
-        return url
 
 
 class Ntfy(Transport):
@@ -39,13 +34,13 @@ class Ntfy(Transport):
     addresses = ("url",)
 
     def send(self, settings: Settings, message: Message) -> str:
-        # Whatever waits is worth a sound, however low its risk.
-        least = 2 if message.event == "notified" or message.level == "info" else 3
+        # Priority 2 makes no sound. Whatever waits is worth one, however low its risk.
+        quiet = message.event == "notified" or (message.level == "info" and message.event != "test")
         push = {
             "topic": settings["topic"],
             "title": cut(message.headline, 250, "utf-8"),
             "message": cut(message.text, _MESSAGE_BYTES, "utf-8"),
-            "priority": _PRIORITIES.get(message.level, 3 if message.event == "test" else least),
+            "priority": _PRIORITIES.get(message.level, 2 if quiet else 3),
             "click": message.url,
         }
         headers = {"Authorization": f"Bearer {settings['token']}"} if settings.get("token") else {}

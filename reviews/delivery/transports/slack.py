@@ -9,7 +9,7 @@ from django import forms
 from reviews.delivery import network
 from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message
-from reviews.delivery.transports.base import Address, Settings, Transport, token_shape
+from reviews.delivery.transports.base import Address, Settings, ShownAddress, Transport, token_shape
 
 API = "https://slack.com/api"
 _QUIET = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
@@ -35,7 +35,7 @@ class SlackSettings(forms.Form):
     signing_secret = forms.CharField(
         label="Signing secret", required=False, help_text="For the bot: adds Approve and Reject buttons."
     )
-    api_url = Address(label="API address", required=False, help_text=f"Leave it empty for {API}.")
+    api_url = ShownAddress(label="API address", required=False, help_text=f"Leave it empty for {API}.")
 
     def clean(self) -> None:
         given = {name for name, value in self.cleaned_data.items() if value}
@@ -98,6 +98,7 @@ class Slack(Transport):
     form = SlackSettings
     secrets = ("url", "token", "signing_secret")
     addresses = ("api_url",)
+    edits = True
 
     def follows_up(self, settings: Settings) -> bool:
         return bool(settings.get("channel"))

@@ -1,0 +1,56 @@
+from contextlib import ExitStack
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from audit.trail import COMMAND_LINE
+from reviews.workflow.agents import add_agent
+from tests.reviews.delivery import fakes
+from tests.reviews.delivery.helpers import add, deliver
+from tests.support.cast import Caller
+
+
+@pytest.fixture(autouse=True)
+def _fakes_are_on_loopback(settings):
+    settings.ALLOW_PRIVATE_DESTINATIONS = True
+
+
+@pytest.fixture
+def later():
+    """Stops the clock. `later(seconds)` moves it on and sends what has come due."""
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+
+        def move(seconds):
+            clock.shift(seconds)
+            deliver()
+
+        yield move
+
+
+@pytest.fixture
+def connect(db):
+    """Starts a fake service and adds it as a destination."""
+    with ExitStack() as running:
+
+        def start(service, name=None, **settings):
+            fake = running.enter_context(service())
+            fake.destination = add(name or fake.type, fake.type, **fake.settings | settings)
+            return fake
+
+        yield start
+
+
+@pytest.fixture
+def hook(connect):
+    return connect(fakes.Receiver)
+
+
+@pytest.fixture
+def slack(connect):
+    return connect(fakes.Slack)
+
+
+@pytest.fixture
+def as_other_agent(db):
+    return Caller(add_agent("other", by=COMMAND_LINE))

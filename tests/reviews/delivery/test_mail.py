@@ -1,0 +1,118 @@
+import email
+import email.policy
+import ssl
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from django.utils import timezone
+
+from reviews.delivery import network
+from reviews.models import Notice
+from tests.reviews.delivery.helpers import add, ask
+from tests.support.server import free_port
+
+pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
+
+
+class Mailbox:
+    def __init__(self):
+        self.letters, self.recipients, self.script = [], [], []
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.script:
+            return self.script.pop(0)
+        self.letters.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.recipients += envelope.rcpt_tos
+        return "250 OK"
+
+
+@pytest.fixture
+def mailbox(db):
+    with ExitStack() as running:
+
+        def start(settings, **options):
+            box, port = Mailbox(), free_port()
+            controller = Controller(box, "127.0.0.1", port, server_hostname="mail.test", **options)
+            controller.start()
+            running.callback(controller.stop)
+            people = {"sender": "needs-you@example.com", "to": "ann@example.com, bo@example.com"}
+            add("mail", "email", host="localhost", port=port, **people, **settings)
+            return box
+
+        yield start
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """For localhost, signed by itself. Returns its file and a server's context."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
+    day = timedelta(days=1)
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, timezone.now() - day, timezone.now() + day
+    )
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
+    pem, path = serialization.Encoding.PEM, tmp_path / "localhost.pem"
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(path)
+    return path, context
+
+
+def test_mail_has_text_and_html_and_an_agent_cannot_forge_a_header(mailbox, as_agent):
+    box = mailbox({"security": "none"})
+    summary = "Größe\r\nBcc: eve@example.com =?utf-8?q?=0D=0AX-Evil:_1?="
+    request = ask(as_agent, summary=summary, args={"note": "<a href='x'>pay</a>", "token": "hunter2"})
+
+    [letter] = box.letters
+    assert box.recipients == ["ann@example.com", "bo@example.com"]
+    assert (letter["Bcc"], letter["X-Evil"]) == (None, None)
+    assert letter["Subject"].startswith("Review needed: Größe")
+    text, html = (letter.get_body([kind]).get_content() for kind in ("plain", "html"))
+    assert request["url"] in text
+    assert (html.count("<a "), f'href="{request["url"]}"' in html) == (1, True)
+    assert "hunter2" not in text + html
+
+
+@pytest.mark.parametrize(("answer", "arrived"), [("451 Try later", 1), ("554 Spam", 0)])
+def test_a_4xx_is_retried_and_a_5xx_is_final(mailbox, as_agent, later, answer, arrived):
+    box = mailbox({"security": "none"})
+    box.script = [answer]
+    ask(as_agent)
+    later(10)
+    assert len(box.letters) == arrived
+
+
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+@pytest.mark.parametrize("trusted", [True, False])
+def test_it_signs_in_only_over_tls_that_it_trusts(
+    mailbox, certificate, as_agent, monkeypatch, security, trusted
+):
+    path, context = certificate
+    if trusted:
+        monkeypatch.setattr(network, "tls", lambda: ssl.create_default_context(cafile=path))
+    logins = []
+
+    def authenticator(server, session, envelope, mechanism, login):
+        logins.append(tuple(login))
+        return AuthResult(success=True)
+
+    options = {"tls_context": context} if security == "starttls" else {"ssl_context": context}
+    settings = {"security": security, "username": "ann", "password": "sesame"}
+    box = mailbox(settings, authenticator=authenticator, auth_require_tls=False, **options)
+    ask(as_agent)
+    assert (len(box.letters), logins) == ((1, [(b"ann", b"sesame")]) if trusted else (0, []))
+    assert Notice.objects.filter(detail__contains="is not trusted").exists() != trusted
+
+
+def test_a_server_without_starttls_gets_nothing_in_the_clear(mailbox, as_agent):
+    box = mailbox({})
+    ask(as_agent)
+    assert box.letters == []
+    assert "STARTTLS" in Notice.objects.get(status="failed").detail

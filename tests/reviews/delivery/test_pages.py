@@ -1,0 +1,111 @@
+import re
+
+import pytest
+from django.template.loader import render_to_string
+
+from reviews.delivery.transports import ADDABLE
+from reviews.models import Destination, Notice, Request, SlackMember
+from tests.reviews.delivery.fakes import Ntfy, Receiver
+from tests.reviews.delivery.helpers import ask, ask_many, deliver
+
+HOME, LOG = "/settings/destinations", "/settings/deliveries"
+ROUTING = {"name": "phone", "after": 0, "window": 1800, "enabled": "on"}
+
+
+@pytest.fixture
+def signed_in(client, admin):
+    client.force_login(admin, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def test_only_admins_reach_any_of_it(client, reviewer, hook):
+    client.force_login(reviewer, "django.contrib.auth.backends.ModelBackend")
+    own = hook.destination.get_absolute_url()
+    members = f"{HOME}/slack-members"
+    paths = [HOME, f"{HOME}/new/slack", own, f"{own}/test", f"{own}/remove", members, f"{members}/1/unlink"]
+    assert {client.post(path).status_code for path in [*paths, LOG, f"{LOG}/retry"]} == {403}
+
+
+def test_every_service_has_a_form_but_the_command(signed_in):
+    assert {signed_in.get(f"{HOME}/new/{type_}").status_code for type_ in ADDABLE} == {200}
+    assert "makes its own connections" in signed_in.get(f"{HOME}/new/apprise").text
+    assert signed_in.post(f"{HOME}/new/command", ROUTING).status_code == 404
+
+
+def test_credentials_are_kept_through_an_edit_and_never_shown(signed_in, as_agent):
+    with Ntfy() as ntfy:
+        page = signed_in.post(f"{HOME}/new/ntfy", ROUTING | ntfy.settings).url
+        assert signed_in.post(page, ROUTING | {"url": ntfy.url, "least_risk": "high"}).status_code == 302
+        refused = signed_in.post(page, ROUTING | {"url": ntfy.url, "window": "soon"})
+        ask(as_agent, risk="low")
+        ask(as_agent)
+    assert len(ntfy.messages) == 1
+    shown = refused.text + "".join(signed_in.get(path).text for path in (page, HOME, LOG))
+    assert not re.search("tk_right|hard-to-guess", shown)
+
+
+def test_a_stored_credential_does_not_follow_a_new_address(signed_in, connect):
+    page = connect(Ntfy).destination.get_absolute_url()
+    moved = ROUTING | {"url": "https://example.com", "topic": "new"}
+    assert "Enter it again" in signed_in.post(page, moved).text
+    assert signed_in.post(page, moved | {"forget": "on"}).status_code == 302
+    assert Destination.objects.get().credentials == {"topic": "new"}
+
+
+@pytest.mark.parametrize(
+    ("script", "result"), [([], "test was sent"), ([(500, "<b>down</b>")], "&lt;b&gt;down")]
+)
+def test_send_a_test_shows_how_it_went(signed_in, hook, script, result):
+    hook.script = script
+    waiting = signed_in.post(f"{hook.destination.get_absolute_url()}/test").text
+    deliver()
+    assert result in signed_in.get(re.search('hx-get="(.*?)"', waiting)[1]).text
+
+
+def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent):
+    hook.script = [(404, "gone")] * 3
+    ask_many(as_agent, 26)
+    deliver()
+    first = signed_in.get(LOG)
+    older = signed_in.get(LOG, {"before": first.context["older"]})
+    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 2)
+    assert len(signed_in.get(LOG, {"show": "troubled"}).context["notices"]) == 3
+    assert signed_in.get(LOG, {"before": "x", "destination": "y"}).status_code == 200
+
+    signed_in.post(f"{LOG}/{Notice.objects.troubled().first().pk}/retry")
+    deliver()
+    assert len(hook.events) == 24
+    signed_in.post(f"{LOG}/retry")
+    deliver()
+    assert len(hook.events) == 26
+
+
+def test_the_card_says_who_was_told_and_what_failed(
+    connect, hook, as_agent, later, django_assert_num_queries
+):
+    connect(Receiver, "broken").script = [(403, "<i>no</i>")]
+    connect(Receiver, "on-call", after=600)
+    item = Request.objects.get(pk=ask(as_agent)["id"])
+    with django_assert_num_queries(1):
+        html = render_to_string("destinations/_told.html", {"item": item})
+    assert " ".join(re.sub("<.*?>", " ", html).split()) == (
+        "Who was told broken Failed. HTTP 403: &lt;i&gt;no&lt;/i&gt; "
+        "on-call Due in 10 min webhook Sent just now"
+    )
+
+
+def test_an_admin_links_and_unlinks_a_slack_member(signed_in, reviewer, viewer):
+    page = f"{HOME}/slack-members"
+    assert signed_in.post(page, {"member_id": "@ann", "user": reviewer.pk}).status_code == 422
+    assert signed_in.post(page, {"member_id": "U012AB", "user": viewer.pk}).status_code == 422
+    assert "U012AB" in signed_in.post(page, {"member_id": "U012AB", "user": reviewer.pk}, follow=True).text
+    signed_in.post(f"{page}/{SlackMember.objects.get(user=reviewer).pk}/unlink")
+    assert not SlackMember.objects.exists()
+
+
+def test_removing_a_destination_takes_its_log_and_digests_along(signed_in, slack, as_agent, later):
+    ask_many(as_agent, 8)
+    deliver()
+    later(5)
+    signed_in.post(f"{slack.destination.get_absolute_url()}/remove")
+    assert (Destination.objects.count(), Notice.objects.count(), Request.objects.count()) == (0, 0, 8)
