@@ -1,4 +1,6 @@
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 from uuid import UUID
@@ -26,31 +28,36 @@ class State(models.TextChoices):
     STALE = "stale"
 
 
-def as_uuid(text: str) -> UUID | None:
-    try:
-        return UUID(text)
-    except ValueError:
-        return None
+def _uuids(texts: Iterable[str]) -> list[UUID]:
+    """An imported policy may name its learned changes any way it likes."""
+    found = []
+    for text in texts:
+        with suppress(ValueError):
+            found.append(UUID(text))
+    return found
+
+
+def learned_ids(policy: Policy, *, suspended: bool) -> list[UUID]:
+    return _uuids(change.id for change in policy.learned if change.suspended == suspended)
 
 
 class SuggestionQuerySet(models.QuerySet["Suggestion"]):
     def under(self, policy: Policy) -> Self:
         """Sets `status`. The policy has the last word: a spot check, import or restore can change it."""
-
-        def ids(*, suspended: bool) -> list[UUID | None]:
-            return [as_uuid(change.id) for change in policy.learned if change.suspended == suspended]
-
         overtaken = Q(type=Type.POLICY, state=State.ACCEPTED)
         for level, threshold in policy.thresholds.items():
             overtaken |= Q(state=State.OPEN, level=level) & ~Q(was=threshold)
         status = Case(
-            When(id__in=ids(suspended=True), then=Value(State.SUSPENDED)),
-            When(id__in=ids(suspended=False), then=Value(State.ACCEPTED)),
+            When(id__in=learned_ids(policy, suspended=True), then=Value(State.SUSPENDED)),
+            When(id__in=learned_ids(policy, suspended=False), then=Value(State.ACCEPTED)),
             When(overtaken, then=Value(State.STALE)),
             default=F("state"),
             output_field=models.CharField(),
         )
         return self.annotate(status=status)
+
+    def named(self, suggestion_id: str) -> Self:
+        return self.filter(id__in=_uuids([suggestion_id]))
 
     def having(self, *statuses: str) -> Self:
         """After `under`."""

@@ -7,7 +7,7 @@ from audit.trail import Actor, EventType, event_type, record
 from audit.writing import write_transaction
 from learning import survey
 from learning.core.proposals import PROPOSED, applied
-from learning.models import State, Suggestion, Type, as_uuid
+from learning.models import State, Suggestion, Type, learned_ids
 from learning.representation import for_trail
 from reviews.background import start_task
 from reviews.errors import Refused
@@ -22,7 +22,7 @@ LEARNER = Actor("system", "learner")
 
 
 def find(suggestion_id: str) -> Suggestion:
-    found = Suggestion.objects.under(store.current().policy).filter(id__in=[as_uuid(suggestion_id)]).first()
+    found = Suggestion.objects.under(store.current().policy).named(suggestion_id).first()
     if found is None:
         raise Refused("not_found", "There is no such suggestion.")
     return found
@@ -62,7 +62,7 @@ def _put_in_force(suggestion: Suggestion, memory: survey.Memory, by: Actor) -> N
             mark_stale(earlier)
         return
     # This change may replace a suspended one, whose mark would then be gone from the policy.
-    suspended = [as_uuid(each.id) for each in memory.policy.learned if each.suspended]
+    suspended = learned_ids(memory.policy, suspended=True)
     Suggestion.objects.filter(id__in=suspended).update(state=State.SUSPENDED)
     change = suggestion.change
     note = f"Accepted a suggestion for {change.subject}: {change.was} to {change.then}"

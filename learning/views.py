@@ -2,14 +2,14 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from learning import running, settling
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.proposals import applied
-from learning.models import Progress, State, Suggestion, Type, as_uuid
+from learning.models import Progress, State, Suggestion, Type, learned_ids
 from reviews.errors import Refused
 from reviews.models.people import Role
 from reviews.policy import store
@@ -34,10 +34,9 @@ _VERBS = {
 def suggestions(request: SignedIn) -> HttpResponse:
     policy = store.current().policy
     show = asked if (asked := request.GET.get("show", "")) in _TABS else "open"
-    stopped = {change.id: change for change in policy.learned if change.suspended}
+    stopped = learned_ids(policy, suspended=True)
     everything = Suggestion.objects.under(policy).order_by("-id")
-    suspended = everything.filter(id__in=[as_uuid(each) for each in stopped])
-    listed = everything.exclude(id__in=[each.id for each in suspended])
+    suspended, listed = everything.filter(id__in=stopped), everything.exclude(id__in=stopped)
     known = {str(each.id) for each in suspended}
     context = {
         "show": show,
@@ -46,7 +45,7 @@ def suggestions(request: SignedIn) -> HttpResponse:
         ],
         "page": Paginator(listed.having(*_TABS[show][1]), _PER_PAGE).get_page(request.GET.get("page")),
         "suspended": suspended,
-        "imported": [change for name, change in stopped.items() if name not in known],
+        "imported": [each for each in policy.learned if each.suspended and each.id not in known],
         "progress": Progress.objects.order_by("id"),
         "learner": policy.learner,
         "needed": Tally.of([]).needed(policy),
@@ -59,9 +58,7 @@ def suggestions(request: SignedIn) -> HttpResponse:
 @requires(Role.ADMIN)
 def effect(request: SignedIn, suggestion_id: str) -> HttpResponse:
     """Fetched once the card is in view: it replays up to 30 days of calls."""
-    if not (key := as_uuid(suggestion_id)):
-        raise Http404
-    change = get_object_or_404(Suggestion, id=key, type=Type.POLICY).change
+    change = get_object_or_404(Suggestion.objects.named(suggestion_id), type=Type.POLICY).change
     policy = store.current().policy
     context = {"effect": effect_of(applied(policy, change), instead_of=policy), "change": change}
     return render(request, "policy/_effect.html" if request.htmx else "learning/effect.html", context)

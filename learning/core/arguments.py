@@ -38,6 +38,7 @@ def is_quotable(value: Scalar) -> bool:
 
 @dataclass
 class Arguments:
+    paths: set[str] = field(default_factory=set)  # of every value, lists and secrets too
     values: dict[str, Scalar] = field(default_factory=dict)  # holds no secret
     quantities: set[str] = field(default_factory=set)  # the paths that a rule must keep within bounds
     beyond_rules: bool = False  # there is a quantity at a place that no path can name
@@ -47,6 +48,7 @@ def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
     """`masked` is `args` as people see it; whatever differs between the two is a secret."""
     found = Arguments()
     for path, value, shown, nameable in _leaves(args, masked, "", True):
+        found.paths.add(path)
         if value is None or value != shown:
             continue
         numeric = is_number(value) or (isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value[:99]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from learning.core.arguments import LONGEST_VALUE
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.narrowing import Unsuitable, When, outlines, overlap
 from learning.core.proposals import (
@@ -19,6 +20,7 @@ from reviews.models.words import LETS_THROUGH, Risk, strictness
 from reviews.policy.conditions import compile_condition
 from reviews.policy.schema import Learned, Policy
 from reviews.policy.triage import triage
+from reviews.text.marks import one_line
 
 _MOST_NAMED = 6
 
@@ -57,10 +59,10 @@ def looser_rule(policy: Policy, verdicts: Sequence[Verdict], history: History) -
         if (rule.agent, rule.tool) == (agent, tool) and rule.lets_through and not rule.suspended
     ]
     try:
-        rules = [rule for when in outlines(tool, judged, siblings) if (rule := _rule(policy, judged, when))]
+        drawn = [_proposal(policy, judged, when) for when in outlines(tool, judged, siblings)]
     except Unsuitable as obstacle:
         return Standing(agent, tool, whole.untouched, whole.failures, None, str(obstacle))
-    weighed = [_proposal(rule, judged) for rule in rules if not any(overlap(rule, each) for each in siblings)]
+    weighed = [each for each in drawn if each and not any(overlap(each.change, rule) for rule in siblings)]
     if not weighed:
         return Standing(agent, tool, whole.untouched, whole.failures, None, "No rule fits these calls yet.")
     best = max(weighed, key=lambda each: (each.tally.clears_the_bar(policy), each.tally.lower_bound))
@@ -68,45 +70,35 @@ def looser_rule(policy: Policy, verdicts: Sequence[Verdict], history: History) -
         return _standing(policy, best, whole)
     # What an admin is reading must not widen under their cursor, so a rule on offer stays while it holds.
     offered = history.waiting.get(subject_of(best.change))
-    kept = _proposal(offered, judged) if offered and _still_fits(policy, offered, judged, siblings) else best
-    return kept if kept.tally.clears_the_bar(policy) else best
+    if offered and not any(overlap(offered, rule) for rule in siblings):
+        kept = _proposal(policy, [each for each in judged if each.call.risk in offered.risk], offered.when)
+        if kept and kept.change == offered and kept.tally.clears_the_bar(policy):
+            return kept
+    return best
 
 
-def _still_fits(
-    policy: Policy, rule: Learned, judged: Sequence[Verdict], siblings: Sequence[Learned]
-) -> bool:
-    again = _rule(policy, judged, rule.when)
-    same = again is not None and again.was == rule.was and set(again.risk) >= set(rule.risk)
-    return same and not any(overlap(rule, each) for each in siblings)
-
-
-def _matching(verdicts: Sequence[Verdict], when: When) -> list[Verdict]:
-    tests = [compile_condition(each.arg, each.op, each.value) for each in when]
-    return [verdict for verdict in verdicts if all(test(verdict.call.args) for test in tests)]
-
-
-def _rule(policy: Policy, judged: Sequence[Verdict], when: When) -> Learned | None:
-    seen = {verdict.call.risk for verdict in _matching(judged, when) if not verdict.failed}
-    if not seen:
+def _proposal(policy: Policy, judged: Sequence[Verdict], when: When) -> Proposal | None:
+    """The rule with these conditions, for the risks at which calls that meet them were approved."""
+    for condition in when:
+        test = compile_condition(condition.arg, condition.op, condition.value)
+        judged = [verdict for verdict in judged if test(verdict.call.args)]
+    if not (risks := {verdict.call.risk for verdict in judged if not verdict.failed}):
         return None
-    call = judged[0].call
-    return Learned(
+    rule = Learned(
         id=PROPOSED,
-        agent=call.agent,
-        tool=call.tool,
-        risk=tuple(risk for risk in Risk.values if risk in seen),
+        agent=judged[0].call.agent,
+        tool=judged[0].call.tool,
+        risk=tuple(risk for risk in Risk.values if risk in risks),
         when=when,
-        was=max((policy.thresholds[risk] for risk in seen), key=strictness),
+        was=max((policy.thresholds[risk] for risk in risks), key=strictness),
         then="notify",
     )
-
-
-def _proposal(rule: Learned, judged: Sequence[Verdict]) -> Proposal:
-    evidence = [verdict for verdict in _matching(judged, rule.when) if verdict.call.risk in rule.risk]
-    limited = {condition.arg for condition in rule.when}
-    free = sorted({path for verdict in evidence for path in verdict.arguments.values} - limited)
-    named = ", ".join(free[:_MOST_NAMED]) + (" and more" if len(free) > _MOST_NAMED else "")
-    warning = f"The rule puts no limit on {named}." if free else ""
+    evidence = [verdict for verdict in judged if verdict.call.risk in risks]
+    limited = {condition.arg for condition in when}
+    free = sorted({path for verdict in evidence for path in verdict.arguments.paths} - limited)
+    named = ", ".join(one_line(path, LONGEST_VALUE) for path in free[:_MOST_NAMED])
+    more = " and more" if len(free) > _MOST_NAMED else ""
+    warning = f"The rule puts no limit on {named}{more}." if free else ""
     return Proposal(rule, evidence, clean_record(Tally.of(evidence)), warning)
 
 

@@ -55,7 +55,7 @@ def test_suggestions_are_for_admins_and_insights_for_everyone(signed_in, reviewe
         403
     }
     assertContains(
-        signed_in(viewer).get("/insights?days=nonsense&agent=%00"), "No requests in the last 30 days"
+        signed_in(viewer).get("/insights?days=nonsense&agent=nobody"), "No requests in the last 30 days"
     )
 
 
