@@ -64,7 +64,7 @@
   toast.querySelector("button").addEventListener("click", () => (toast.hidden = true));
 
   // On a phone these bars scroll sideways.
-  for (const link of document.querySelectorAll(":is(.site-nav, .side-nav, .tabs) > [aria-current]")) {
+  for (const link of document.querySelectorAll(":is(.site-nav, .tabs) > [aria-current]")) {
     const bar = link.parentElement;
     bar.scrollLeft = link.offsetLeft - (bar.clientWidth - link.clientWidth) / 2;
   }

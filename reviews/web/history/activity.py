@@ -5,7 +5,7 @@ from operator import attrgetter
 from uuid import UUID
 
 from django import forms
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -27,6 +27,7 @@ class Tab:
     empty: str
     # Each part is read from one index in order. Joined by OR, the database would sort every match.
     parts: tuple[Q, ...]
+    went_through: bool = False
 
 
 def _ended(*statuses: Status) -> tuple[Q, ...]:
@@ -36,24 +37,26 @@ def _ended(*statuses: Status) -> tuple[Q, ...]:
 TABS = {
     "notify": Tab(
         "Notified",
-        "These went through by themselves, and you are being told. Your verdicts teach the learner.",
+        "These went through by themselves. Saying whether that was right teaches the learner.",
         "Low and medium risk actions appear here by default. Have an agent send one.",
         (Q(pattern=Pattern.NOTIFY, kind=Kind.ACTION),),
+        went_through=True,
     ),
     "auto": Tab(
         "Automatic",
         "These went through by themselves, and nobody was told.",
         "Actions rated safe appear here by default. Have an agent send one.",
         (Q(pattern=Pattern.AUTO),),
+        went_through=True,
     ),
     "decided": Tab(
-        "Decided by people",
+        "Decided",
         "What reviewers approved, edited, answered, did themselves or rejected.",
         "Decide something in the inbox and it appears here.",
         _ended(Status.APPROVED, Status.EDITED, Status.ANSWERED, Status.DONE, Status.REJECTED),
     ),
     "undecided": Tab(
-        "Blocked or lapsed",
+        "Undecided",
         "What the policy blocked, what expired, and what agents took back. None of it got a yes.",
         "Nothing to do here: no request has ended without a person.",
         _ended(Status.BLOCKED, Status.EXPIRED, Status.WITHDRAWN, Status.CLEARED),
@@ -90,8 +93,11 @@ def activity(request: SignedIn) -> HttpResponse:
 def _newest(tab: Tab, agent: Agent | None, before: UUID | None) -> list[Request]:
     """A page, and one more if there is another page."""
     requests = Request.objects.for_lists().order_by("-id")
-    if agent:
+    if agent and tab.went_through:
         requests = requests.filter(agent=agent)
+    elif agent:
+        # Few requests end these ways. The "+ 0" keeps SQLite off the agent's far longer index.
+        requests = requests.alias(asker=F("agent_id") + 0).filter(asker=agent.pk)
     if before:
         requests = requests.filter(id__lt=before)
     found = [row for part in tab.parts for row in requests.filter(part)[: PAGE + 1]]

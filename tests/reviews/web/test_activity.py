@@ -43,10 +43,12 @@ def test_paging_misses_and_repeats_nothing_while_more_arrive(client, as_agent, a
     assert seen == [["t4", "t3"], ["t2", "t1"], ["t0"]]
 
 
-def test_it_narrows_to_one_agent(client, as_agent):
-    as_agent.submit(tool="mine", risk="low")
-    Caller(add_agent("other", by=COMMAND_LINE)).submit(tool="theirs", risk="low")
-    assert tools(client.get("/activity?agent=other")) == ["theirs"]
+def test_it_narrows_to_one_agent(client, as_agent, as_reviewer):
+    for caller, tool in [(as_agent, "mine"), (Caller(add_agent("other", by=COMMAND_LINE)), "theirs")]:
+        caller.submit(tool=tool, risk="low")
+        as_reviewer.decide(caller.submit(tool=tool), "approve")
+    for show in ("notify", "decided"):
+        assert tools(client.get(f"/activity?agent=other&show={show}")) == ["theirs"]
 
 
 def test_more_rows_take_no_more_queries(client, as_agent, django_assert_max_num_queries):
