@@ -108,10 +108,13 @@ class Request(models.Model):
             models.Index(fields=["agent", "id"], name="request_by_agent"),
             models.Index(fields=["pattern", "id"], name="request_by_pattern"),
             models.Index(
-                fields=["urgency", "expires_at", "id"], condition=Q(status="pending"), name="pending_by_urgency"
+                fields=["urgency", "expires_at", "id"],
+                condition=Q(status="pending"),
+                name="pending_by_urgency",
             ),
             models.Index(fields=["expires_at"], condition=Q(status="pending"), name="pending_by_deadline"),
             models.Index(fields=["agent"], condition=Q(status="pending"), name="pending_by_agent"),
+            models.Index(fields=["fingerprint"], condition=Q(spot_check=True), name="spot_checks"),
             models.Index(
                 fields=["agent", "tool", "id"], condition=Q(decided_by__gt=""), name="decided_by_people"
             ),

@@ -85,7 +85,9 @@ class Masker:
             for secret in _named_secrets(source):
                 self._marker(secret)
             self.value(source)
-        texts = [text for text in map(_as_text, self._secrets.values()) if _SHORTEST_ECHO <= len(text) <= 4096]
+        texts = [
+            text for text in map(_as_text, self._secrets.values()) if _SHORTEST_ECHO <= len(text) <= 4096
+        ]
         if echoes := sorted(texts[:_MOST_ECHOES], key=len, reverse=True):
             self._echoes = re.compile("|".join(map(re.escape, echoes)))
 

@@ -1,0 +1,20 @@
+from django.contrib.auth.decorators import login_not_required
+from ninja import Swagger
+
+from learning import api as learning
+from reviews.api import agentwatch, overview, requests
+from reviews.api.base import Api, ExactParser
+
+api = Api(
+    title="Needs You",
+    version="1",
+    description="Agents bring actions, questions, handoffs and flags; people decide. Run only on `proceed`.",
+    parser=ExactParser(),
+    docs=Swagger(settings={"validatorUrl": None}),
+    docs_decorator=login_not_required,
+    urls_namespace="api",
+)
+api.add_router("", requests.router)
+api.add_router("", overview.router)
+api.add_router("", agentwatch.router)
+api.add_router("", learning.router)

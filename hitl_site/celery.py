@@ -1,0 +1,84 @@
+"""The Celery app, its schedule, and the worker and beat that run it."""
+
+import threading
+
+from celery import Celery, signals
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
+
+# One destination ties up one thread at most, so these leave room for many dead ones. They start on demand.
+WORKER_THREADS = 64
+
+# Django's fixup would run the system checks at each start and close other threads' connections.
+app = Celery("hitl", fixups=[])
+app.set_default()
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://localhost/",  # with no host, Kombu warns at each start
+    broker_transport_options=(
+        {"socket_connect_timeout": 2, "socket_timeout": 5, "health_check_interval": 10}
+        if settings.REDIS_URL
+        else {"polling_interval": 0.05}
+    ),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_prefetch_multiplier=0,  # with a limit, the in-memory broker stalls for seconds on a burst
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    imports=["reviews.tasks", "learning.tasks"],
+    beat_scheduler="celery.beat:Scheduler",
+    beat_max_loop_interval=1,
+    beat_schedule={
+        "sweep": {"task": "reviews.sweep", "schedule": 0.5, "options": {"expires": 5}},
+        "learn": {"task": "learning.learn", "schedule": 300.0, "options": {"expires": 300}},
+        "erase_old": {"task": "reviews.erase_old", "schedule": 600.0, "options": {"expires": 600}},
+    },
+)
+
+
+@signals.setup_logging.connect
+def _keep_djangos_logging(**_: object) -> None:
+    """Having a receiver stops Celery from adding handlers that would not mask secrets."""
+
+
+@signals.task_postrun.connect
+def _give_back_connection(**_: object) -> None:
+    if not connection.in_atomic_block:
+        connection.close()
+
+
+def _require_broker() -> None:
+    if not settings.REDIS_URL:
+        raise ImproperlyConfigured(
+            "Set HITL_REDIS_URL first. Without it, `hitl serve` does this work itself."
+        )
+
+
+def run_worker() -> None:
+    """In the foreground, with Celery's own signal handling."""
+    _require_broker()
+    options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={WORKER_THREADS}", *options])
+
+
+def run_beat() -> None:
+    _require_broker()
+    app.Beat(quiet=True, redirect_stdouts=False).run()
+
+
+def start_embedded() -> None:
+    """A real worker and beat, as threads of the server."""
+    from celery.beat import Service
+
+    app.loader.import_default_modules()
+    worker = app.WorkController(
+        pool_cls="threads",
+        concurrency=WORKER_THREADS,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    threading.Thread(target=worker.start, name="worker", daemon=True).start()
+    threading.Thread(target=Service(app).start, name="beat", daemon=True).start()

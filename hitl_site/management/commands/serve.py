@@ -1,0 +1,87 @@
+import contextlib
+import errno
+import gc
+import os
+import socket
+import sys
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import connection
+from django.urls import get_resolver
+
+from audit.writing import stop_writing
+from hitl_site import celery, stand_in
+from hitl_site.accounts.links import first_admin_link
+
+
+class Command(BaseCommand):
+    help = "Serve the pages and the API. Without HITL_REDIS_URL, also run the worker and beat."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        listener = _listen(host, port)
+        _adopt_address(host, listener.getsockname()[1])
+        _make_room_for_waiters()
+
+        from hitl_site.server import Server  # isort: skip  (before anything else imports Twisted)
+        from hitl_site.asgi import application
+
+        get_resolver().resolve("/api/v1/requests")  # loads every view now, not in the first call
+        if not settings.REDIS_URL:
+            celery.start_embedded()
+        stand_in.start()
+        greeting = self.greeting()
+        connection.close()
+        gc.freeze()  # what is loaded stays, so the collector need not walk it again
+        Server(application, listener, lambda: print(greeting, flush=True)).run()
+        stop_writing()
+
+    def greeting(self) -> str:
+        """Printed once the server takes connections."""
+        lines = [f"Needs You is at {settings.BASE_URL} with its data in {settings.DATA_DIR}"]
+        if link := first_admin_link():
+            lines.append(f"Create the first admin with this one-time link: {link}")
+        return "\n".join(lines)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=4096)
+    except (OSError, OverflowError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise CommandError(f"Port {port} is in use. Stop what uses it, or pass another --port.") from None
+        raise CommandError(
+            f"Cannot listen on {host} port {port} ({error}). Check --host and --port."
+        ) from None
+    listener.setblocking(False)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _adopt_address(host: str, port: int) -> None:
+    if settings.GIVEN_BASE_URL:
+        return
+    if host in ("0.0.0.0", "::", ""):
+        print("Set HITL_BASE_URL to the address by which others reach this machine.", file=sys.stderr)
+        host = "127.0.0.1"
+    name = f"[{host}]" if ":" in host else host
+    settings.BASE_URL = f"http://{name}:{port}"
+    settings.ALLOWED_HOSTS.append(name)
+
+
+def _make_room_for_waiters() -> None:
+    """Each waiting agent holds a socket, and the usual limit is 1,024."""
+    if os.name == "posix":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with contextlib.suppress(ValueError, OSError):
+            wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

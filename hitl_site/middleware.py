@@ -1,0 +1,48 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+
+from reviews.api.responses import status_of
+from reviews.errors import Refused
+
+
+class PageManners:
+    """What every page has in common: it is never cached, and it fails in plain words."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if "%00" in request.META.get("QUERY_STRING", "") or "\x00" in request.path:
+            return _plain("An address cannot hold the character \\u0000.", 400)
+        try:
+            if settings.SESSION_COOKIE_NAME in request.COOKIES:
+                bool(request.user.is_authenticated)  # read here, where a database that is down is caught
+        except (OperationalError, InterfaceError):
+            return _unavailable()
+        response = self.get_response(request)
+        add_never_cache_headers(response)
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError | InterfaceError):
+            return _unavailable()
+        if isinstance(error, Refused):
+            if error.code == "not_found":
+                raise Http404(error.detail)
+            return _plain(error.detail, status_of(error))
+        return None
+
+
+def _plain(text: str, status: int) -> HttpResponse:
+    headers = {"HX-Reswap": "none"}  # htmx would read the words as markup
+    return HttpResponse(text, status=status, content_type="text/plain; charset=utf-8", headers=headers)
+
+
+def _unavailable() -> HttpResponse:
+    response = _plain("The database cannot be used just now. Try again in a moment.", 503)
+    response["Retry-After"] = "2"
+    return response

@@ -1,0 +1,32 @@
+"""Keeps deadlines and notices going from the server while beat, the broker or the workers are away."""
+
+import logging
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from hitl_site.celery import WORKER_THREADS
+from reviews import tasks
+from reviews.database import borrowed_connection
+from reviews.delivery import sending
+from reviews.models import Heartbeat
+
+logger = logging.getLogger(__name__)
+
+
+def start() -> None:
+    threading.Thread(target=_watch, name="stand-in", daemon=True).start()
+
+
+def _watch() -> None:
+    senders = ThreadPoolExecutor(WORKER_THREADS, thread_name_prefix="stand-in")
+    while True:
+        time.sleep(1)
+        try:
+            with borrowed_connection():
+                if not Heartbeat.is_within(tasks.HEARTBEAT_SECONDS + 2):
+                    tasks.meet_deadlines()
+                    for destination_id in sending.due_destinations():
+                        senders.submit(borrowed_connection()(sending.drain), destination_id)
+        except Exception as error:
+            logger.warning("Deadlines and notices could not be checked; trying again: %s", error)

@@ -1,0 +1,67 @@
+"""JSON answers, and errors as RFC 9457 problems."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.http import HttpResponse
+from pydantic import BaseModel
+
+from reviews.errors import Code, Refused
+from reviews.text import exact_json
+
+_STATUSES: dict[Code, int] = {
+    "bad_json": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "too_large": 413,
+    "invalid": 422,
+    "rate_limited": 429,
+    "unavailable": 503,
+}
+
+
+class FieldError(BaseModel):
+    field: str
+    message: str
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    code: Code
+    detail: str
+    errors: list[FieldError] = []
+
+
+PROBLEMS: dict[Any, Any] = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Problem}
+
+
+def json_response(data: Any, status: int = 200, content_type: str = "application/json") -> HttpResponse:
+    return HttpResponse(exact_json.dumps(data), status=status, content_type=content_type)
+
+
+def status_of(refusal: Refused) -> int:
+    return _STATUSES.get(refusal.code, 409)
+
+
+def problem(refusal: Refused) -> HttpResponse:
+    status = status_of(refusal)
+    body: dict[str, Any] = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": refusal.code,
+        "detail": refusal.detail,
+    }
+    if status == 422:
+        errors = refusal.errors or {"body": refusal.detail}
+        body["errors"] = [{"field": field, "message": message} for field, message in errors.items()]
+    response = json_response(body, status, "application/problem+json")
+    if refusal.retry_after:
+        response["Retry-After"] = str(refusal.retry_after)
+    if status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    return response

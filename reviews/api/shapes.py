@@ -1,0 +1,116 @@
+"""The API's own bodies and queries, and its answers as OpenAPI describes them."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import BaseModel, BeforeValidator, Field, StrictBool, StrictStr
+
+from reviews.api.paging import Paging
+from reviews.models.words import Kind, Pattern, Risk, Status, Verb, Verdict
+from reviews.workflow import Submission
+from reviews.workflow.fields import Body, Identifier, ShortText, Word
+
+EMPTY_IS_ABSENT = BeforeValidator(lambda value: value or None)
+
+
+class Batch(Body):
+    requests: list[Submission] = Field(max_length=100)
+
+
+class Claim(Body):
+    claim: Annotated[Identifier, Field(min_length=1)]
+
+
+class Outcome(Body):
+    ok: StrictBool
+    detail: StrictStr | None = None
+
+
+class Feedback(Body):
+    verdict: Word[Verdict]
+
+
+class RequestQuery(Paging):
+    status: Annotated[Word[Status] | None, EMPTY_IS_ABSENT] = None
+    kind: Annotated[Word[Kind] | None, EMPTY_IS_ABSENT] = None
+    session: ShortText = ""
+    key: ShortText = ""
+    agent: ShortText = ""
+
+
+class AuditQuery(Paging):
+    session: ShortText = ""
+    request: Annotated[UUID | None, EMPTY_IS_ABSENT] = None
+    type: ShortText = ""
+
+
+class RequestOut(BaseModel):
+    id: UUID
+    url: str
+    agent: str
+    kind: Kind
+    session: str | None
+    correlation: dict[str, str] | None
+    summary: str
+    tool: str | None
+    risk: Risk | None
+    pattern: Pattern
+    why: str
+    status: Status
+    proceed: bool = Field(description="Run `tool` with `args` only if this is true, and claim first.")
+    args: dict[str, Any] | None = Field(description="The ones to run: the edited ones after an edit.")
+    proposed_args: dict[str, Any] | None
+    answer: Any
+    steps: list[dict[str, Any]] | None
+    replay: bool | None
+    comment: str | None
+    message: str = Field(description="What happened, in words ready for a model.")
+    allowed: list[Verb] | None
+    decided_by: str | None
+    created_at: datetime
+    expires_at: datetime | None
+    decided_at: datetime | None
+    claim_by: datetime | None
+    claimed: bool
+    outcome: Outcome | None
+    flag: dict[str, Any] | None
+
+
+class BatchOut(BaseModel):
+    requests: list[RequestOut]
+
+
+class Cleared(BaseModel):
+    cleared: bool
+
+
+class Group(BaseModel):
+    name: str
+    count: int
+    items: list[RequestOut]
+
+
+class NeedsYou(BaseModel):
+    count: int
+    groups: list[Group]
+
+
+class Caller(BaseModel):
+    type: str
+    name: str
+    role: str | None
+
+
+class AuditEntry(BaseModel):
+    seq: int
+    at: datetime
+    type: str
+    schema_version: int
+    actor: dict[str, str]
+    request: UUID | None
+    agent: str | None
+    session: str | None
+    correlation: dict[str, str]
+    data: dict[str, Any]
+    hash: str

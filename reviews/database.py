@@ -1,0 +1,29 @@
+"""Reaching the database from the event loop, on a fixed number of threads."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.db import connection
+
+T = TypeVar("T")
+
+# Apart, so that writers queueing for their turn never keep a reader waiting.
+READERS = ThreadPoolExecutor(3, thread_name_prefix="reader")
+WRITERS = ThreadPoolExecutor(8, thread_name_prefix="writer")
+
+
+@contextmanager
+def borrowed_connection() -> Iterator[None]:
+    """Around a piece of work on a long-lived thread: PostgreSQL's connection goes back to its pool."""
+    try:
+        yield
+    finally:
+        if connection.vendor != "sqlite" or connection.errors_occurred:
+            connection.close()
+
+
+async def in_thread(work: Callable[[], T], pool: ThreadPoolExecutor = READERS) -> T:
+    return await asyncio.get_running_loop().run_in_executor(pool, borrowed_connection()(work))

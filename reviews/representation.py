@@ -1,0 +1,141 @@
+"""A request as the API and webhooks give it."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from audit.models import iso
+from reviews.models import Request, SecretText
+from reviews.models.words import Kind, Status
+from reviews.text import exact_json
+from reviews.text.changes import ABSENT, changes
+from reviews.text.sealing import unseal
+
+
+def for_agent(request: Request) -> dict[str, Any]:
+    """With the real values. Only for the agent that asked."""
+    shown = _represent(request, lambda value: value)
+    if summary := request.asked.get("summary"):
+        shown["summary"] = summary
+    if any(step.get("secret") for step in shown["steps"] or ()):
+        _fill_in_secret_text(request, shown["steps"])
+    return shown
+
+
+def for_person(request: Request) -> dict[str, Any]:
+    return _represent(request, request.masker().value)
+
+
+def _represent(request: Request, show: Callable[[Any], Any]) -> dict[str, Any]:
+    proposed, edited, reply = show(request.proposed_args), show(request.edited_args), show(request.reply)
+    return {
+        "id": str(request.id),
+        "url": request.url,
+        "agent": request.agent.name,
+        "kind": request.kind,
+        "session": request.session or None,
+        "correlation": request.correlation or None,
+        "summary": request.title,
+        "tool": request.tool or None,
+        "risk": request.risk or None,
+        "pattern": request.pattern,
+        "why": request.why,
+        "status": request.status,
+        "proceed": request.proceed,
+        "args": (proposed if edited is None else edited) if request.kind == Kind.ACTION else None,
+        "proposed_args": proposed,
+        "answer": reply.get("answer"),
+        "steps": reply.get("steps"),
+        "replay": reply.get("replay"),
+        "comment": reply.get("comment"),
+        "message": _message(request, proposed, edited, reply),
+        "allowed": request.allowed or None,
+        "decided_by": request.decided_by or None,
+        "created_at": iso(request.created_at),
+        "expires_at": _time(request.expires_at),
+        "decided_at": _time(request.decided_at),
+        "claim_by": _time(request.claim_by),
+        "claimed": bool(request.claim),
+        "outcome": show(request.outcome),
+        "flag": show(request.asked.get("flag")),
+    }
+
+
+def _time(moment: datetime | None) -> str | None:
+    return iso(moment) if moment else None
+
+
+def _fill_in_secret_text(request: Request, steps: list[dict[str, Any]]) -> None:
+    kept = SecretText.objects.filter(request=request, erase_at__gt=timezone.now()).first()
+    opened = unseal(kept.sealed) if kept else None
+    texts = exact_json.loads(opened) if opened else [None] * len(steps)
+    for step, text in zip(steps, texts, strict=True):
+        if step.get("secret"):
+            step["text"] = text
+
+
+def _message(request: Request, proposed: Any, edited: Any, reply: dict[str, Any]) -> str:
+    """Text for a model: what happened, the reviewer's words, and whether to try again."""
+    parts = [_what_happened(request, reply)]
+    if edited is not None and (changed := _edit_in_words(proposed, edited)):
+        parts.append(f"Changed: {changed}.")
+    if (answer := reply.get("answer")) is not None:
+        parts.append(f"Their answer: {answer if isinstance(answer, str) else exact_json.dumps(answer)}")
+    if comment := reply.get("comment"):
+        parts.append(f"Their comment: {comment}")
+    return "\n".join(parts)
+
+
+def _what_happened(request: Request, reply: dict[str, Any]) -> str:
+    action = request.kind == Kind.ACTION
+    not_run = " The action did not run." if action else ""
+    match request.status:
+        case Status.PENDING if request.kind == Kind.FLAG:
+            return "The flag is raised for people to see. It pauses nothing."
+        case Status.PENDING:
+            return "This is waiting for a person. Do not go ahead yet."
+        case Status.AUTO_APPROVED:
+            return "The policy lets this action through. Go ahead."
+        case Status.APPROVED:
+            return "A reviewer approved this action. Go ahead."
+        case Status.EDITED:
+            return "A reviewer edited the arguments and approved the edited ones only. Do not retry the original."
+        case Status.ANSWERED if request.proceed:
+            return "A reviewer answered, and said to go ahead with this action."
+        case Status.ANSWERED if action:
+            return f"A reviewer answered, and said to hold.{not_run} Take the answer into account."
+        case Status.ANSWERED:
+            return "A person answered your question."
+        case Status.DONE if action:
+            return "A person did this by hand. It is done: do not run it, and do not repeat it."
+        case Status.DONE if request.kind == Kind.FLAG:
+            return "A person saw this flag and dismissed it."
+        case Status.DONE if reply.get("replay"):
+            return "A person showed how to get past the blocker. Carry out their steps in order, then go on."
+        case Status.DONE:
+            return (
+                "A person got past the blocker. Look at the page again and go on; do not repeat their steps."
+            )
+        case Status.REJECTED:
+            return f"A reviewer rejected this.{not_run} Do not try it again unchanged or work around it."
+        case Status.BLOCKED:
+            return (
+                f"This is blocked by policy ({request.why}).{not_run} Do not try it again or work around it."
+            )
+        case Status.EXPIRED:
+            return f"This expired: nobody decided in time, which is not a yes or a no.{not_run} You may ask again."
+        case Status.WITHDRAWN:
+            return f"This was withdrawn before anyone decided.{not_run} You may ask again."
+        case _:
+            return "The flag is cleared."
+
+
+def _edit_in_words(proposed: Any, edited: Any) -> str:
+    def short(value: Any) -> str:
+        text = "(absent)" if value is ABSENT else exact_json.dumps(value)
+        return text if len(text) <= 500 else f"{text[:500]}… (cut; the whole value is in the arguments)"
+
+    found = [f"{path} from {short(old)} to {short(new)}" for path, old, new in changes(proposed, edited)]
+    return "; ".join(found[:30]) + (f"; and {len(found) - 30} more" if len(found) > 30 else "")

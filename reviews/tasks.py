@@ -1,0 +1,38 @@
+from celery import shared_task
+from django.utils import timezone
+
+from audit.writing import write_transaction
+from reviews import workflow
+from reviews.background import start_task
+from reviews.delivery import sending
+from reviews.models import Heartbeat, Presence
+from reviews.workflow import retention
+
+HEARTBEAT_SECONDS = 2
+
+
+@shared_task(name="reviews.sweep")
+def sweep() -> None:
+    """Twice a second. It works from the database alone, so it makes good any hint that was lost."""
+    meet_deadlines()
+    for destination_id in sending.due_destinations():
+        start_task("reviews.deliver", destination_id)
+    if not Heartbeat.is_within(HEARTBEAT_SECONDS):
+        with write_transaction():
+            Heartbeat(pk=1, at=timezone.now()).save()
+            Presence.objects.filter(until__lt=timezone.now()).delete()
+
+
+def meet_deadlines() -> None:
+    workflow.expire_overdue()
+    workflow.erase_secret_texts()
+
+
+@shared_task(name="reviews.deliver")
+def deliver(destination_id: int) -> None:
+    sending.drain(destination_id)
+
+
+@shared_task(name="reviews.erase_old")
+def erase_old() -> None:
+    retention.erase_old()

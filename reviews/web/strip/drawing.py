@@ -1,0 +1,23 @@
+"""The strip's markup, the same in a page and over the socket."""
+
+from django.template.loader import render_to_string
+
+from reviews.live.needs_you import Audience, alerts, held_agents, tally
+
+_CHIPS = 4
+
+
+def draw(audience: Audience) -> str:
+    counted, held = tally(audience), held_agents()
+    urgent = list(audience.waiting().for_lists()[:_CHIPS]) if counted.count else []
+    context = {
+        "tally": counted,
+        "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],
+        "urgent": urgent,
+        "more": counted.count - len(urgent),
+        "all_held": None in held,
+        "held": [name for name in held if name],
+        "alerts": alerts(audience),
+        "is_admin": audience.is_admin,
+    }
+    return render_to_string("strip/content.html", context)

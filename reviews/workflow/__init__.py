@@ -1,0 +1,30 @@
+"""The only code that changes a request. Each function saves, audits, and announces after commit."""
+
+from reviews.workflow.bodies import Choice, Flag, FlagName, Submission
+from reviews.workflow.claiming import claim, report_outcome
+from reviews.workflow.closing import erase_secret_texts, expire_overdue, find, withdraw
+from reviews.workflow.deciding import decide, give_feedback, reveal
+from reviews.workflow.flags import clear_flag, raise_flag
+from reviews.workflow.submitting import Submitted, submit
+from reviews.workflow.vetting import may_decide
+
+__all__ = [
+    "Choice",
+    "Flag",
+    "FlagName",
+    "Submission",
+    "Submitted",
+    "claim",
+    "clear_flag",
+    "decide",
+    "erase_secret_texts",
+    "expire_overdue",
+    "find",
+    "give_feedback",
+    "may_decide",
+    "raise_flag",
+    "report_outcome",
+    "reveal",
+    "submit",
+    "withdraw",
+]

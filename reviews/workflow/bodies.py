@@ -1,0 +1,140 @@
+"""What agents and reviewers send, as the workflow's functions take it."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictStr, model_validator
+
+from reviews.errors import invalid
+from reviews.models.words import Kind, Risk, Severity, Verb
+from reviews.workflow.fields import (
+    ANY_CASE,
+    Arguments,
+    Body,
+    Identifier,
+    Name,
+    ShortText,
+    Text,
+    Url,
+    Word,
+    not_a_boolean,
+)
+from reviews.workflow.schemas import usable_schema
+from reviews.workflow.screenshots import Picture
+
+JsonSchema = Annotated[dict[str, Any], AfterValidator(usable_schema)]
+Seconds = Annotated[float, Field(ge=1, le=30 * 86400, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
+Pixel = (
+    Annotated[int, Field(ge=-100_000, le=100_000, strict=True)]
+    | Annotated[float, Field(ge=-100_000, le=100_000, strict=True)]
+)
+
+
+class Blocker(StrEnum):
+    CAPTCHA = "captcha"
+    LOGIN = "login"
+    VERIFICATION = "verification"
+    CONSENT = "consent"
+    OTHER = "other"
+
+
+class StepType(StrEnum):
+    CLICK = "click"
+    TYPE = "type"
+    SCROLL = "scroll"
+    DRAG = "drag"
+    KEY_PRESS = "key_press"
+    CONFIRM = "confirm"
+
+
+class Link(Body):
+    label: Name
+    url: Url
+
+
+class UiRef(Body):
+    """The element that the agent failed to use."""
+
+    site: Name
+    name: Name
+    selector: Annotated[StrictStr, Field(max_length=2000)] | None = None
+
+
+class Handoff(Body):
+    blocker: Word[Blocker]
+    instructions: Text
+    url: Url | None = None
+    screenshot: Picture | None = None
+    ui_ref: UiRef | None = None
+
+
+class Submission(Body):
+    """An action, a question or a handoff. One of `tool`, `question` and `handoff` is required."""
+
+    tool: Name | None = None
+    args: Arguments | None = None
+    args_schema: JsonSchema | None = Field(None, description="An edit must satisfy it. Local `$ref` only.")
+    risk: Word[Risk] = Risk.UNRATED
+    reasons: list[StrictStr] | None = Field(None, max_length=100)
+    require_human: StrictBool = False
+    capability: Annotated[ShortText, ANY_CASE] = ""
+    question: Text | None = None
+    options: list[Text] | None = Field(None, max_length=500)
+    multiple: StrictBool = False
+    answer_schema: JsonSchema | None = None
+    handoff: Handoff | None = None
+    summary: StrictStr | None = None
+    session: Identifier = ""
+    correlation: dict[Name, Identifier] | None = Field(None, max_length=50)
+    key: Identifier = Field("", description="Makes the post safe to repeat; scoped to agent and session.")
+    allowed: list[Word[Verb]] | None = None
+    timeout: Seconds | None = None
+    links: list[Link] | None = Field(None, max_length=100)
+    context: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if not (self.tool or self.question or self.handoff):
+            raise ValueError("Send one of `tool`, `question` and `handoff`.")
+        if self.options and self.answer_schema is not None:
+            raise invalid({"answer_schema": "Send `options` or `answer_schema`, not both."})
+        return self
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.HANDOFF if self.handoff else Kind.QUESTION if self.question else Kind.ACTION
+
+
+class FlagName(Body):
+    kind: Name
+    target: Annotated[Identifier, Field(min_length=1)]
+
+
+class Flag(FlagName):
+    title: Text
+    severity: Word[Severity] = Severity.WARNING
+    body: StrictStr | None = None
+    url: Url | None = None
+    session: Identifier = ""
+
+
+class Step(Body):
+    type: Word[StepType]
+    label: ShortText | None = None
+    selector: Annotated[StrictStr, Field(max_length=2000)] | None = None
+    x: Pixel | None = None
+    y: Pixel | None = None
+    text: Annotated[StrictStr, Field(max_length=10_000)] | None = None
+    secret: StrictBool = False
+
+
+class Choice(Body):
+    """A reviewer's decision."""
+
+    decision: Word[Verb]
+    comment: Annotated[StrictStr, Field(max_length=10_000)] = ""
+    args: Arguments | None = Field(None, description="For `edit`: the whole new object.")
+    answer: Any = None
+    proceed: StrictBool = Field(False, description="For `answer` on an action: whether it may run.")
+    steps: list[Step] = Field([], max_length=100)
+    replay: StrictBool = False

@@ -1,0 +1,129 @@
+"""The one way out of `pending`, and the endings that need no person."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit import trail
+from audit.models import iso
+from audit.trail import Actor
+from audit.writing import write_transaction
+from reviews.delivery import outbox
+from reviews.errors import Refused
+from reviews.live import hints
+from reviews.models import Agent, Decision, OwedSpotCheck, Request, SecretText
+from reviews.models.words import Kind, Status
+from reviews.workflow import events
+
+_AT_A_TIME = 200  # keeps a wave of expiries from holding the write lock for long
+
+
+def find(request_id: UUID | str, *, agent: Agent | None = None) -> Request:
+    """Another agent's request is as unknown as one that does not exist."""
+    try:
+        request = Request.objects.select_related("agent").get(id=UUID(str(request_id)))
+    except (ValueError, Request.DoesNotExist):
+        request = None
+    if request is None or (agent and request.agent_id != agent.pk):
+        raise Refused("not_found", "There is no request with this id. Check the id and the token.")
+    return request
+
+
+def close(
+    requests: Sequence[Request], status: Status, *, by: Actor, verb: str = "", bulk: bool = False, **more: Any
+) -> None:
+    """Inside a write transaction. `more` holds further columns to set."""
+    changes = {"status": status.value, "decided_at": timezone.now(), **more}
+    ids = [request.id for request in requests]
+    if Request.objects.filter(id__in=ids, decided_at=None).update(**changes) != len(ids):
+        raise Refused("already_decided", "This request has just been decided. Read it again.")
+    for request in requests:
+        for name, value in changes.items():
+            setattr(request, name, value)
+    record_decisions(requests, by=by, verb=verb, bulk=bulk)
+    trail.append([events.decided(request, by=by) for request in requests])
+    if status in (Status.EXPIRED, Status.WITHDRAWN):
+        pass_on_spot_checks(requests)
+    outbox.closed(requests)
+    hints.changed(ids)
+
+
+def record_decisions(requests: Sequence[Request], *, by: Actor, verb: str = "", bulk: bool = False) -> None:
+    Decision.objects.bulk_create(
+        Decision(
+            request_id=request.id,
+            status=request.status,
+            verb=verb,
+            actor_type=by.type,
+            actor_name=by.name,
+            bulk=bulk,
+            at=request.decided_at or timezone.now(),
+        )
+        for request in requests
+    )
+
+
+def pass_on_spot_checks(requests: Sequence[Request]) -> None:
+    unjudged = [request for request in requests if request.spot_check]
+    OwedSpotCheck.objects.bulk_create(OwedSpotCheck(learned=request.learned) for request in unjudged)
+
+
+def expire_if_overdue(request: Request) -> None:
+    """The deadline holds whether or not the sweep has come by."""
+    if request.is_pending and request.expires_at and request.expires_at <= timezone.now():
+        close([request], Status.EXPIRED, by=events.CLOCK)
+
+
+def expire_overdue() -> None:
+    def overdue() -> QuerySet[Request]:
+        return Request.objects.pending().filter(expires_at__lte=timezone.now()).order_by("expires_at")
+
+    while overdue().exists():
+        with write_transaction():
+            if batch := list(overdue().select_related("agent").defer("asked_json", "args_json")[:_AT_A_TIME]):
+                close(batch, Status.EXPIRED, by=events.CLOCK)
+
+
+def withdraw(request_id: UUID | str, *, by: Agent) -> Request:
+    with write_transaction():
+        request = find(request_id, agent=by)
+        expire_if_overdue(request)
+        if request.is_pending and request.kind == Kind.FLAG:
+            close_flag(request)
+        elif request.is_pending:
+            close([request], Status.WITHDRAWN, by=by.actor)
+    if request.status not in (Status.WITHDRAWN, Status.CLEARED):
+        raise already_decided(request)
+    return request
+
+
+def close_flag(request: Request) -> None:
+    close([request], Status.CLEARED, by=request.agent.actor, raised=False)
+    outbox.flag_cleared(request)
+
+
+def already_decided(request: Request) -> Refused:
+    if request.decided_by:
+        first = f"was already {request.status} by {request.decided_by}"
+    elif request.status == Status.EXPIRED:
+        first = "expired at its deadline"
+    elif request.status in (Status.WITHDRAWN, Status.CLEARED):
+        first = f"was already {request.status} by its agent, {request.agent.name},"
+    else:
+        first = f"was already {request.status} by the policy"
+    when = f" ({iso(request.decided_at)[:19]}Z)" if request.decided_at else ""
+    return Refused("already_decided", f"This request {first.rstrip(',')}{when}. The first decision stands.")
+
+
+SECRET_LIFETIME = timedelta(minutes=15)
+
+
+def erase_secret_texts() -> None:
+    due = SecretText.objects.filter(erase_at__lte=timezone.now())
+    if due.exists():
+        with write_transaction():
+            due.delete()

@@ -1,0 +1,94 @@
+"""Turning what an agent sent into a row that is not yet saved. Needs no database and no lock."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from reviews.models import Agent, Request
+from reviews.models.words import Kind, Risk
+from reviews.text import exact_json
+from reviews.text.marks import INVISIBLE, one_line
+from reviews.workflow.bodies import Submission
+
+TITLE_LENGTH = 200
+GLANCE_LENGTH = 160  # what a row of the inbox shows whole
+_PREVIEW_LENGTH = 2000
+
+# Something is stopped on a question or a handoff, so they never sink below an unrated action.
+_URGENCY: dict[str, int] = {"critical": 0, "high": 1, "unrated": 2, "medium": 3, "low": 4, "safe": 4}
+_URGENCY |= {"warning": 5, "info": 6}
+
+_KEPT_AS_SENT = (
+    "summary",
+    "question",
+    "options",
+    "multiple",
+    "answer_schema",
+    "args_schema",
+    "reasons",
+    "context",
+)
+
+
+def fingerprint(*parts: Any) -> str:
+    return hashlib.sha256(exact_json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def urgency_of(kind: str, level: str) -> int:
+    blocking = kind in (Kind.QUESTION, Kind.HANDOFF)
+    return min(_URGENCY[level], _URGENCY[Risk.UNRATED]) if blocking else _URGENCY[level]
+
+
+def new_digest_key() -> str:
+    return secrets.token_hex(16)
+
+
+def draft(agent: Agent, sent: Submission) -> Request:
+    args = {} if sent.args is None and sent.kind == Kind.ACTION else sent.args
+    asked = {name: value for name in _KEPT_AS_SENT if (value := getattr(sent, name))}
+    if sent.links:
+        asked["links"] = [link.model_dump() for link in sent.links]
+    picture = None
+    if sent.handoff:
+        asked["handoff"] = sent.handoff.model_dump(mode="json", exclude={"screenshot"}, exclude_none=True)
+        picture = sent.handoff.screenshot and hashlib.sha256(sent.handoff.screenshot.content).hexdigest()
+    request = Request(
+        agent=agent,
+        kind=sent.kind.value,
+        session=sent.session,
+        key=sent.key,
+        tool=sent.tool or "",
+        risk=sent.risk.value,
+        capability=sent.capability,
+        require_human=sent.require_human,
+        fingerprint=fingerprint(sent.tool, args or {}, sent.question, asked.get("handoff"), picture),
+        urgency=urgency_of(sent.kind, sent.risk),
+        digest_key=new_digest_key(),
+        correlation_json=exact_json.dumps(sent.correlation) if sent.correlation else "",
+        asked_json=exact_json.dumps(asked) if asked else "",
+        args_json="" if args is None else exact_json.dumps(args),
+    )
+    request.asked, request.proposed_args = asked, args  # spares reading back what was just written
+    _describe(request)
+    return request
+
+
+def _describe(request: Request) -> None:
+    masker, asked = request.masker(), request.asked
+    if request.kind == Kind.ACTION:
+        shown = masker.value(request.proposed_args)
+        body = ", ".join(f"{_plain(name)}={exact_json.dumps(value)}" for name, value in shown.items())
+        made_up = f"{request.tool} {body}".strip()
+        whole = len(body) <= GLANCE_LENGTH and len(request.tool) <= 80
+        request.glanceable = whole and not masker.found_secrets and not INVISIBLE.search(made_up)
+    else:
+        handoff = asked.get("handoff")
+        body = made_up = masker.text(handoff["instructions"] if handoff else asked["question"])
+    summary = masker.text(asked.get("summary", "")).strip()
+    request.title = one_line(summary, TITLE_LENGTH) if summary else one_line(made_up, 120)
+    request.preview = one_line(body, _PREVIEW_LENGTH)
+
+
+def _plain(name: str) -> str:
+    """Quoted unless it is a plain word, so that one name cannot pass for two arguments."""
+    return name if name.isidentifier() else exact_json.dumps(name)

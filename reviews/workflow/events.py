@@ -1,0 +1,44 @@
+"""The audit entries of a request's life."""
+
+from audit.trail import Actor, Event, event_type
+from reviews.models import Request
+from reviews.models.words import Kind
+
+CREATED = event_type("request.created", "Request made")
+DECIDED = event_type("request.decided", "Request closed")
+HUMAN_ACTION = event_type("human.action", "A person acted")
+CLAIMED = event_type("request.claimed", "Approval claimed")
+OUTCOME = event_type("request.outcome", "Outcome reported")
+REVEALED = event_type("request.revealed", "Secrets revealed")
+FEEDBACK = event_type("request.feedback", "Feedback given")
+FLAG_CHANGED = event_type("flag.changed", "Flag changed")
+FLAG_CLEARED = event_type("flag.cleared", "Dismissed flag cleared")
+
+POLICY = Actor("system", "policy")
+CLOCK = Actor("system", "deadline")
+
+
+def created(request: Request) -> Event:
+    data = {
+        "kind": request.kind,
+        "tool": request.tool or None,
+        "risk": request.risk or None,
+        "pattern": request.pattern,
+        "why": request.why,
+        "args_digest": request.digest(request.args_json),
+        # A flag is refreshed in place, so no digest of it would stay true.
+        "asked_digest": None if request.kind == Kind.FLAG else request.digest(request.asked_json),
+    }
+    return request.event(CREATED, by=request.agent.actor, data=data)
+
+
+def decided(request: Request, *, by: Actor) -> Event:
+    comment = request.reply.get("comment")
+    data = {
+        "status": request.status,
+        "proceed": request.proceed,
+        "tool": request.tool or None,
+        "args_digest": request.digest(request.edited_args_json),
+        "comment": request.masker().text(comment) if comment else None,
+    }
+    return request.event(DECIDED, by=by, data=data)

@@ -1,0 +1,95 @@
+"""Needs-human flags. One row is one episode: from the first raise until the agent clears it."""
+
+from django.utils import timezone
+
+from audit import trail
+from audit.writing import write_transaction
+from reviews.delivery import outbox
+from reviews.live import hints
+from reviews.models import Agent, Request
+from reviews.models.words import Kind, Pattern, Severity, Verb
+from reviews.text import exact_json
+from reviews.text.marks import one_line
+from reviews.text.masking import Masker
+from reviews.workflow import events
+from reviews.workflow.bodies import Flag, FlagName
+from reviews.workflow.closing import close_flag
+from reviews.workflow.drafting import TITLE_LENGTH, fingerprint, new_digest_key, urgency_of
+from reviews.workflow.limits import Allowance
+from reviews.workflow.submitting import Submitted, store_new
+
+
+def raise_flag(agent: Agent, flag: Flag) -> Submitted:
+    content = _content(flag)
+    with write_transaction():
+        allowance = Allowance(agent.pk, timezone.now())
+        allowance.spend_post()
+        allowance.save()
+        if episode := _episode(agent, flag):
+            rose = Severity.values.index(flag.severity) > Severity.values.index(episode.severity)
+            if episode.is_pending:
+                _refresh(episode, content, rose)
+            if episode.is_pending or not rose:
+                return Submitted(episode, False)
+            _lower(episode)  # it was dismissed when it was milder
+        allowance.spend_open(1)
+        request = Request(
+            agent=agent,
+            kind=Kind.FLAG.value,
+            session=flag.session,
+            fingerprint=fingerprint(Kind.FLAG, flag.kind, flag.target),
+            pattern=Pattern.NOTIFY.value,
+            why="the agent says that it needs a person",
+            offered=Verb.DONE.value,
+            raised=True,
+            digest_key=new_digest_key(),
+            **content,
+        )
+        store_new([request])
+    return Submitted(request, True)
+
+
+def clear_flag(agent: Agent, name: FlagName) -> bool:
+    with write_transaction():
+        episode = _episode(agent, name)
+        if episode and episode.is_pending:
+            close_flag(episode)
+        elif episode:
+            _lower(episode)
+            trail.append([episode.event(events.FLAG_CLEARED, by=agent.actor, data={})])
+            outbox.flag_cleared(episode)
+    return episode is not None
+
+
+def _episode(agent: Agent, name: FlagName) -> Request | None:
+    same = Request.objects.filter(fingerprint=fingerprint(Kind.FLAG, name.kind, name.target), raised=True)
+    return next(iter(same.filter(agent=agent).select_related("agent")), None)
+
+
+def _content(flag: Flag) -> dict[str, str | int]:
+    """The columns that a later raise may change."""
+    fields = flag.model_dump(mode="json")
+    text = Masker(fields).text
+    return {
+        "severity": flag.severity.value,
+        "urgency": urgency_of(Kind.FLAG, flag.severity),
+        "title": one_line(text(flag.title), TITLE_LENGTH),
+        "preview": one_line(text(f"{flag.kind}: {flag.target}. {flag.body or ''}").strip(), 2000),
+        "asked_json": exact_json.dumps({"flag": fields}),
+    }
+
+
+def _refresh(episode: Request, content: dict[str, str | int], rose: bool) -> None:
+    if episode.asked_json != content["asked_json"]:
+        for name, value in content.items():
+            setattr(episode, name, value)
+        episode.save(update_fields=list(content))
+        data = {"severity": episode.severity}
+        trail.append([episode.event(events.FLAG_CHANGED, by=episode.agent.actor, data=data)])
+        hints.changed()
+    outbox.flag_raised_again(episode, severity_rose=rose)
+
+
+def _lower(episode: Request) -> None:
+    episode.raised = False
+    episode.save(update_fields=["raised"])

@@ -1,0 +1,51 @@
+"""How much one agent may bring. Both checks run inside the write transaction."""
+
+import math
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import connection
+
+from reviews.errors import Refused
+from reviews.models import Agent
+
+MOST_OPEN = 10_000
+_MINUTE = timedelta(minutes=1)
+
+
+class Allowance:
+    """One agent's room for posts and open requests, read once for a transaction."""
+
+    def __init__(self, agent_id: int, now: datetime) -> None:
+        self._row = Agent.objects.filter(pk=agent_id)
+        self._agent_id, self._now = agent_id, now
+        self._open: int | None = None
+        self._began, self._posts = now, 0
+        if settings.RATE_LIMIT:
+            began, posts = self._row.values_list("minute_began", "minute_posts").get()
+            if began and timedelta(0) <= now - began < _MINUTE:
+                self._began, self._posts = began, posts
+
+    def spend_post(self) -> None:
+        if settings.RATE_LIMIT and self._posts >= settings.RATE_LIMIT:
+            wait = math.ceil((self._began + _MINUTE - self._now).total_seconds())
+            detail = f"An agent may post {settings.RATE_LIMIT} times a minute. Wait {wait} s, or use batches."
+            raise Refused("rate_limited", detail, retry_after=wait)
+        self._posts += 1
+
+    def spend_open(self, count: int) -> None:
+        if not count:
+            return
+        if self._open is None:
+            with connection.cursor() as cursor:  # the literal lets the planner use the partial index
+                query = "SELECT COUNT(*) FROM reviews_request WHERE status = 'pending' AND agent_id = %s"
+                cursor.execute(query, [self._agent_id])
+                self._open = int(cursor.fetchone()[0])
+        if self._open + count > MOST_OPEN:
+            detail = f"An agent may have {MOST_OPEN:,} open requests. Withdraw some, or wait for decisions."
+            raise Refused("rate_limited", detail, retry_after=30)
+        self._open += count
+
+    def save(self) -> None:
+        if settings.RATE_LIMIT:
+            self._row.update(minute_began=self._began, minute_posts=self._posts)

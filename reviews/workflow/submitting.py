@@ -1,0 +1,171 @@
+"""New actions, questions and handoffs."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from audit import trail
+from audit.writing import write_transaction
+from reviews.delivery import outbox
+from reviews.errors import Refused
+from reviews.live import hints
+from reviews.models import Agent, CorrelationId, Request, Screenshot
+from reviews.workflow import events
+from reviews.workflow.bodies import Submission
+from reviews.workflow.closing import pass_on_spot_checks, record_decisions
+from reviews.workflow.drafting import draft
+from reviews.workflow.limits import Allowance
+from reviews.workflow.treating import Treater
+
+Key = tuple[int, str, str]
+
+
+class Submitted(NamedTuple):
+    request: Request
+    is_new: bool
+
+
+@dataclass
+class _Post:
+    agent: Agent
+    drafts: list[tuple[Request, Submission]]
+    block_because: str
+    result: Future[list[Submitted]] = field(default_factory=Future)
+
+
+_waiting: deque[_Post] = deque()
+_leading = Lock()
+
+
+def submit(agent: Agent, submissions: Sequence[Submission], *, block_because: str = "") -> list[Submitted]:
+    """Store all of them or none, and return once that is committed. Do not call it inside a transaction.
+
+    Posts that arrive while one is being written share the next transaction, and so its reads and its
+    flush to disk: whichever thread gets the turn writes for all that are waiting.
+    """
+    post = _Post(agent, [(draft(agent, sent), sent) for sent in submissions], block_because)
+    _waiting.append(post)
+    with _leading:
+        if not post.result.done():
+            _write_together([_waiting.popleft() for _ in range(len(_waiting))])
+    return post.result.result()
+
+
+def _write_together(posts: list[_Post]) -> None:
+    try:
+        with write_transaction():
+            outcomes = _Intake(posts).run()
+    except Exception as error:
+        for post in posts:
+            post.result.set_exception(error)
+        return
+    for post, outcome in zip(posts, outcomes, strict=True):
+        if isinstance(outcome, Refused):
+            post.result.set_exception(outcome)
+        else:
+            post.result.set_result(outcome)
+
+
+def _key(request: Request) -> Key:
+    return (request.agent_id, request.session, request.key)
+
+
+class _Intake:
+    """One transaction's posts. Each is accepted or refused by itself."""
+
+    def __init__(self, posts: list[_Post]) -> None:
+        now = timezone.now()
+        self._posts = posts
+        self._treater = Treater(now)
+        self._allowances = {
+            agent_id: Allowance(agent_id, now) for agent_id in {post.agent.pk for post in posts}
+        }
+        self._by_key = _stored([request for post in posts for request, _ in post.drafts if request.key])
+        self._accepted: list[tuple[Request, Submission]] = []
+
+    def run(self) -> list[list[Submitted] | Refused]:
+        outcomes: list[list[Submitted] | Refused] = []
+        for post in self._posts:
+            try:
+                outcomes.append(self._accept(post))
+            except Refused as refusal:
+                outcomes.append(refusal)
+        for allowance in self._allowances.values():
+            allowance.save()
+        if self._accepted:
+            store_new([request for request, _ in self._accepted])
+            self._store_attachments()
+        return outcomes
+
+    def _accept(self, post: _Post) -> list[Submitted]:
+        allowance = self._allowances[post.agent.pk]
+        allowance.spend_post()
+        results, fresh, keyed = [], [], dict[Key, Request]()
+        for request, sent in post.drafts:
+            earlier = self._by_key.get(_key(request)) or keyed.get(_key(request))
+            if earlier is None:
+                fresh.append((request, sent))
+                if request.key:
+                    keyed[_key(request)] = request
+            elif earlier.fingerprint != request.fingerprint:
+                detail = f"This key was used in this session for something else, {earlier.id}. Use a new key."
+                raise Refused("key_conflict", detail)
+            results.append(Submitted(earlier or request, earlier is None))
+        for request, sent in fresh:
+            self._treater.treat(request, sent, block_because=post.block_because)
+        try:
+            allowance.spend_open(sum(request.is_pending for request, _ in fresh))
+        except Refused:
+            pass_on_spot_checks([request for request, _ in fresh])
+            raise
+        self._by_key |= keyed
+        self._accepted += fresh
+        return results
+
+    def _store_attachments(self) -> None:
+        CorrelationId.objects.bulk_create(
+            CorrelationId(request=request, value=value)
+            for request, sent in self._accepted
+            for value in set((sent.correlation or {}).values())
+        )
+        Screenshot.objects.bulk_create(
+            Screenshot(request.id, image.content_type, image.width, image.height, image.content)
+            for request, sent in self._accepted
+            if sent.handoff and (image := sent.handoff.screenshot)
+        )
+
+
+def _stored(keyed: list[Request]) -> dict[Key, Request]:
+    if not keyed:
+        return {}
+    # `key__gt` repeats the unique index's condition, so that SQLite uses that index.
+    candidates = Request.objects.filter(key__gt="", key__in={request.key for request in keyed})
+    ids = candidates.values_list("id", "agent_id", "session", "key")
+    wanted = {_key(request) for request in keyed}
+    found = [row[0] for row in ids.filter(session__in={key[1] for key in wanted}) if row[1:] in wanted]
+    if not found:
+        return {}
+    return {
+        _key(request): request for request in Request.objects.select_related("agent").filter(id__in=found)
+    }
+
+
+def store_new(requests: list[Request]) -> None:
+    """Rows, audit entries and owed notices, together."""
+    Request.objects.bulk_create(requests)
+    entries, settled = [], []
+    for request in requests:
+        entries.append(events.created(request))
+        if not request.is_pending:
+            entries.append(events.decided(request, by=events.POLICY))
+            settled.append(request)
+    record_decisions(settled, by=events.POLICY)
+    trail.append(entries)
+    outbox.created(requests)
+    if len(settled) < len(requests):
+        hints.changed()
