@@ -62,6 +62,12 @@ def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
     )
 
 
+def objection_to(learned_id: str) -> Request | None:
+    """The newest call that a learned change should not have covered."""
+    objected = Q(status__in=[Status.REJECTED, Status.EDITED]) | Q(feedback=words.Verdict.NEEDED_REVIEW)
+    return Request.objects.for_lists().filter(objected, learned=learned_id).order_by("-id").first()
+
+
 def repairs(now: datetime) -> list[Repair]:
     done = _recent(now).filter(status=Status.DONE, kind=Kind.HANDOFF, reply_json__contains='"selector"')
     return [

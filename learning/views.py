@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from learning import running, settling
+from learning import evidence, running, settling
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.proposals import applied
 from learning.models import Progress, State, Suggestion, Type, learned_ids
@@ -44,7 +44,7 @@ def suggestions(request: SignedIn) -> HttpResponse:
             (name, label, listed.having(*statuses).count()) for name, (label, statuses) in _TABS.items()
         ],
         "page": Paginator(listed.having(*_TABS[show][1]), _PER_PAGE).get_page(request.GET.get("page")),
-        "suspended": suspended,
+        "suspended": [(each, evidence.objection_to(str(each.id))) for each in suspended],
         "imported": [each for each in policy.learned if each.suspended and each.id not in known],
         "progress": Progress.objects.order_by("id"),
         "learner": policy.learner,

@@ -19,8 +19,8 @@ def for_level(policy: Policy, risk: str, verdicts: Sequence[Verdict]) -> Proposa
     was = policy.thresholds[risk]
     if was in _STRICTER and (tally := Tally.of(verdicts)).calls_for_caution(policy):
         reason = (
-            f"People found only {tally.approved} of {tally.samples} {risk}-risk actions acceptable "
-            f"({percent(tally.rate)}), which is not above {percent(policy.learner.tighten_below)}."
+            f"People objected to {tally.rejected} of the {tally.samples} {risk}-risk actions they judged, "
+            f"so the approval rate is down to {percent(tally.rate)}."
         )
         return Proposal(Learned(id=PROPOSED, level=risk, was=was, then=_STRICTER[was]), verdicts, reason)
     if was not in _LOOSER or risk in _NEVER_RELAXED:

@@ -98,7 +98,7 @@ def _proposal(policy: Policy, judged: Sequence[Verdict], when: When) -> Proposal
     free = sorted({path for verdict in evidence for path in verdict.arguments.paths} - limited)
     named = ", ".join(one_line(path, LONGEST_VALUE) for path in free[:_MOST_NAMED])
     more = " and more" if len(free) > _MOST_NAMED else ""
-    warning = f"The rule puts no limit on {named}{more}." if free else ""
+    warning = f"The rule puts no limit on these arguments: {named}{more}." if free else ""
     return Proposal(rule, evidence, clean_record(Tally.of(evidence)), warning)
 
 

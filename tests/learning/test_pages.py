@@ -25,7 +25,7 @@ def signed_in(client):
 
 
 def test_an_admin_reads_accepts_and_undoes_a_suggestion(signed_in, admin, bring):
-    store.save(Policy(learner={"relax_above": 0.8}), by=COMMAND_LINE)
+    store.save(Policy(learner={"relax_above": 0.8, "spot_check": 1}), by=COMMAND_LINE)
     bring(11, "approve", tool=MARKUP)
     bring(4, "approve", tool="cancel")
     browser = signed_in(admin)
@@ -42,8 +42,8 @@ def test_an_admin_reads_accepts_and_undoes_a_suggestion(signed_in, admin, bring)
     browser.post(f"{path}/accept")
     assertContains(browser.get("/suggestions?show=accepted"), f"{path}/undo")
     assertContains(browser.post(f"{path}/dismiss", follow=True), "This suggestion is accepted.")
-    store.suspend(store.current().policy.learned[0].id, because="it failed")
-    assertContains(browser.get("/suggestions"), "it no longer applies")
+    [rejected] = bring(1, "reject", tool=MARKUP, args={"amount": 5})
+    assertContains(browser.get("/suggestions"), f'objected to <a href="/requests/{rejected.id}">')
     browser.post(f"{path}/undo")
     assert store.current().policy.learned == ()
 
