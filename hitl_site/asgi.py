@@ -13,6 +13,7 @@ from reviews.live import hub  # noqa: E402
 from reviews.web.strip import socket  # noqa: E402
 
 _API_PAGES = ("/api/v1", "/api/v1/docs", "/api/v1/openapi.json")
+_PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 async def application(scope: gateway.Scope, receive: gateway.Receive, send: gateway.Send) -> None:
@@ -24,5 +25,9 @@ async def application(scope: gateway.Scope, receive: gateway.Receive, send: gate
         await pages({**scope, "path": "/api/v1/docs" if path == "/api/v1" else path}, receive, send)
     elif path.startswith("/api/v1/"):
         await gateway.application(scope, receive, send)
+    elif path in _PROBES:
+        # Load balancers and monitors call a server by its own address, which is no allowed host.
+        token = [header for header in scope["headers"] if header[0] == b"authorization"]
+        await pages({**scope, "path": path, "headers": [(b"host", b"localhost"), *token]}, receive, send)
     else:
         await pages(scope, receive, send)

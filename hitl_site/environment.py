@@ -69,7 +69,7 @@ def data_dir() -> Path:
 
 def _unwritable(folder: Path, error: OSError) -> ImproperlyConfigured:
     return ImproperlyConfigured(
-        f"Cannot write to the data folder {folder} ({error.strerror}). Set HITL_DATA_DIR to a writable folder."
+        f"Cannot write to the data folder {folder} ({error.strerror}). Set HITL_DATA_DIR to another one."
     )
 
 

@@ -5,7 +5,6 @@ from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 
-from reviews.api.responses import status_of
 from reviews.errors import Refused
 
 
@@ -33,7 +32,7 @@ class PageManners:
         if isinstance(error, Refused):
             if error.code == "not_found":
                 raise Http404(error.detail)
-            return _plain(error.detail, status_of(error))
+            return _plain(error.detail, error.status)
         return None
 
 

@@ -23,6 +23,19 @@ Code = Literal[
     "unavailable",
 ]
 
+# The other codes are conflicts, 409.
+_STATUSES: dict[Code, int] = {
+    "bad_json": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "too_large": 413,
+    "invalid": 422,
+    "rate_limited": 429,
+    "unavailable": 503,
+}
+
 
 class Refused(Exception):
     """`detail` says how to mend it; `errors` maps dotted field names to what is wrong with each."""
@@ -32,6 +45,7 @@ class Refused(Exception):
     ) -> None:
         super().__init__(detail)
         self.code = code
+        self.status = _STATUSES.get(code, 409)
         self.detail = detail
         self.errors = dict(errors or {})
         self.retry_after = retry_after

@@ -101,7 +101,7 @@ def _what_happened(request: Request, reply: dict[str, Any]) -> str:
         case Status.APPROVED:
             return "A reviewer approved this action. Go ahead."
         case Status.EDITED:
-            return "A reviewer edited the arguments and approved the edited ones only. Do not retry the original."
+            return "A reviewer edited the arguments and approved only those. Do not retry the original."
         case Status.ANSWERED if request.proceed:
             return "A reviewer answered, and said to go ahead with this action."
         case Status.ANSWERED if action:
@@ -125,7 +125,7 @@ def _what_happened(request: Request, reply: dict[str, Any]) -> str:
                 f"This is blocked by policy ({request.why}).{not_run} Do not try it again or work around it."
             )
         case Status.EXPIRED:
-            return f"This expired: nobody decided in time, which is not a yes or a no.{not_run} You may ask again."
+            return f"This expired: nobody said yes or no in time.{not_run} You may ask again."
         case Status.WITHDRAWN:
             return f"This was withdrawn before anyone decided.{not_run} You may ask again."
         case _:

@@ -9,18 +9,6 @@ from pydantic import BaseModel
 from reviews.errors import Code, Refused
 from reviews.text import exact_json
 
-_STATUSES: dict[Code, int] = {
-    "bad_json": 400,
-    "unauthorized": 401,
-    "forbidden": 403,
-    "not_found": 404,
-    "method_not_allowed": 405,
-    "too_large": 413,
-    "invalid": 422,
-    "rate_limited": 429,
-    "unavailable": 503,
-}
-
 
 class FieldError(BaseModel):
     field: str
@@ -43,12 +31,8 @@ def json_response(data: Any, status: int = 200, content_type: str = "application
     return HttpResponse(exact_json.dumps(data), status=status, content_type=content_type)
 
 
-def status_of(refusal: Refused) -> int:
-    return _STATUSES.get(refusal.code, 409)
-
-
 def problem(refusal: Refused) -> HttpResponse:
-    status = status_of(refusal)
+    status = refusal.status
     body: dict[str, Any] = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,

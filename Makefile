@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run demo test test-postgres lint bench
+
+run: .venv/installed
+	$(BIN)/hitl serve
+
+demo: .venv/installed
+	$(BIN)/hitl demo
+
+test: .venv/installed-for-tests
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# What touches the database, again on a throwaway PostgreSQL.
+test-postgres: .venv/installed-for-tests
+	$(BIN)/python -m tests.support.on_postgres --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+bench: .venv/installed-for-tests
+	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs You needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-for-tests: .venv/installed client/pyproject.toml
+	$(INSTALL) 'pip>=25.1'  # for dependency groups
+	$(INSTALL) --editable client --group test --group lint --group frameworks
+	touch $@

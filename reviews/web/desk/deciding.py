@@ -1,0 +1,95 @@
+"""Deciding from the card."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from reviews import workflow
+from reviews.errors import Refused, invalid
+from reviews.models import Request
+from reviews.models.people import Role
+from reviews.models.words import Verb
+from reviews.text import exact_json
+from reviews.web.access import SignedIn, requires
+from reviews.web.desk import card
+from reviews.web.desk.bulk import decide_each
+from reviews.web.desk.listing import twins_of
+from reviews.web.desk.typed_fields import TypedFields
+from reviews.web.desk.views import named_ids
+from reviews.workflow.fields import read
+
+ANSWER_AND_GO = "answer_and_go"
+
+
+@require_POST
+@requires(Role.REVIEWER)
+def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
+    item, typed = workflow.find(request_id), request.POST
+    fields = card.answer_fields(item, typed)
+    # Only those that the card named: one that arrived since has not been seen.
+    twins = set(named_ids(typed.getlist("twins"))) & set(twins_of(item)) if "twins" in typed else set()
+    try:
+        choice = read(workflow.Choice, _body(item, typed, fields))
+        item = workflow.decide(item.id, choice, by=request.user)
+    except Refused as refusal:
+        if refusal.code == "forbidden":
+            raise
+        if fields and refusal.errors and not fields.has_errors:
+            fields.blame(refusal.errors)
+        problem = "Mend the marked fields." if fields and refusal.errors else _in_words(refusal)
+        more = {"typed": typed, "problem": problem, "answer_fields": fields}
+        return card.respond(request, workflow.find(request_id), status=refusal.status, **more)
+    if choice.decision == Verb.REJECT:
+        decide_each(sorted(twins), choice, by=request.user)
+    if not request.htmx:
+        return redirect(item)
+    said = "Your approval is in; it needs one more" if item.is_pending else item.get_status_display()
+    detail = {"id": str(item.id), "said": f"{said}: {item.title}"}
+    return trigger_client_event(card.respond(request, item), "decided", detail, after="swap")
+
+
+def _in_words(refusal: Refused) -> str:
+    return " ".join(refusal.errors.values()) or refusal.detail
+
+
+def _body(item: Request, typed: QueryDict, fields: TypedFields | None) -> dict[str, Any]:
+    """The form as the API would have been sent it."""
+    verb = typed.get("decision", "")
+    body: dict[str, Any] = {"decision": verb, "comment": _lines(typed, "comment")}
+    if verb in (Verb.ANSWER, ANSWER_AND_GO):
+        body |= {
+            "decision": Verb.ANSWER,
+            "proceed": verb == ANSWER_AND_GO,
+            "answer": _answer(item, typed, fields),
+        }
+    elif verb == Verb.EDIT:
+        body["args"] = typed.get("args")
+    elif verb == Verb.DONE:
+        try:
+            steps = exact_json.parse(typed.get("steps") or "[]")
+        except exact_json.BadJson as error:
+            raise invalid({"steps": str(error)}) from None
+        body |= {"steps": steps, "replay": bool(steps) and "replay" in typed}
+        # One box serves as the comment and as what came of it.
+        body |= {"answer": body["comment"] or None, "comment": ""}
+    return body
+
+
+def _answer(item: Request, typed: QueryDict, fields: TypedFields | None) -> Any:
+    if fields:
+        answer = fields.value()
+        if fields.has_errors:
+            raise invalid({"answer": "A field cannot be read."})
+        return answer
+    if options := item.asked.get("options"):
+        picks = [option for index, option in enumerate(options) if str(index) in typed.getlist("option")]
+        return (picks if item.asked.get("multiple") else picks[0]) if picks else None
+    return _lines(typed, "answer") or None
+
+
+def _lines(typed: QueryDict, name: str) -> str:
+    return typed.get(name, "").replace("\r\n", "\n").strip()

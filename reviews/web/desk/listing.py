@@ -1,0 +1,110 @@
+"""The inbox's list: filtered, most urgent first, with identical requests folded into one row."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.db.models import Q
+from django.utils import timezone
+
+from reviews.live.needs_you import GROUPS, Audience
+from reviews.models import Request
+from reviews.models.requests import RequestQuerySet
+from reviews.models.words import Kind, Risk, Verb
+
+PAGE_SIZE = 50
+_MOST_FOLDED = 100
+_TWIN_COLUMNS = ("session", "agent_id", "fingerprint", "title", "risk", "offered", "group")
+
+
+class Filters(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    kind = forms.ChoiceField(required=False, choices=[("", "All kinds"), *((name, name) for name in GROUPS)])
+    risk = forms.ChoiceField(required=False, choices=[("", "Any risk"), *zip(Risk, Risk, strict=True)])
+    agent = forms.CharField(required=False, max_length=255)
+    session = forms.CharField(required=False, max_length=255, strip=False)
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        self.is_valid()  # a filter that makes no sense is left out
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def matching(self) -> RequestQuerySet:
+        chosen, rows = self.chosen, Request.objects.pending()
+        if "kind" in chosen:
+            rows = rows.filter(GROUPS[chosen["kind"]])
+        if "risk" in chosen:
+            rows = rows.filter(Q(risk=chosen["risk"]) | Q(severity=chosen["risk"]))
+        if "agent" in chosen:
+            rows = rows.filter(agent__name=chosen["agent"])
+        if "session" in chosen:
+            rows = rows.filter(session=chosen["session"])
+        for word in chosen.get("q", "").split()[:8]:  # only masked columns, so a search cannot probe a secret
+            columns = ("title", "preview", "tool", "session", "agent__name")
+            rows = rows.filter(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR))
+        return rows
+
+
+@dataclass
+class Row:
+    item: Request
+    ids: list[UUID]
+    is_theirs: bool
+
+    @property
+    def heading(self) -> str:
+        """A title that was made from the arguments would only repeat the line below it."""
+        item = self.item
+        made_up = item.kind == Kind.ACTION and f"{item.tool} {item.preview}".startswith(
+            item.title.rstrip("…")
+        )
+        return item.tool if made_up else item.title
+
+    @property
+    def shows_preview(self) -> bool:
+        return self.item.kind == Kind.ACTION or not self.item.preview.startswith(self.item.title.rstrip("…"))
+
+
+@dataclass
+class Listing:
+    rows: list[Row]
+    page: "Page[Any]"
+    total: int
+    read_at: datetime
+
+
+def listing(filters: Filters, audience: Audience, page_number: str | None) -> Listing:
+    read_at = timezone.now()
+    matching = filters.matching().most_urgent_first()
+    folds: dict[Any, tuple[bool, list[UUID]]] = {}
+    for is_theirs, rows in (
+        (True, matching.filter(audience.theirs)),
+        (False, matching.exclude(audience.theirs)),
+    ):
+        for request_id, *twin in rows.values_list("id", *_TWIN_COLUMNS):
+            key = (is_theirs, *twin) if twin[0] else request_id
+            folds.setdefault(key, (is_theirs, []))[1].append(request_id)
+    page = Paginator(list(folds.values()), PAGE_SIZE).get_page(page_number)
+    items = Request.objects.for_lists().in_bulk([ids[0] for _, ids in page])
+    shown = [Row(items[ids[0]], ids[:_MOST_FOLDED], is_theirs) for is_theirs, ids in page]
+    return Listing(shown, page, sum(len(ids) for _, ids in folds.values()), read_at)
+
+
+def twins_of(item: Request) -> list[UUID]:
+    """The other pending requests in its row."""
+    if not item.session or not item.is_pending:
+        return []
+    same = Request.objects.pending().filter(**{name: getattr(item, name) for name in _TWIN_COLUMNS})
+    return list(same.exclude(id=item.id).order_by("id").values_list("id", flat=True)[: _MOST_FOLDED - 1])
+
+
+def why_not_in_bulk(item: Request) -> str:
+    """Empty if its row shows all that an approval would let run."""
+    if Verb.APPROVE not in item.allowed:
+        return "it takes no plain approval"
+    if item.risk == Risk.CRITICAL:
+        return "it is critical"
+    return "" if item.glanceable else "the list cannot show all of it"

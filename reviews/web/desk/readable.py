@@ -1,0 +1,129 @@
+"""Arguments as a person can check them: trees, highlighted code and diffs. All text is escaped here."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from reviews.text import exact_json
+from reviews.text.changes import ABSENT, changes
+from reviews.text.marks import INVISIBLE
+from reviews.text.masking import MARKER
+from reviews.web.desk.highlighting import language_of, tokens
+
+_LONG_CHARACTERS, _LONG_LINES = 3000, 60
+_MOST_IN_A_TREE = 2000
+_MOST_DIFF_LINES = 1000
+_MOST_CHANGES = 200
+_OLD_AND_NEW = [(f"old{end}", f"new{end}") for end in ("_str", "_string", "_text", "_content", "Text", "")]
+_SPECIAL = re.compile(f"({INVISIBLE.pattern})|{MARKER.pattern}")
+
+
+def text(raw: object) -> SafeString:
+    """Escaped, with invisible characters and masked secrets as marks."""
+
+    def mark(found: re.Match[str]) -> str:
+        if found[1]:
+            return f'<span class="mark">U+{ord(found[1]):04X}</span>'
+        return f'<span class="mask">{found[0]}</span>'
+
+    return mark_safe(_SPECIAL.sub(mark, escape(raw)))
+
+
+def value(data: Any) -> SafeString:
+    if isinstance(data, dict | list) and _size(data) > _MOST_IN_A_TREE:
+        return _block(exact_json.pretty(data), "json")
+    return _node(data, "", {})
+
+
+def _size(data: Any) -> int:
+    children = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return 1 + sum(map(_size, children))
+
+
+def _node(data: Any, name: str, siblings: dict[str, Any]) -> SafeString:
+    if isinstance(data, dict) and data:
+        return _tree(_members(data))
+    if isinstance(data, list) and data:
+        return _tree(((index + 1, _node(item, name, {})) for index, item in enumerate(data)), "tree list")
+    if not isinstance(data, str) or not data:
+        return format_html('<span class="literal">{}</span>', exact_json.dumps(data))
+    language = language_of(name, data, siblings)
+    if language or "\n" in data or len(data) > 300:
+        return _block(data, language)
+    # In quotes where it could pass for a number, or hide spaces at its ends.
+    unclear = data != data.strip() or re.fullmatch(r"true|false|null|-?[\d.]+", data)
+    return format_html('<span class="string{}">{}</span>', " quoted" if unclear else "", text(data))
+
+
+def _tree(members: Iterable[tuple[object, SafeString]], style: str = "tree") -> SafeString:
+    rows = ((text(name), shown) for name, shown in members)
+    return format_html(
+        '<dl class="{}">{}</dl>', style, format_html_join("", "<div><dt>{}</dt><dd>{}</dd></div>", rows)
+    )
+
+
+def _members(data: dict[str, Any]) -> Iterator[tuple[str, SafeString]]:
+    pairs = {old: new for old, new in _OLD_AND_NEW if all(isinstance(data.get(k), str) for k in (old, new))}
+    for name, item in data.items():
+        if name in pairs:
+            yield f"{name} → {pairs[name]}", text_diff(item, data[pairs[name]])
+        elif name not in pairs.values():
+            yield name, _node(item, name, data)
+
+
+def _block(code: str, language: str) -> SafeString:
+    """Long text keeps its head and its tail in view, and says plainly what lies between."""
+    if len(code) <= _LONG_CHARACTERS and code.count("\n") <= _LONG_LINES:
+        return _code(code, language)
+    head = "\n".join(code[:1400].split("\n")[:24])
+    tail = "\n".join(code[len(head) :][-900:].split("\n")[-16:])
+    middle = code[len(head) : len(code) - len(tail)]
+    return format_html(
+        '{}<details class="fold"><summary>{} characters in the middle are folded away. Show them</summary>'
+        "{}</details>{}",
+        _code(head, language),
+        f"{len(middle):,}",
+        _code(middle, ""),
+        _code(tail, language),
+    )
+
+
+def _code(code: str, language: str) -> SafeString:
+    parts = (
+        format_html('<span class="{}">{}</span>', style, text(piece)) if style else text(piece)
+        for style, piece in tokens(code, "" if MARKER.search(code) else language)
+    )
+    return format_html('<pre class="code"><code>{}</code></pre>', mark_safe("".join(parts)))
+
+
+def text_diff(old: str, new: str) -> SafeString:
+    """Every line of both texts: nothing is left out as context."""
+    before, after = old.split("\n"), new.split("\n")
+    if len(before) + len(after) > _MOST_DIFF_LINES:
+        return _tree([("before", _block(old, "")), ("after", _block(new, ""))])
+    lines: list[tuple[str, SafeString]] = []
+    for change, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(
+        None, before, after
+    ).get_opcodes():
+        lines += [("span" if change == "equal" else "del", text(line)) for line in before[old_from:old_to]]
+        if change != "equal":
+            lines += [("ins", text(line)) for line in after[new_from:new_to]]
+    return format_html('<pre class="code diff">{}</pre>', format_html_join("", "<{0}>{1}</{0}>", lines))
+
+
+def difference(before: dict[str, Any], after: dict[str, Any]) -> SafeString:
+    """What an edit changes; empty if nothing."""
+    found = list(changes(before, after))
+    if len(found) > _MOST_CHANGES:
+        return text_diff(exact_json.pretty(before), exact_json.pretty(after))
+    return _tree((path, _change(old, new)) for path, old, new in found) if found else SafeString()
+
+
+def _change(old: Any, new: Any) -> SafeString:
+    if isinstance(old, str) and isinstance(new, str):
+        return text_diff(old, new)
+    return text_diff(*("(absent)" if side is ABSENT else exact_json.pretty(side) for side in (old, new)))

@@ -1,0 +1,16 @@
+from django.urls import path
+
+from reviews.web.desk import bulk, deciding, editing, views
+
+urlpatterns = [
+    path("", views.inbox, name="inbox"),
+    path("inbox/changes", views.list_changes, name="inbox-changes"),
+    path("inbox/sample", views.send_sample, name="inbox-sample"),
+    path("inbox/bulk", bulk.decide_many, name="inbox-bulk"),
+    path("requests/<uuid:request_id>", views.inbox, name="request"),
+    path("requests/<uuid:request_id>/presence", views.be_present, name="request-presence"),
+    path("requests/<uuid:request_id>/screenshot", views.screenshot, name="request-screenshot"),
+    path("requests/<uuid:request_id>/reveal", views.reveal, name="request-reveal"),
+    path("requests/<uuid:request_id>/decide", deciding.decide, name="request-decide"),
+    path("requests/<uuid:request_id>/edit", editing.edit, name="request-edit"),
+]

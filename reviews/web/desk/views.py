@@ -1,0 +1,108 @@
+"""Looking at the inbox and its cards."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews import workflow
+from reviews.live import presence
+from reviews.live.needs_you import Audience
+from reviews.models import Agent, Request, Screenshot
+from reviews.models.people import Role
+from reviews.web.access import SignedIn, actor, requires
+from reviews.web.desk import card
+from reviews.web.desk.listing import Filters, listing
+from reviews.workflow.agents import add_agent
+
+_SAMPLE_AGENT = "sample-agent"
+_SAMPLE = {
+    "tool": "refund",
+    "args": {"order": "A-1042", "amount": 480, "reason": "Arrived damaged"},
+    "risk": "high",
+    "summary": "Refund $480 for order A-1042",
+    "reasons": ["This is a sample. Whatever you decide, nothing runs."],
+    "require_human": True,
+    "session": "sample",
+}
+
+
+@require_safe
+def inbox(request: SignedIn, request_id: UUID | None = None) -> HttpResponse:
+    item = workflow.find(request_id) if request_id else None
+    if item and request.htmx.target == "card":
+        return card.respond(request, item)
+    filters = Filters(request.GET)
+    shown = listing(filters, Audience.of(request.user), request.GET.get("page"))
+    context: dict[str, Any] = {"listing": shown, "filters": filters, "query": urlencode(filters.chosen)}
+    if request.htmx.target == "list":
+        return render(request, "desk/list.html", context)
+    context["agents"] = list(Agent.objects.order_by("name").values_list("name", flat=True))
+    context["on_card"] = item is not None
+    context["is_new"] = not shown.total and not Request.objects.exists()
+    if item or shown.rows:
+        context |= card.context(request.user, item or workflow.find(shown.rows[0].item.id))
+    return render(request, "desk/inbox.html", context)
+
+
+def named_ids(values: list[str]) -> list[UUID]:
+    """Ids, each value holding one or several. Anything else among them is dropped."""
+    ids = []
+    for text in " ".join(values).split()[:5000]:
+        try:
+            ids.append(UUID(text))
+        except ValueError:
+            continue
+    return list(dict.fromkeys(ids))
+
+
+class _Since(forms.Form):
+    since = forms.DateTimeField()
+
+
+@require_POST  # only because the ids would not fit in an address
+def list_changes(request: SignedIn) -> HttpResponse:
+    """What became of the rows on screen, and how many have arrived: the page marks them in place."""
+    closed = Request.objects.filter(id__in=named_ids(request.POST.getlist("ids")), decided_at__isnull=False)
+    endings = {
+        str(request_id): f"{status} by {name}" if name else status
+        for request_id, status, name in closed.values_list("id", "status", "decided_by")
+    }
+    form = _Since(request.POST)
+    arrivals = Filters(request.GET).matching()
+    new = arrivals.filter(created_at__gt=form.cleaned_data["since"]).count() if form.is_valid() else 0
+    return JsonResponse({"closed": endings, "new": new})
+
+
+@require_POST
+def be_present(request: SignedIn, request_id: UUID) -> HttpResponse:
+    """Says that this person has the card open, and answers with its live line."""
+    item = get_object_or_404(Request.objects.for_lists(), id=request_id)
+    if item.is_pending:
+        presence.note_person(item, request.user.username)
+    return render(request, "desk/_presence.html", {"item": item, **card.present_at(request.user, item)})
+
+
+@require_safe
+def screenshot(request: SignedIn, request_id: UUID) -> HttpResponse:
+    picture = get_object_or_404(Screenshot, request_id=request_id)
+    return HttpResponse(bytes(picture.image), content_type=picture.content_type)
+
+
+@require_POST
+@requires(Role.REVIEWER)
+def reveal(request: SignedIn, request_id: UUID) -> HttpResponse:
+    return card.respond(
+        request, workflow.reveal(request_id, by=request.user), revealed=True, typed=request.POST
+    )
+
+
+@require_POST
+@requires(Role.ADMIN)
+def send_sample(request: SignedIn) -> HttpResponse:
+    agent = Agent.objects.filter(name=_SAMPLE_AGENT).first() or add_agent(_SAMPLE_AGENT, by=actor(request))
+    return redirect(workflow.submit(agent, [workflow.Submission.model_validate(_SAMPLE)])[0].request)

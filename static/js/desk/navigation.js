@@ -1,0 +1,66 @@
+// Which card is open, and keeping the list, the address and the phone's two screens in step with it.
+import * as card from "./card.js";
+import * as list from "./list.js";
+
+const main = document.getElementById("main");
+const isPhone = () => matchMedia("(max-width: 52rem)").matches;
+
+export const currentRow = () => list.rows().find((row) => row.hasAttribute("aria-current"));
+
+export function highlight(id = card.openId()) {
+  for (const row of list.rows()) {
+    if (list.idsOf(row).includes(id)) row.setAttribute("aria-current", "true");
+    else row.removeAttribute("aria-current");
+  }
+}
+
+export async function open(row, { unasked = false, inView = true } = {}) {
+  const [id] = list.idsOf(row);
+  highlight(id);
+  row.scrollIntoView({ block: "nearest" });
+  if (inView) {
+    // On a phone the card is a screen of its own, which the back button leaves.
+    const address = `/requests/${id}${list.query()}`;
+    if (isPhone() && !main.classList.contains("on-card")) history.pushState({ fromList: true }, "", address);
+    else history.replaceState(history.state, "", address);
+  }
+  await card.load(id, { unasked });
+  if (inView) main.classList.add("on-card");
+  card.hasUnseen();
+}
+
+export function showList() {
+  if (history.state?.fromList) return history.back();
+  main.classList.remove("on-card");
+  history.replaceState(null, "", `/${list.query()}`);
+}
+
+export function step(direction) {
+  const rows = list.rows();
+  const row = rows[rows.indexOf(currentRow()) + direction];
+  if (row) open(row);
+}
+
+const isNext = (row) => list.isOpen(row) && !row.classList.contains("not-theirs");
+
+export async function openNextAfter(id) {
+  const find = () => {
+    const rows = list.rows();
+    const at = rows.indexOf(currentRow());
+    return [...rows.slice(at + 1), ...rows.slice(0, at + 1)].find((row) => isNext(row) && !list.idsOf(row).includes(id));
+  };
+  if (!find()) await list.reload();
+  if (card.openId() !== id) return; // the person has moved on meanwhile
+  if (find()) return open(find(), { unasked: true });
+  if (isPhone()) showList();
+}
+
+export function openFirstIfIdle() {
+  const first = list.rows().find(isNext);
+  if (first && !card.card() && !card.isLoading()) open(first, { unasked: true, inView: false });
+}
+
+addEventListener("popstate", (event) => {
+  event.stopImmediatePropagation();
+  main.classList.toggle("on-card", location.pathname !== "/");
+});

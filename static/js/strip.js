@@ -1,0 +1,72 @@
+// Keeps the strip true. It shows what the server last said only while the server is heard from.
+(() => {
+  const strip = document.getElementById("strip");
+  if (!strip) return;
+  const content = document.getElementById("strip-content");
+  const title = document.title;
+  const SILENCE_MS = 11000; // the server sends a pulse every 3 to 4 s
+  const SIGNED_OUT = 4401;
+  const WORDS = { live: "Live", connecting: "Connecting", down: "Not connected" };
+  let socket, watchdog, retry;
+  let revision = null;
+  let failures = 0;
+
+  const count = () => Number(content.querySelector("[data-count]").dataset.count);
+
+  function setState(state) {
+    if (strip.dataset.state !== state) document.getElementById("strip-state").textContent = WORDS[state];
+    strip.dataset.state = state;
+    document.title = state === "down" ? `(?) ${title}` : count() ? `(${count()}) ${title}` : title;
+  }
+
+  function notifyOfArrivals(known, before) {
+    const wanted = localStorage.getItem("notifications") === "on" && window.Notification?.permission === "granted";
+    const fresh = [...content.querySelectorAll("[data-id]")].find((chip) => !known.has(chip.dataset.id));
+    if (!wanted || document.hasFocus() || count() <= before) return;
+    // One tag, so that several tabs and a burst of arrivals make one notification.
+    const body = fresh?.querySelector(".chip-text").textContent ?? "";
+    new Notification(`Needs you: ${count()} waiting`, { body, tag: "needs-you" }).onclick = () => window.focus();
+  }
+
+  function hear({ data }) {
+    const message = JSON.parse(data);
+    failures = 0;
+    expectPulse();
+    if (message.html) {
+      const known = new Set([...content.querySelectorAll("[data-id]")].map((chip) => chip.dataset.id));
+      const before = count();
+      content.innerHTML = message.html;
+      notifyOfArrivals(known, before);
+    }
+    setState("live");
+    if (message.revision !== revision) document.dispatchEvent(new Event("needsyou:changed"));
+    revision = message.revision;
+  }
+
+  function expectPulse() {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(lose, SILENCE_MS);
+  }
+
+  function lose(event) {
+    clearTimeout(watchdog);
+    clearTimeout(retry);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    revision = null; // after any gap, everything is read again
+    setState("down");
+    if (event?.code === SIGNED_OUT) return location.reload();
+    retry = setTimeout(connect, Math.min(500 * 2 ** failures++, 4000) * (0.75 + Math.random() / 2));
+  }
+
+  function connect() {
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/strip`);
+    socket.onmessage = hear;
+    socket.onclose = lose;
+    expectPulse();
+  }
+
+  addEventListener("offline", () => lose());
+  setState("connecting");
+  connect();
+})();
