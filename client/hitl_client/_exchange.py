@@ -114,9 +114,10 @@ def _read(response: httpx.Response) -> dict[str, Any]:
         return body
     if isinstance(body, dict) and "code" in body:
         detail = str(body.get("detail", ""))
-        faults = [f"{each['field']}: {each['message']}" for each in body.get("errors") or []]
+        errors = body.get("errors") or []
+        faults = [f"{each['field']}: {each['message']}" for each in errors]
         detail = " ".join([detail, *(fault for fault in faults if fault not in detail)])
-        raise ApiError(response.status_code, body["code"], detail)
+        raise ApiError(response.status_code, body["code"], detail, tuple(each["field"] for each in errors))
     moved = f" It redirects to {response.headers['Location']}." if response.has_redirect_location else ""
     raise not_the_api(response.status_code, moved)
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ._exchange import Flow
 from ._routes import report, without_none
 from ._waiting import require
+from .errors import ApiError, NotApproved
 from .options import Background
 from .result import Result
 
@@ -91,7 +92,17 @@ class Gate:
     def _require(self, tool: str, args: Mapping[str, Any], fields: Mapping[str, Any]) -> Flow[Result]:
         options = {**self._fields, **without_none(fields)}
         options["risk"] = rate(tool, self._risks) or options.get("risk") or self._default_risk
-        return require(self._client._defaults, tool, args, **options)
+        try:
+            return (yield from require(self._client._defaults, tool, args, **options))
+        except NotApproved as refusal:
+            if not isinstance(refusal.__cause__, ApiError) or refusal.__cause__.fields != ("args_schema",):
+                raise
+        # The schema is the tool's, often a stranger's. A bad one costs the reviewer the edit, not the call.
+        options["allowed"] = [each for each in options.get("allowed") or ["done"] if each != "edit"] or [
+            "approve"
+        ]
+        del options["args_schema"]
+        return (yield from require(self._client._defaults, tool, args, **options))
 
     def _report(self, attempt: Attempt) -> Flow[bool]:
         return report(self._client._defaults, attempt.result, attempt.failure is None, attempt.failure)

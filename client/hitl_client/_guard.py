@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from ._gate import Gate, names, same_json
-from ._values import from_json, schema_of, to_json
+from ._values import can_rebuild, from_json, schema_of, to_json
 from ._waiting import unusable_args
 from .result import Result
 
@@ -123,7 +123,7 @@ class Invocation:
         # Looked at afresh: the caller's object may have been changed while the reviewer read it.
         if same_json(to_json(own), approved):
             return own
-        rebuilt = from_json(approved, own)
-        if same_json(approved, self.shown[name]) and "const" in schema_of(own, Any):
-            raise ValueError("it changed after it was sent for review")
-        return rebuilt
+        if not can_rebuild(own):
+            edited = not same_json(approved, self.shown[name])
+            raise ValueError("it cannot be edited" if edited else "it changed after it was sent for review")
+        return from_json(approved, own)

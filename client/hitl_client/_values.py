@@ -60,33 +60,39 @@ def from_json(data: Any, like: Any) -> Any:
         return None
     if isinstance(like, date | time):
         return like.fromisoformat(data)
-    if isinstance(like, Enum | Decimal | UUID | PurePath | tuple | set | frozenset):
-        build: Any = type(like)
+    build: Any = type(like)
+    if isinstance(like, Enum | Decimal | UUID | PurePath):
         return build(data)
+    if isinstance(like, list | tuple | set | frozenset) and isinstance(data, list):
+        # Each item is like the one in its place, and those that an edit adds are like the last.
+        items = list(like) or [None]
+        return build(from_json(each, items[min(n, len(items) - 1)]) for n, each in enumerate(data))
+    if isinstance(like, dict) and isinstance(data, dict):
+        return {name: from_json(each, like.get(name)) for name, each in data.items()}
     if hasattr(type(like), "model_validate"):
         return like.model_validate(data)
     if dataclasses.is_dataclass(like) and not isinstance(like, type):
-        return type(like)(**{name: from_json(each, getattr(like, name)) for name, each in data.items()})
+        return build(**{name: from_json(each, getattr(like, name)) for name, each in data.items()})
     return data
 
 
 def schema_of(value: Any, hint: Any) -> dict[str, Any]:
     """What an edit of this argument must look like. One that could not be rebuilt cannot be edited."""
-    shown = to_json(value)
-    if not _survives(value, shown):
-        return {"const": shown}
+    if not can_rebuild(value):
+        # Not `const`, which would quote the value, secrets and all, in the error that a reviewer sees.
+        return {"readOnly": True}
     if isinstance(value, Enum):
         return {"enum": [to_json(member) for member in type(value)]}
     if isinstance(value, Decimal):
         return {"type": "string", "pattern": r"^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"}
     if type(value) in JSON_TYPES:
         return _schema_of_hint(hint)
-    return {"type": JSON_TYPES.get(type(shown), "string")}
+    return {"type": JSON_TYPES.get(type(to_json(value)), "string")}
 
 
-def _survives(value: Any, shown: Any) -> bool:
+def can_rebuild(value: Any) -> bool:
     with contextlib.suppress(Exception):  # The class's own constructor may raise anything.
-        return bool(from_json(shown, value) == value)
+        return bool(from_json(to_json(value), value) == value)
     return False
 
 

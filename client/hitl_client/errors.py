@@ -18,13 +18,14 @@ class Unreachable(HitlError):
 
 
 class ApiError(HitlError):
-    """The server refused the call. `code` is the API's word for why, such as `key_conflict`."""
+    """The server refused the call. `code` is the API's word for why, and `fields` are those at fault."""
 
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        super().__init__(status, code, detail)
+    def __init__(self, status: int, code: str, detail: str, fields: tuple[str, ...] = ()) -> None:
+        super().__init__(status, code, detail, fields)
         self.status = status
         self.code = code
         self.detail = detail
+        self.fields = fields
 
     def __str__(self) -> str:
         return f"{self.detail} ({self.status} {self.code})"

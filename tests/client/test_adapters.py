@@ -138,6 +138,16 @@ def test_langchain_tells_of_an_edit_inside_a_command(desk, session):
     assert told == f"{message}\n\npaid 1"
 
 
+def test_a_tool_whose_schema_the_server_refuses_can_be_approved_but_not_edited(desk, session):
+    schema = {"type": "object", "properties": {"amount": {"$ref": "#/nowhere"}}}
+    pay = agents.FunctionTool("pay", "Pay.", schema, lambda _, args: asyncio.sleep(0, args), False)
+    waiting = in_background(OpenAIAgents(pay, [{"amount": 9}], session).run)
+
+    assert sorted(desk.next()["allowed"]) == ["approve", "done", "reject"]
+    desk.decide("approve")
+    assert waiting() == ['{"amount": 9}']
+
+
 class Payment(pydantic.BaseModel):
     amount: int
 

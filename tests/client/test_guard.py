@@ -96,12 +96,12 @@ def test_edited_values_come_back_as_the_types_that_went_out(client, desk):
         return price, day, stops, speed, label, to, customer, extra
 
     named = {"speed": Speed.SLOW, "label": Path("a"), "to": Address("Oslo"), "customer": Customer(name="Ada")}
-    waiting = in_background(ship, Decimal("1.10"), date(2026, 1, 1), "x", **named, gift=False)
+    waiting = in_background(ship, Decimal("1.10"), date(2026, 1, 1), Path("x"), **named, gift=False)
     edit = {"price": "2.50", "day": "2026-02-02", "stops": ["y", "z"], "speed": "fast", "label": "b"}
     desk.decide("edit", args={**edit, "to": {"city": "Rome"}, "customer": {"name": "Lin"}, "gift": True})
 
     assert waiting() == (
-        *(Decimal("2.50"), date(2026, 2, 2), ("y", "z"), Speed.FAST, Path("b")),
+        *(Decimal("2.50"), date(2026, 2, 2), (Path("y"), Path("z")), Speed.FAST, Path("b")),
         *(Address("Rome"), Customer(name="Lin"), {"gift": True}),
     )
 
@@ -125,14 +125,21 @@ def test_an_argument_changed_during_the_wait_runs_as_it_was_approved(client, des
     assert waiting() == ["scratch"]
 
 
-def test_one_that_changed_and_cannot_be_rebuilt_does_not_run(client, desk):
-    paths = [Path("scratch")]
-    waiting = in_background(client.guard(tool="remove")(lambda paths: pytest.fail("it ran")), paths)
+@pytest.mark.parametrize(
+    ("change", "decision", "told"),
+    [
+        ({2: 9}, {"decision": "approve"}, "changed after it was sent"),
+        ({}, {"decision": "edit", "args": {"by_id": {"1": 9}}}, "cannot be edited"),
+    ],
+)
+def test_one_that_json_cannot_hold_runs_untouched_or_not_at_all(client, desk, change, decision, told):
+    by_id = {1: 5}
+    waiting = in_background(client.guard(tool="pay")(lambda by_id: pytest.fail("it ran")), by_id)
     request = desk.next()
-    paths.append(Path("home"))
-    desk.decide("approve", request)
+    by_id.update(change)
+    desk.decide(request=request, **decision)
 
-    with pytest.raises(NotApproved, match="changed after it was sent"):
+    with pytest.raises(NotApproved, match=told):
         waiting()
 
 
