@@ -131,10 +131,23 @@ class Connection:
 
 
 async def _take_async(http: httpx.AsyncClient, step: Call | Sleep) -> httpx.Response | None:
-    if isinstance(step, Call):
-        return await http.send(_request(http, step))
-    await anyio.sleep(step.seconds)
-    return None
+    if isinstance(step, Sleep):
+        await anyio.sleep(step.seconds)
+        return None
+    outcome: list[httpx.Response | Exception] = []
+
+    async def send() -> None:
+        try:
+            outcome.append(await http.send(_request(http, step)))
+        except Exception as error:
+            outcome.append(error)
+
+    # In a task of its own: opening a connection can swallow a cancellation, and the agent would go on to act.
+    async with anyio.create_task_group() as group:
+        group.start_soon(send)
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
 
 
 def _request(http: httpx.Client | httpx.AsyncClient, call: Call) -> httpx.Request:

@@ -150,6 +150,21 @@ def test_a_cancelled_task_withdraws_its_request(desk):
     assert desk.statuses() == ["withdrawn"]
 
 
+def test_a_cancellation_is_not_lost_at_any_moment_of_connecting(client):
+    request, waiting = client.submit(tool="refund"), AsyncClient()
+
+    async def cancel_after(turns_of_the_loop):
+        task = asyncio.create_task(waiting.wait(request, max_wait=10, withdraw=False))
+        for _ in range(turns_of_the_loop):
+            await asyncio.sleep(0)
+        task.cancel()
+        await task
+
+    for turns in range(30):
+        with pytest.raises(asyncio.CancelledError):
+            asyncio.run(cancel_after(turns))
+
+
 def test_a_cancelled_anyio_scope_withdraws_a_request_whose_post_was_still_unanswered(network, desk):
     over = threading.Event()
     network.spoil("requests", lambda pass_on: pass_on() and over.wait(PATIENCE) and None)
