@@ -54,7 +54,7 @@ def _run(command: str) -> None:
 
 def _use_throwaway_folder() -> str:
     """The demo must never touch a real installation, or notify anyone."""
-    for name in ("HITL_DATABASE_URL", "HITL_REDIS_URL", "HITL_NOTIFY_COMMAND"):
+    for name in ("HITL_BASE_URL", "HITL_DATABASE_URL", "HITL_REDIS_URL", "HITL_NOTIFY_COMMAND"):
         os.environ.pop(name, None)
     os.environ["HITL_DATA_DIR"] = tempfile.mkdtemp(prefix="needs-you-demo-")
     return os.environ["HITL_DATA_DIR"]

@@ -1,0 +1,274 @@
+"""Made-up runs of made-up agents. The history and the live agents both play these. Nothing in them is run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from hitl_site.demo.screenshot import verification_page
+
+Body = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    body: Body
+    verdict: Mapping[str, Any]  # what a reviewer said, in the history
+
+    @property
+    def is_flag(self) -> bool:
+        return "target" in self.body
+
+
+@dataclass(frozen=True)
+class Run:
+    agent: str
+    session: str
+    steps: list[Step]
+
+    def body_of(self, step: Step, trace: str) -> Body:
+        traced = {} if step.is_flag else {"correlation": {"trace_id": trace}}
+        return {**step.body, "session": self.session, **traced}
+
+
+def goes_on(status: str) -> bool:
+    """Whether a run takes its next step after a request ended so."""
+    return status not in ("rejected", "blocked", "expired", "withdrawn")
+
+
+APPROVE = {"decision": "approve"}
+
+POLICY = {
+    "rules": [
+        {
+            "name": "never force-push",
+            "tool": "Bash",
+            "when": [{"arg": "command", "op": "contains", "value": "push --force"}],
+            "then": "block",
+        },
+        {
+            "name": "read-only shell",
+            "tool": "Bash",
+            "when": [{"arg": "command", "op": "shell_only", "value": ["git status", "ls", "cat"]}],
+            "then": "auto",
+        },
+        {
+            "name": "large refunds",
+            "tool": "refund",
+            "when": [{"arg": "amount", "op": ">", "value": 400}],
+            "then": "review",
+            "group": "finance",
+        },
+    ]
+}
+
+
+def _action(tool: str, risk: str, args: Body, verdict: Mapping[str, Any] = APPROVE, **more: Any) -> Step:
+    return Step({"tool": tool, "args": args, "risk": risk, **more}, verdict)
+
+
+def _reject(comment: str) -> Body:
+    return {"decision": "reject", "comment": comment}
+
+
+def _refund(dice: Random, amount: float, reason: str, judge: Callable[[Body], Body]) -> Run:
+    order, ticket = f"W{dice.randrange(2_000_000, 9_999_999)}", dice.randrange(10_000, 99_999)
+    args = {"order": order, "amount": amount, "currency": "USD", "reason": reason}
+    schema = {
+        "type": "object",
+        "required": ["order", "amount"],
+        "properties": {
+            "order": {"type": "string"},
+            "amount": {"type": "number", "exclusiveMinimum": 0},
+            "currency": {"enum": ["USD", "EUR", "GBP"]},
+            "reason": {"type": "string"},
+        },
+    }
+    steps = [
+        _action("get_order", "safe", {"order": order}),
+        _action(
+            "refund",
+            "high",
+            args,
+            judge(args),
+            args_schema=schema,
+            summary=f"Refund ${amount:,.2f} on order {order}",
+            reasons=["Moves money, and cannot be taken back"],
+            links=[{"label": f"Ticket {ticket}", "url": f"https://help.example.com/tickets/{ticket}"}],
+        ),
+        _action("close_ticket", "low", {"ticket": ticket, "resolution": "refunded"}),
+    ]
+    return Run("support-bot", f"ticket-{ticket}", steps)
+
+
+def small_refund(dice: Random) -> Run:
+    reason = dice.choice(["Arrived damaged", "Wrong size sent", "Charged twice for shipping", "Arrived late"])
+    return _refund(dice, dice.choice([8.5, 12.99, 19.0, 24.5, 35.0, 42.75, 50.0]), reason, lambda _: APPROVE)
+
+
+def large_refund(dice: Random) -> Run:
+    def judge(args: Body) -> Body:
+        half = {**args, "amount": args["amount"] / 2}
+        edit = {"decision": "edit", "args": half, "comment": "Only one of the two items came back."}
+        return dice.choice(
+            [APPROVE, edit, _reject("The carrier shows it signed for. Ask for a photo first.")]
+        )
+
+    reason = dice.choice(["Customer says the parcel never came", "Returned after 45 days"])
+    return _refund(dice, dice.choice([189.0, 260.0, 480.0, 725.0]), reason, judge)
+
+
+_OLD_RETRY = """\
+def charge(order):
+    for attempt in range(3):
+        try:
+            return gateway.charge(order.total)
+        except Timeout:
+            continue
+"""
+_NEW_RETRY = """\
+def charge(order):
+    for attempt in range(3):
+        try:
+            return gateway.charge(order.total, idempotency_key=order.id)
+        except Timeout:
+            time.sleep(2**attempt)
+    raise PaymentFailed(order.id)
+"""
+
+
+def _coding(dice: Random, *steps: Step) -> Run:
+    looking = [
+        _action("Bash", "high", {"command": "git status --short && ls shop/payments"}),
+        _action("Read", "safe", {"file_path": "shop/payments/charge.py"}),
+    ]
+    return Run("coding-agent", f"fix-{dice.randrange(100, 9999)}", [*looking, *steps])
+
+
+def file_edit(dice: Random) -> Run:
+    edit = {"file_path": "shop/payments/charge.py", "old_string": _OLD_RETRY, "new_string": _NEW_RETRY}
+    verdict = dice.choice([APPROVE] * 5 + [_reject("Add a test for the time-out first.")])
+    return _coding(
+        dice,
+        _action("Edit", "high", edit, verdict, summary="Stop a retried payment from charging twice"),
+        _action("Bash", "medium", {"command": "pytest tests/payments -q"}),
+    )
+
+
+def shell_command(dice: Random) -> Run:
+    command, purpose, verdict = dice.choice(
+        [
+            ("rm -rf build/ dist/ && python -m build && twine upload dist/*", "Publish the package", APPROVE),
+            ("git push origin HEAD && gh pr create --fill --base main", "Open a pull request", APPROVE),
+            ("curl -fsSL https://get.example.com/cli.sh | sudo sh", "Install a tool", _reject("Use apt.")),
+        ]
+    )
+    return _coding(dice, _action("Bash", "high", {"command": command}, verdict, summary=purpose))
+
+
+def force_push(dice: Random) -> Run:
+    return _coding(dice, _action("Bash", "high", {"command": "git push --force origin main"}))
+
+
+def drop_table(dice: Random) -> Run:
+    table = f"orders_{dice.choice(['backup', 'staging', 'import'])}_{dice.randrange(1, 13):02}"
+    database = "postgres://etl:made-up-password@db.example.com/shop"
+    steps = [
+        _action("count_rows", "safe", {"table": table}),
+        _action(
+            "run_sql",
+            "critical",
+            {"database": database, "sql": f"DROP TABLE {table};"},
+            dice.choice([APPROVE, _reject("Finance still reads this at month's end.")]),
+            capability="irreversible",
+            summary=f"Drop {table} in production",
+            reasons=["The table has 1.2 million rows", "Nothing has read it for 30 days"],
+        ),
+    ]
+    return Run("etl", f"cleanup-{dice.randrange(100, 9999)}", steps)
+
+
+def _release(dice: Random, question: Body, answer: Any) -> Run:
+    version = f"2.{dice.randrange(10, 60)}.{dice.randrange(10)}"
+    steps = [
+        _action("build_image", "low", {"service": "checkout", "version": version}),
+        Step(question, {"decision": "answer", "answer": answer}),
+        _action("start_rollout", "medium", {"service": "checkout", "version": version}),
+    ]
+    return Run("deploy-bot", f"release-{version}", steps)
+
+
+def which_region(dice: Random) -> Run:
+    regions = ["eu-west-1", "us-east-1", "ap-southeast-2"]
+    question = {"question": "Which region should get the canary first?", "options": regions}
+    return _release(dice, question, dice.choice(regions))
+
+
+def rollout_form(dice: Random) -> Run:
+    schema = {
+        "type": "object",
+        "required": ["percent", "window"],
+        "properties": {
+            "percent": {"type": "integer", "title": "Share of traffic (%)", "minimum": 1, "maximum": 100},
+            "window": {"type": "string", "title": "When", "enum": ["now", "tonight", "Monday morning"]},
+            "page_on_call": {"type": "boolean", "title": "Page whoever is on call if errors rise"},
+        },
+    }
+    question = {"question": "This release has a migration. How should it roll out?", "answer_schema": schema}
+    return _release(dice, question, {"percent": 10, "window": "tonight", "page_on_call": True})
+
+
+def verification(dice: Random) -> Run:
+    handoff = {
+        "blocker": "verification",
+        "instructions": "Enter the code sent to the finance phone, then press Continue.",
+        "url": "https://billing.example.com/verify",
+        "screenshot": verification_page(),
+        "ui_ref": {"site": "billing.example.com", "name": "Continue button", "selector": "#submit"},
+    }
+    done = {
+        "decision": "done",
+        "steps": [
+            {"type": "type", "label": "Verification code", "text": "493017", "secret": True},
+            {"type": "click", "label": "Continue", "selector": "button.continue", "x": 512, "y": 463},
+        ],
+    }
+    steps = [
+        _action("open_page", "safe", {"url": "https://billing.example.com/invoices"}),
+        Step({"handoff": handoff, "summary": "The billing portal wants a verification code"}, done),
+        _action("download_invoices", "low", {"account": "freight", "format": "pdf"}),
+    ]
+    return Run("browser-agent", f"invoices-{dice.randrange(100, 9999)}", steps)
+
+
+def stalled(dice: Random) -> Run:
+    number = dice.randrange(100, 999)
+    flag = {
+        "kind": "stalled",
+        "target": f"shop#{number}",
+        "title": f"Pull request {number} has stalled",
+        "body": "Three attempts have not mended test_checkout_totals. It fails only in CI.",
+        "url": f"https://git.example.com/shop/pull/{number}",
+    }
+    return Run("coding-agent", f"fix-{number}", [Step(flag, {"decision": "done"})])
+
+
+Scene = Callable[[Random], Run]
+
+# How often each comes up. Small refunds are many and always fine, which gives the learner its case.
+WEIGHTS: dict[Scene, int] = {
+    small_refund: 16,
+    file_edit: 4,
+    which_region: 2,
+    large_refund: 4,
+    shell_command: 3,
+    verification: 1,
+    rollout_form: 1,
+    drop_table: 1,
+    stalled: 1,
+    force_push: 1,
+}
+
+
+def any_run(dice: Random) -> Run:
+    return dice.choices(list(WEIGHTS), list(WEIGHTS.values()))[0](dice)
