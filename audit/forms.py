@@ -28,7 +28,7 @@ class Filters(forms.Form):
     until = Day(required=False, label="To")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         # An old entry may be of a type that this release no longer writes.
         names = sorted({*TYPES, self.data.get("type") or ""} - {""})
         self.fields["type"].widget.choices = [("", "Any"), *((name, name) for name in names)]

@@ -18,7 +18,8 @@ from audit.models import Entry
 from audit.trail import TYPES
 
 PAGE_SIZE = 50
-_PLAIN_VALUES_SHOWN = 4
+_GIST_LENGTH = 4
+_GIST_ORDER = {"tool": -3, "status": -2, "risk": -1, "comment": 1}  # the rest go by name
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,15 @@ class Row:
         return known.label if known else self.entry.type
 
     @property
-    def gist(self) -> list[tuple[str, Any]]:
-        """The first few values that say something at a glance."""
-        values = json.loads(self.entry.data).items()
-        plain = [(name, value) for name, value in values if value and not isinstance(value, dict | list)]
-        return [pair for pair in plain if not pair[0].endswith("digest")][:_PLAIN_VALUES_SHOWN]
+    def gist(self) -> list[tuple[str, str]]:
+        """The few values that say most at a glance."""
+        data = json.loads(self.entry.data)
+        names = sorted(data, key=lambda name: _GIST_ORDER.get(name, 0))
+        return [
+            (name.replace("_", " "), data[name] if isinstance(data[name], str) else json.dumps(data[name]))
+            for name in names
+            if isinstance(data[name], str | int | float) and data[name] != "" and not name.endswith("digest")
+        ][:_GIST_LENGTH]
 
     @property
     def whole(self) -> str:

@@ -64,7 +64,7 @@ class Stored:
 
 
 def _as_created(entry: Entry) -> Facts:
-    data = json.loads(entry.data)
+    data: Facts = json.loads(entry.data)
     return data | {
         "agent": entry.agent,
         "session": entry.session,
@@ -74,7 +74,7 @@ def _as_created(entry: Entry) -> Facts:
 
 
 def _as_decided(entry: Entry) -> Facts:
-    data = json.loads(entry.data)
+    data: Facts = json.loads(entry.data)
     decider = entry.actor_name if entry.actor_type == "person" else ""
     return data | {"decider": decider, "edited arguments": data["args_digest"]}
 
