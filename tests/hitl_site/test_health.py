@@ -1,11 +1,13 @@
+from contextlib import closing
 from datetime import timedelta
 
+import httpx
 import time_machine
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from reviews.models import Destination, Heartbeat
-from tests.support.server import Server
+from tests.support.server import Server, until
 
 
 def scrape(client, caller):
@@ -56,6 +58,13 @@ def test_metrics_say_what_waits_and_how_long_people_take(client, as_agent, as_re
     assert {name: found[name] for name in expected} == expected
 
 
-def test_djangos_deployment_check_is_clean_behind_https(tmp_path):
-    installation = Server(tmp_path, HITL_BASE_URL="https://needs-you.example.com", HITL_DATABASE_URL="")
-    assert "no issues (0 silenced)" in installation.hitl("check", "--deploy", "--fail-level", "DEBUG").stdout
+def test_behind_https_the_deployment_check_is_clean_and_probes_still_get_through(tmp_path):
+    site = Server(tmp_path, HITL_BASE_URL="https://needs-you.test", HITL_DATABASE_URL="")
+    assert "no issues (0 silenced)" in site.hitl("check", "--deploy", "--fail-level", "DEBUG").stdout
+    with closing(site.start()), httpx.Client(base_url=site.url, timeout=60, trust_env=False) as proxy:
+        plain = proxy.get("/login", headers={"Host": "needs-you.test"})
+        assert plain.headers["Location"] == "https://needs-you.test/login"
+        secure = proxy.get("/login", headers={"Host": "needs-you.test", "X-Forwarded-Proto": "https"})
+        assert "Secure" in secure.headers["Set-Cookie"]
+        assert "Strict-Transport-Security" in secure.headers
+        until(lambda: proxy.get("/readyz", headers={"Host": "a-pod.test"}).status_code == 200, what="/readyz")
