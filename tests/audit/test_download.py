@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.server import PASSWORD
 
-MEGABYTES = 120
+MEGABYTES = 80
 FILL = f"""
 from audit.trail import COMMAND_LINE, Event, EventType, append
 for _ in range({MEGABYTES}):

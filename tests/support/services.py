@@ -7,7 +7,6 @@ import signal
 import subprocess
 import tempfile
 import time
-import uuid
 from pathlib import Path
 
 import psycopg
@@ -93,7 +92,7 @@ class Postgres(Service):
         debians = os.pathsep.join(sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True))
         initdb = require("initdb", package="postgresql", path=debians)
         self.programs = Path(initdb).resolve().parent
-        self.url = self._url_of("postgres")
+        self.url = f"postgres://hitl@127.0.0.1:{self.port}/postgres"
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             nobody = pwd.getpwnam("nobody")
             self.run_as = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
@@ -121,13 +120,3 @@ class Postgres(Service):
         except psycopg.OperationalError:
             return False
         return True
-
-    def new_database(self):
-        """The URL of a new, empty database."""
-        name = f"hitl_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url_of(name)
-
-    def _url_of(self, database):
-        return f"postgres://hitl@127.0.0.1:{self.port}/{database}"

@@ -1,0 +1,104 @@
+"""Two servers, two workers and beat, on PostgreSQL and Redis."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+
+from tests.faults.conftest import readiness, until_ready
+from tests.faults.load import under_load
+from tests.support.server import until
+
+
+@contextmanager
+def stopped(service):
+    service.stop()
+    try:
+        yield
+    finally:
+        service.start()
+
+
+def seconds_for(rounds, team):
+    """In each round an agent posts and waits on one server, and a person approves on the other."""
+    here, there = team.servers
+    began = time.monotonic()
+    with ThreadPoolExecutor(1) as thread:
+        for _ in range(rounds):
+            path = "/requests/" + here.api("agent").post("/requests", json={"tool": "refund"}).json()["id"]
+            waiting = thread.submit(here.api("agent").get, f"{path}/wait?timeout=60")
+            time.sleep(0.15)
+            there.api("reviewer").post(f"{path}/decision", json={"decision": "approve"})
+            assert waiting.result().json()["proceed"]
+    return time.monotonic() - began
+
+
+def until_wakes_are_immediate(team):
+    # A server also looks once a second by itself, and that alone cannot wake four in a row within 3 s.
+    until(lambda: seconds_for(4, team) < 2, seconds=60, what="a decision to wake the other server at once")
+
+
+def test_a_decision_on_one_server_wakes_an_agent_on_the_other_at_once(team):
+    until_wakes_are_immediate(team)
+
+
+def test_nothing_is_lost_when_a_server_is_killed(team):
+    with under_load(team) as load:
+        team.servers[1].kill()
+        try:
+            load.goes_on()
+        finally:
+            team.servers[1].start()
+    assert load.setbacks["unreachable"]
+
+
+def test_a_notice_arrives_though_its_worker_is_killed_while_sending_it(team):
+    with under_load(team) as load:
+        team.receiver.answering.clear()
+        assert team.receiver.holds_one.wait(60)
+        for worker in team.workers:
+            worker.kill()
+        team.receiver.answering.set()
+        for worker in team.workers:
+            worker.start()
+    assert not load.setbacks
+    until_ready(*team.servers)
+
+
+def test_work_goes_on_without_redis_and_is_immediate_again_after(team):
+    server = team.servers[0]
+    with under_load(team) as load, stopped(team.redis):
+        assert readiness(server).json()["broker"] == "failing"
+        until(lambda: seconds_for(2, team) < 5, seconds=60, what="two agents to be woken within 5 s")
+        hurried = server.api("agent").post("/requests", json={"tool": "refund", "timeout": 1}).json()
+        until(lambda: hurried["id"] in team.receiver.told("request.closed"), seconds=60, what="its expiry")
+    assert not load.setbacks
+    until_ready(*team.servers)
+    until_wakes_are_immediate(team)
+
+
+def test_a_database_that_crashes_is_a_503_until_it_is_back(team):
+    server = team.servers[0]
+    with under_load(team) as load, stopped(team.postgres), ThreadPoolExecutor(3) as threads:
+        browser = httpx.Client(
+            base_url=server.url, cookies={"sessionid": "x" * 32}, timeout=60, trust_env=False
+        )
+        with browser:
+            calls = [
+                threads.submit(server.api("agent").post, "/requests", json={"tool": "refund"}),
+                threads.submit(browser.get, "/audit"),
+                threads.submit(readiness, server),
+            ]
+            for response in (call.result() for call in calls):
+                assert (response.status_code, response.headers.get("Retry-After")) == (503, "2"), response.url
+            assert httpx.get(f"{server.url}/healthz", trust_env=False).status_code == 200
+    assert not load.setbacks["unreachable"]
+    until_ready(*team.servers)
+
+
+def test_no_log_holds_a_token_or_the_webhooks_secret_or_address(team):
+    logs = "".join(path.read_text() for path in team.servers[0].folder.glob("*.log"))
+    assert "Needs You is at" in logs
+    for secret in (*team.servers[0].tokens.values(), "whsec_", team.receiver.url):
+        assert secret not in logs
