@@ -54,7 +54,7 @@ def created(requests: Sequence[Request]) -> None:
 def closed(requests: Sequence[Request]) -> None:
     if not requests or not (everywhere := destinations()):
         return
-    unsent = Notice.objects.filter(request__in=requests).owed().calls()
+    unsent = Notice.objects.filter(request__in=requests, destination__in=everywhere).owed().calls()
     unsent.filter(attempts=0, due_at__gt=timezone.now()).drop(SETTLED)
     owe([notice for destination in everywhere for notice in _closings(destination, requests)])
 

@@ -96,28 +96,30 @@ def _call_again_later(destination: Destination, notice: Notice) -> None:
         about = Notice.objects.filter(pk=notice.pk)
     else:
         return
-    waiting = about.filter(request__status=Status.PENDING)
-    calls = Notice.objects.calls().filter(destination=destination, request__in=waiting.values("request"))
-    provided_for = set(calls.owed().values_list("request", flat=True))
-    told = set(calls.filter(sent_at__isnull=False).values_list("request", flat=True))
-    if notice.attempts > 1:  # an admin's retry has overtaken the second chance that its failure set up
-        calls.owed().filter(attempts=0, request=notice.request_id, request__in=told).update(
-            event=Event.REMINDER
-        )
+    waiting = {earlier.request_id: earlier for earlier in about.filter(request__status=Status.PENDING)}
+    # By request alone: given the destination too, SQLite would rather read that one's whole history.
+    history = Notice.objects.calls().filter(request__in=about.values("request"))
+    calls = [call for call in history if call.destination_id == destination.pk]
+    told = {call.request_id for call in calls if call.sent_at}
+    for call in calls:
+        if call.status == Notice.Status.OWED:
+            waiting.pop(call.request_id, None)
+            if call.event == Event.OPENED and call.request_id in told and not call.attempts:
+                # An admin's retry has overtaken the second chance that the failure set up.
+                Notice.objects.filter(pk=call.pk).update(event=Event.REMINDER)
     due_at = timezone.now() + timedelta(seconds=destination.window)
-    reminders = {
-        earlier.request_id: Notice(
+    reminders = [
+        Notice(
             destination=destination,
-            request_id=earlier.request_id,
-            event=Event.REMINDER if earlier.request_id in told else Event.OPENED,
+            request_id=request_id,
+            event=Event.REMINDER if request_id in told else Event.OPENED,
             subject=earlier.subject,
             urgent=earlier.urgent,
             due_at=due_at,
         )
-        for earlier in waiting
-        if earlier.request_id not in provided_for
-    }
-    outbox.owe(list(reminders.values()))
+        for request_id, earlier in waiting.items()
+    ]
+    outbox.owe(reminders)
 
 
 def _without_credentials(reason: str, destination: Destination) -> str:
@@ -126,7 +128,8 @@ def _without_credentials(reason: str, destination: Destination) -> str:
         parts = [secret]
         if secret.startswith(("http://", "https://")):
             url = urlsplit(secret)
-            parts += [part for part in (url.path, url.query, url.password) if part and len(part) > 3]
-        for part in filter(None, parts):
-            reason = reason.replace(part, "[hidden]")
+            parts += [url.path, url.query, url.password or ""]
+        for part in parts:
+            if len(part) > 3:  # a shorter one would match ordinary words
+                reason = reason.replace(part, "[hidden]")
     return one_line(mask(reason), 300)

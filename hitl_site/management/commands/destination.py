@@ -24,6 +24,7 @@ _SWITCHES = {
 
 class Command(BaseCommand):
     help = "Add, list and remove the places that notifications go to."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)

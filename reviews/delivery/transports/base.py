@@ -69,6 +69,10 @@ class ShownAddress(Address):
             )
 
 
+def api_address(when_to_set: str) -> ShownAddress:
+    return ShownAddress(label="API address", required=False, help_text=f"Leave it empty, or {when_to_set}.")
+
+
 def _is_address(text: str) -> bool:
     try:
         url = urlsplit(text)

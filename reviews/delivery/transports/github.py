@@ -11,7 +11,7 @@ from django import forms
 from reviews.delivery import network
 from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message
-from reviews.delivery.transports.base import Settings, ShownAddress, Transport, token_shape
+from reviews.delivery.transports.base import Settings, Transport, api_address, token_shape
 from reviews.models import Request
 
 API = "https://api.github.com"
@@ -32,11 +32,7 @@ class GitHubSettings(forms.Form):
         validators=[token_shape],
         help_text="It must be able to write issues and pull requests.",
     )
-    api_url = ShownAddress(
-        label="API address",
-        required=False,
-        help_text="Leave it empty, or for GitHub Enterprise enter https://HOST/api/v3.",
-    )
+    api_url = api_address("for GitHub Enterprise enter https://HOST/api/v3")
 
     def clean_repositories(self) -> str:
         names = self.cleaned_data["repositories"].replace(",", " ").split()

@@ -7,7 +7,7 @@ from django import forms
 
 from reviews.delivery import network
 from reviews.delivery.message import Message, cut
-from reviews.delivery.transports.base import Settings, ShownAddress, Transport, token_shape
+from reviews.delivery.transports.base import Settings, Transport, api_address, token_shape
 
 API = "https://events.pagerduty.com/v2/enqueue"
 _SEVERITIES = {"critical": "critical", "high": "error", "unrated": "error", "medium": "warning"}
@@ -21,11 +21,7 @@ class PagerDutySettings(forms.Form):
         validators=[token_shape],
         help_text="From the service's Events API v2 integration.",
     )
-    api_url = ShownAddress(
-        label="API address",
-        required=False,
-        help_text="Leave it empty, or in the EU enter https://events.eu.pagerduty.com/v2/enqueue.",
-    )
+    api_url = api_address("in the EU enter https://events.eu.pagerduty.com/v2/enqueue")
 
 
 class PagerDuty(Transport):

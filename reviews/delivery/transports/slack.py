@@ -9,7 +9,7 @@ from django import forms
 from reviews.delivery import network
 from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message
-from reviews.delivery.transports.base import Address, Settings, ShownAddress, Transport, token_shape
+from reviews.delivery.transports.base import Address, Settings, Transport, api_address, token_shape
 
 API = "https://slack.com/api"
 _QUIET = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
@@ -35,7 +35,7 @@ class SlackSettings(forms.Form):
     signing_secret = forms.CharField(
         label="Signing secret", required=False, help_text="For the bot: adds Approve and Reject buttons."
     )
-    api_url = ShownAddress(label="API address", required=False, help_text=f"Leave it empty for {API}.")
+    api_url = api_address("for GovSlack enter https://slack-gov.com/api")
 
     def clean(self) -> None:
         given = {name for name, value in self.cleaned_data.items() if value}

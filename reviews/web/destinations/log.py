@@ -45,7 +45,10 @@ class LogFilter(forms.Form):
             notices = notices.filter(pk__lt=chosen["before"])
         if chosen["show"] == "troubled":
             return notices.troubled()
-        return notices.filter(status=chosen["show"]) if chosen["show"] else notices
+        if chosen["show"]:
+            return notices.filter(status=chosen["show"])
+        # Every notice plans a reminder, and most never come to anything.
+        return notices.exclude(event=Notice.Event.REMINDER, attempts=0, digest=None)
 
 
 @requires(Role.ADMIN)

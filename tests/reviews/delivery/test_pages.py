@@ -64,20 +64,20 @@ def test_send_a_test_shows_how_it_went(signed_in, hook, script, result):
 
 def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent):
     hook.script = [(404, "gone")] * 3
-    ask_many(as_agent, 26)
+    ask_many(as_agent, 51)
     deliver()
     first = signed_in.get(LOG)
     older = signed_in.get(LOG, {"before": first.context["older"]})
-    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 2)
+    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 4)  # each failure has a second chance
     assert len(signed_in.get(LOG, {"show": "troubled"}).context["notices"]) == 3
     assert signed_in.get(LOG, {"before": "x", "destination": "y"}).status_code == 200
 
     signed_in.post(f"{LOG}/{Notice.objects.troubled().first().pk}/retry")
     deliver()
-    assert len(hook.events) == 24
+    assert len(hook.events) == 49
     signed_in.post(f"{LOG}/retry")
     deliver()
-    assert len(hook.events) == 26
+    assert len(hook.events) == 51
 
 
 def test_the_card_says_who_was_told_and_what_failed(
