@@ -24,7 +24,9 @@ def agents(request: SignedIn) -> HttpResponse:
                 agent = add_agent(form.cleaned_data["name"], by=actor(request))
                 token = issue_token(agent, by=actor(request))
             return _token_page(request, agent, token)
-    latest = Request.objects.filter(agent=OuterRef("pk")).order_by("-id").values("created_at")[:1]
+    # With plain equality, PostgreSQL walks every newer request to find a quiet agent's last one.
+    own = Request.objects.filter(agent__gte=OuterRef("pk"), agent__lte=OuterRef("pk"))
+    latest = own.order_by("-agent_id", "-id").values("created_at")[:1]
     usable = Prefetch("tokens", Token.objects.filter(revoked_at=None).order_by("id"))
     listed = Agent.objects.annotate(last_asked=Subquery(latest)).select_related("hold").order_by("name")
     return form_page(request, "accounts/agents.html", form, agents=listed.prefetch_related(usable))

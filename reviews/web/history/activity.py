@@ -5,6 +5,7 @@ from operator import attrgetter
 from uuid import UUID
 
 from django import forms
+from django.db import connection
 from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -93,11 +94,11 @@ def activity(request: SignedIn) -> HttpResponse:
 def _newest(tab: Tab, agent: Agent | None, before: UUID | None) -> list[Request]:
     """A page, and one more if there is another page."""
     requests = Request.objects.for_lists().order_by("-id")
-    if agent and tab.went_through:
-        requests = requests.filter(agent=agent)
-    elif agent:
-        # Few requests end these ways. The "+ 0" keeps SQLite off the agent's far longer index.
+    if agent and not tab.went_through and connection.vendor == "sqlite":
+        # Few requests end these ways, which SQLite cannot know. "+ 0" keeps it off the agent's long index.
         requests = requests.alias(asker=F("agent_id") + 0).filter(asker=agent.pk)
+    elif agent:
+        requests = requests.filter(agent=agent)
     if before:
         requests = requests.filter(id__lt=before)
     found = [row for part in tab.parts for row in requests.filter(part)[: PAGE + 1]]
