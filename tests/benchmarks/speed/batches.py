@@ -1,0 +1,19 @@
+"""Four agents post batches of 100, which keeps the one writer busy."""
+
+from functools import partial
+
+from tests.benchmarks.speed import workload
+from tests.benchmarks.speed.timing import Row, flat_out
+
+
+async def measure(mode, baseline, options):
+    with mode.site() as site:
+        steps = [partial(workload.post_batch, agent) for agent in site.agents()[:4]]
+        rate = 100 * (await flat_out(steps, options.seconds)).rate
+    times = rate / baseline.crowd.rate
+    yield Row(
+        "Actions a second in batches of 100, 4 agents",
+        f"{rate:,.0f} ({times:.1f} times the baseline)",
+        "at least 10 times",
+        times >= 10,
+    )

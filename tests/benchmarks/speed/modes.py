@@ -1,0 +1,150 @@
+"""The two ways to run the server. Each hands out fresh copies of one prepared installation."""
+
+import itertools
+import json
+import shutil
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import psycopg
+import tomli_w
+
+from tests.benchmarks.speed import workload
+from tests.benchmarks.speed.client import Connection
+from tests.faults.conftest import Background, until_ready
+from tests.support.server import Server
+from tests.support.services import Postgres, Redis
+
+_PREPARE = """
+import json
+from django.contrib.auth.models import User
+from django.test import Client
+from audit.trail import COMMAND_LINE as by
+from reviews.models.people import Role, give_role
+from reviews.workflow.agents import add_agent, issue_token
+tokens = {{name: issue_token(add_agent(name, by=by), by=by) for name in {agents!r}}}
+cookies = []
+for number in range(50):
+    user, browser = User(username=f"reviewer-{{number}}"), Client()
+    give_role(user, Role.REVIEWER)
+    user.save()
+    browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    cookies.append("sessionid=" + browser.cookies["sessionid"].value)
+print(json.dumps([tokens | {{"reviewer": issue_token(user, by=by)}}, cookies]))
+"""
+
+
+class Site(Server):
+    """An installation with the workload's policy and agents, and 50 signed-in reviewers."""
+
+    def __init__(self, folder, **settings):
+        super().__init__(folder, HITL_RATE_LIMIT="0", **settings)
+        self.cookies, self._connections = [], []
+
+    def prepare(self):
+        self.tokens, self.cookies = json.loads(self.shell(_PREPARE.format(agents=workload.AGENTS)))
+        (self.folder / "policy.toml").write_text(tomli_w.dumps(workload.policy()))
+        self.hitl("policy", "import", "policy.toml")
+
+    def connect(self, name=None, **headers):
+        """With the token of an agent or of "reviewer"; without a name, as a reviewer's browser."""
+        proof = {"Authorization": f"Bearer {self.tokens[name]}"} if name else {"Cookie": self.cookies[0]}
+        self._connections.append(Connection(self.port, **proof, **headers))
+        return self._connections[-1]
+
+    def agents(self):
+        return [self.connect(name) for name in workload.AGENTS]
+
+    def close(self):
+        for connection in self._connections:
+            connection.close()
+        super().close()
+
+
+class Mode(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._folder, self._numbers = Path(folder) / self.name, itertools.count()
+        self._original = None
+
+    def empty_site(self):
+        name = f"site_{next(self._numbers)}"
+        return Site(self._folder / name, **self.settings(name))
+
+    @contextmanager
+    def site(self):
+        """Running, and untouched by other measures."""
+        if not self._original:
+            self._original = self.empty_site()
+            self.create_database(self._original)
+            self._original.prepare()
+        site = self.empty_site()
+        site.tokens, site.cookies = self._original.tokens, self._original.cookies
+        self.create_database(site, like=self._original)
+        with closing(site), self.background(site):
+            until_ready(site.start())
+            yield site
+        shutil.rmtree(site.folder)
+
+
+class Embedded(Mode):
+    name = "embedded"
+    description = f"one process on SQLite {sqlite3.sqlite_version}"
+
+    def settings(self, name):
+        return {"HITL_DATABASE_URL": ""}
+
+    def create_database(self, site, like=None):
+        if like:
+            shutil.copytree(like.data_dir, site.data_dir)
+
+    def background(self, site):
+        return ExitStack()
+
+    def database(self, site):
+        return closing(sqlite3.connect(site.data_dir / "db.sqlite3", isolation_level=None))
+
+    def connections_held(self, site):
+        files = Path(f"/proc/{site.process.pid}/fd").iterdir()
+        return sum(file.resolve().name == "db.sqlite3-wal" for file in files)
+
+
+class DurablePostgres(Postgres):
+    def command(self):
+        return [*super().command(), "--fsync=on"]
+
+
+class Team(Mode):
+    name = "team"
+    description = "serve, worker and beat on PostgreSQL (fsync on) and Redis"
+    _postgres = None
+
+    def settings(self, name):
+        self._postgres = self._postgres or self.enter_context(DurablePostgres())
+        return {
+            "HITL_DATABASE_URL": f"{self._postgres.url.rpartition('/')[0]}/{name}",
+            "HITL_SECRET_KEY": "benchmark",
+        }
+
+    def create_database(self, site, like=None):
+        with psycopg.connect(self._postgres.url, autocommit=True) as connection:
+            template = like.folder.name if like else "template0"
+            connection.execute(f"CREATE DATABASE {site.folder.name} TEMPLATE {template}")
+
+    @contextmanager
+    def background(self, site):
+        with Redis() as redis, ExitStack() as stack:
+            site.env["HITL_REDIS_URL"] = redis.url
+            for command in ("worker", "beat"):
+                stack.callback(Background(site, command).start().kill)
+            site.env["PGAPPNAME"] = site.folder.name  # tells the server's connections from the worker's
+            yield
+
+    def database(self, site):
+        return psycopg.connect(site.env["HITL_DATABASE_URL"], autocommit=True)
+
+    def connections_held(self, site):
+        with self.database(site) as database:
+            query = "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = %s"
+            return database.execute(query, [site.folder.name]).fetchone()[0]
