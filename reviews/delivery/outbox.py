@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from audit.writing import write_transaction
@@ -54,9 +54,21 @@ def created(requests: Sequence[Request]) -> None:
 def closed(requests: Sequence[Request]) -> None:
     if not requests or not (everywhere := destinations()):
         return
-    unsent = Notice.objects.filter(request__in=requests, destination__in=everywhere).owed().calls()
-    unsent.filter(attempts=0, due_at__gt=timezone.now()).drop(SETTLED)
-    owe([notice for destination in everywhere for notice in _closings(destination, requests)])
+    # By request alone: with more conditions SQLite would rather read a destination's whole history.
+    calls = list(Notice.objects.calls().filter(request__in=requests).select_related("digest"))
+    now = timezone.now()
+    planned = [
+        each.pk
+        for each in calls
+        if each.status == Notice.Status.OWED and each.due_at > now and not each.attempts
+    ]
+    Notice.objects.filter(pk__in=planned).drop(SETTLED)
+    for destination in everywhere:
+        owe(
+            _closings(
+                destination, requests, [each for each in calls if each.destination_id == destination.pk]
+            )
+        )
 
 
 def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
@@ -113,7 +125,7 @@ def wake(destination_ids: Iterable[int]) -> None:
 
 def _call_again(destination: Destination, request: Request, place: str, *, first: bool) -> None:
     calls = request.notices.calls().filter(destination=destination, place=place)
-    told = first or calls.filter(sent_at__isnull=False).exists()
+    told = first or any(each.sent_at for each in calls)
     again = call(destination, request, Event.REMINDER if told else Event.OPENED, place)
     if not destination.window and again.due_at <= timezone.now():
         owe([again])  # with no window, every raise is told
@@ -123,7 +135,7 @@ def _call_again(destination: Destination, request: Request, place: str, *, first
         owe([again])
 
 
-def _closings(destination: Destination, requests: Sequence[Request]) -> list[Notice]:
+def _closings(destination: Destination, requests: Sequence[Request], calls: Sequence[Notice]) -> list[Notice]:
     def closing(request: Request | None, place: str = "") -> Notice:
         urgent = request is not None and _is_critical(request)
         return Notice(
@@ -133,10 +145,8 @@ def _closings(destination: Destination, requests: Sequence[Request]) -> list[Not
     transport = transport_of(destination)
     if not transport.follows_up(destination.settings):
         return []
-    calls = destination.notices.calls().filter(request__in=requests)
     # An attempt that failed, or is still under way, may have arrived all the same.
-    reached = calls.filter(Q(attempts__gt=0) | Q(place__gt=""))
-    places = set(reached.values_list("request", "place"))
+    places = {(each.request_id, each.place) for each in calls if each.attempts or each.place}
     if transport.hears_everything:
         now = timezone.now()
         places |= {
@@ -145,14 +155,16 @@ def _closings(destination: Destination, requests: Sequence[Request]) -> list[Not
             if _place(destination, request) is not None and _earliest(destination, request) <= now
         }
     by_id = {request.pk: request for request in requests}
-    owed = [closing(by_id[request_id], place) for request_id, place in sorted(places)]
-    if transport.closes_digests and calls.filter(digest__attempts__gt=0).exists():
-        owed += [] if digests_are_open(destination) else [closing(None)]
+    owed = [closing(by_id[request_id], place) for request_id, place in sorted(places) if request_id]
+    digested = transport.closes_digests and any(each.digest and each.digest.attempts for each in calls)
+    if digested and not digests_are_open(destination):
+        owed.append(closing(None))
     return owed
 
 
 def digests_are_open(destination: Destination) -> bool:
-    return destination.notices.filter(digest__attempts__gt=0, request__status=Status.PENDING).exists()
+    digested = destination.notices.filter(request=OuterRef("pk"), digest__attempts__gt=0)
+    return Request.objects.pending().filter(Exists(digested)).exists()
 
 
 def _place(destination: Destination, request: Request) -> str | None:

@@ -120,7 +120,7 @@ class Notice(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid7)
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="notices", db_index=False)
     request = models.ForeignKey(Request, models.CASCADE, null=True, related_name="notices", db_index=False)
-    digest = models.ForeignKey("self", models.CASCADE, null=True, related_name="members")
+    digest = models.ForeignKey("self", models.CASCADE, null=True, related_name="members", db_index=False)
     event = models.CharField(max_length=16, choices=Event)
     status = models.CharField(max_length=16, choices=Status, default=Status.OWED)
     urgent = models.BooleanField(default=False)
@@ -143,6 +143,7 @@ class Notice(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "destination", "due_at"], name="notice_by_due"),
+            models.Index(fields=["digest", "status"], name="notice_by_digest"),
             models.Index(fields=["request", "destination", "status"], name="notice_by_request"),
             models.Index(fields=["subject", "destination", "sent_at"], name="notice_by_subject"),
             models.Index(fields=["destination", "sent_at"], name="notice_by_sending"),
