@@ -51,7 +51,7 @@ def draft(agent: Agent, sent: Submission) -> Request:
     picture = None
     if sent.handoff:
         asked["handoff"] = sent.handoff.model_dump(mode="json", exclude={"screenshot"}, exclude_none=True)
-        picture = sent.handoff.screenshot and hashlib.sha256(sent.handoff.screenshot.content).hexdigest()
+        picture = sent.handoff.screenshot and hashlib.sha256(sent.handoff.screenshot.image).hexdigest()
     request = Request(
         agent=agent,
         kind=sent.kind.value,

@@ -13,7 +13,7 @@ _MOST_PIXELS = 50_000_000
 
 @dataclass(frozen=True)
 class Image:
-    content: bytes
+    image: bytes
     content_type: str
     width: int
     height: int

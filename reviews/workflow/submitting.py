@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from threading import Lock
 from typing import NamedTuple
 
@@ -134,7 +134,7 @@ class _Intake:
             for value in set((sent.correlation or {}).values())
         )
         Screenshot.objects.bulk_create(
-            Screenshot(request.id, image.content_type, image.width, image.height, image.content)
+            Screenshot(request=request, **asdict(image))
             for request, sent in self._accepted
             if sent.handoff and (image := sent.handoff.screenshot)
         )

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.browser.desk import Desk
 from tests.support.browser import DESKTOP, PATIENCE_MS, Complaints, chromium
 
 
@@ -37,3 +38,8 @@ def new_page(browser, complaints):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def desk(server):
+    return Desk(server)

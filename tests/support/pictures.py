@@ -4,8 +4,8 @@ import io
 from PIL import Image
 
 
-def handoff_with_screenshot():
-    picture = io.BytesIO()
-    Image.new("RGB", (8, 8), "teal").save(picture, "PNG")
-    screenshot = base64.b64encode(picture.getvalue()).decode()
-    return {"blocker": "login", "instructions": "Sign in to the shop", "screenshot": screenshot}
+def picture(kind="PNG", size=(1600, 900)):
+    """In base64."""
+    saved = io.BytesIO()
+    Image.new("RGB", size, "lightgray").save(saved, kind)
+    return base64.b64encode(saved.getvalue()).decode()

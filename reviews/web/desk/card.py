@@ -1,6 +1,7 @@
 """Everything that a request's card shows."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -29,7 +30,7 @@ def context(
     user: User, item: Request, *, revealed: bool = False, typed: QueryDict | None = None, **more: Any
 ) -> dict[str, Any]:
     masker = item.masker()
-    show = (lambda value: value) if revealed else masker.value
+    show: Callable[[Any], Any] = (lambda value: value) if revealed else masker.value
     asked = {name: show(value) for name, value in item.asked.items() if not name.endswith("_schema")}
     args, edited, reply = show(item.proposed_args), show(item.edited_args), show(item.reply)
     outcome = show(item.outcome)

@@ -3,6 +3,8 @@
 from pathlib import PurePosixPath
 from typing import Any
 
+from reviews.text.masking import MARKER
+
 _BY_NAME = dict.fromkeys(("command", "cmd", "raw_command", "script", "shell"), "bash")
 _BY_NAME |= {"sql": "sql", "statement": "sql", "code": "python", "patch": "diff", "diff": "diff"}
 _FILE_CONTENT = ("content", "contents", "file_text", "text", "source", "new_str", "code")
@@ -27,12 +29,13 @@ def tokens(code: str, language: str) -> list[tuple[str, str]]:
         return [("", code)]
     from pygments import lexers, token
 
-    styles = {token.Comment: "comment", token.String: "quote", token.Keyword: "keyword"}
+    styles: dict[Any, str] = {token.Comment: "comment", token.String: "quote", token.Keyword: "keyword"}
     styles |= {token.Name.Builtin: "keyword", token.Operator: "operator", token.Punctuation: "operator"}
-    # The unprocessed stream, because the usual one rewrites line ends.
-    stream = lexers.get_lexer_by_name(language).get_tokens_unprocessed(code)
-    pieces = [
-        (next((style for kin, style in styles.items() if kind in kin), ""), piece)
-        for _, kind, piece in stream
-    ]
-    return pieces if "".join(piece for _, piece in pieces) == code else [("", code)]
+    # A marker is lexed as one word, so that it stays whole; the unprocessed stream keeps line ends.
+    lexed = MARKER.sub(lambda marker: "x" * len(marker[0]), code)
+    pieces, done = [], 0
+    for _, kind, piece in lexers.get_lexer_by_name(language).get_tokens_unprocessed(lexed):
+        style = next((style for kin, style in styles.items() if kind in kin), "")
+        pieces.append((style, code[done : done + len(piece)]))
+        done += len(piece)
+    return [*pieces, ("", code[done:])]

@@ -95,7 +95,7 @@ def _block(code: str, language: str) -> SafeString:
 def _code(code: str, language: str) -> SafeString:
     parts = (
         format_html('<span class="{}">{}</span>', style, text(piece)) if style else text(piece)
-        for style, piece in tokens(code, "" if MARKER.search(code) else language)
+        for style, piece in tokens(code, language)
     )
     return format_html('<pre class="code"><code>{}</code></pre>', mark_safe("".join(parts)))
 

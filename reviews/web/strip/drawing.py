@@ -9,7 +9,8 @@ _CHIPS = 4
 
 def draw(audience: Audience) -> str:
     counted, held = tally(audience), held_agents()
-    urgent = list(audience.waiting().for_lists()[:_CHIPS]) if counted.count else []
+    first = audience.waiting().for_lists()[: 3 * _CHIPS] if counted.count else []
+    urgent = list({(item.agent_id, item.fingerprint): item for item in first}.values())[:_CHIPS]
     context = {
         "tally": counted,
         "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],

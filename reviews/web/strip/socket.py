@@ -113,7 +113,7 @@ class StripSocket(AsyncWebsocketConsumer):
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         self.session_key = _session_key(headers.get("cookie", ""))
         welcome = self.scope["path"].rstrip("/") == PATH and _is_our_origin(headers)
-        if welcome and await in_thread(partial(_signed_in, {self.session_key})):
+        if welcome and await in_thread(lambda: self.session_key in _signed_in({self.session_key})):
             await self.accept()
             painter.add(self)
         else:

@@ -1,0 +1,138 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.desk import button
+from tests.support.browser import PHONE
+
+
+def refunds(desk, count):
+    return [desk.post(args={"n": n}, summary=f"Refund {n}") for n in range(count)]
+
+
+def ready_on(page, title):
+    expect(page.locator("#card h2")).to_have_text(title)
+    expect(page.locator("#card:not([aria-busy]) [value=reject]")).to_be_enabled()
+
+
+def test_keys_decide_and_move_on_and_a_held_key_decides_once(desk, page):
+    first, second, third = refunds(desk, 3)
+    desk.open(page)
+    page.keyboard.down("a")
+    ready_on(page, "Refund 1")
+    for _ in range(5):
+        page.keyboard.down("a")  # the key is still held, so these are repeats
+    page.keyboard.up("a")
+    page.keyboard.press("j")
+    ready_on(page, "Refund 2")
+    page.keyboard.press("r")
+    ready_on(page, "Refund 1")
+    assert [desk.told(request, 0)["status"] for request in (first, second, third)] == [
+        "approved",
+        "pending",
+        "rejected",
+    ]
+
+    page.keyboard.press("?")
+    page.get_by_label("Use these keys").uncheck()
+    page.keyboard.press("Escape")
+    page.keyboard.press("a")
+    button(page, "Reject").click()
+    assert desk.told(second)["status"] == "rejected"
+
+
+def test_the_approve_key_first_scrolls_to_what_has_not_been_seen(desk, page):
+    request = desk.post(args={f"field{n}": n for n in range(60)})
+    desk.open(page).keyboard.press("a")
+    page.wait_for_function("() => document.querySelector('.card-scroll').scrollTop > 0")
+    button(page, "Reject").click()
+    assert desk.told(request)["status"] == "rejected"
+
+
+def test_arrivals_wait_while_the_pointer_is_on_the_list(desk, page):
+    refunds(desk, 1)
+    desk.open(page).locator(".request-row").hover()
+    desk.post(risk="critical", summary="Urgent")
+    expect(page.locator("#arrivals")).to_have_text("1 new")
+    expect(page.locator(".request-row strong")).to_have_text(["Refund 0"])
+    page.locator("#arrivals").click()
+    expect(page.locator(".request-row strong")).to_have_text(["Urgent", "Refund 0"])
+    expect(page.locator("#card h2")).to_have_text("Refund 0")
+
+
+def test_two_reviewers_see_each_other_and_the_slower_keeps_what_they_typed(desk, new_page):
+    [request] = refunds(desk, 1)
+    slower, quicker = desk.open(new_page(), request), desk.open(new_page(), request, who="second")
+    slower.get_by_label("Comment").fill("Half a thought")
+    expect(slower.locator(".presence")).to_contain_text("Also open: second")
+    button(quicker, "Reject").click()
+    expect(slower.locator(".presence")).to_contain_text("Rejected by second")
+    expect(slower.locator(".row-state")).to_have_text("rejected by second")
+    expect(button(slower, "Approve")).to_be_disabled()
+    expect(slower.get_by_label("Comment")).to_have_value("Half a thought")
+
+
+def test_what_was_typed_is_still_there_after_a_look_at_another_card(desk, page):
+    first, _ = refunds(desk, 2)
+    desk.open(page).get_by_label("Comment").fill("Half a thought")
+    page.locator("#list").get_by_text("Refund 1").click()
+    ready_on(page, "Refund 1")
+    page.locator("#list").get_by_text("Refund 0").click()
+    ready_on(page, "Refund 0")
+    button(page, "Reject").click()
+    assert desk.told(first)["comment"] == "Half a thought"
+
+
+def test_bulk_approval_states_its_count_and_leaves_out_the_critical(desk, page):
+    plain, critical = refunds(desk, 2), desk.post(risk="critical")
+    desk.open(page).get_by_label("Select all on this page").check()
+    page.get_by_role("button", name="Approve…").click()
+    expect(page.locator("#bulk")).to_contain_text("it is critical")
+    page.get_by_role("button", name="Approve 2").click()
+    expect(page.locator(".request-row")).to_have_count(1)
+    assert [desk.told(request, 0)["status"] for request in (*plain, critical)] == [
+        "approved",
+        "approved",
+        "pending",
+    ]
+
+
+def test_search_is_kept_in_the_address(desk, page):
+    refunds(desk, 2)
+    desk.open(page).keyboard.press("/")
+    page.keyboard.type("n=1")
+    expect(page).to_have_url(re.compile(r"q=n%3D1"))
+    page.reload()
+    expect(page.locator(".request-row strong")).to_have_text(["Refund 1"])
+
+
+def test_on_a_phone_the_list_and_the_card_are_two_screens(desk, new_page):
+    [request] = refunds(desk, 1)
+    page = desk.open(new_page(viewport=PHONE, has_touch=True, is_mobile=True))
+    expect(page.locator("#card")).to_be_hidden()
+    page.locator(".request-row a").tap()
+    expect(page.locator("#list")).to_be_hidden()
+    page.go_back()
+    page.locator(".request-row a").tap()
+    expect(button(page, "Approve")).to_be_visible()
+    assert button(page, "Approve").bounding_box()["y"] > PHONE["height"] * 0.8
+    button(page, "Approve").tap()
+    expect(page.locator("#list")).to_contain_text("Nothing is waiting")
+    assert desk.told(request)["proceed"]
+
+
+def test_desktop_notifications_come_only_once_asked_for(desk, page):
+    page.add_init_script("""
+        window.shown = [];
+        window.Notification = class { constructor(title, { body }) { shown.push(body) } };
+        Object.assign(Notification, { permission: "granted", requestPermission: async () => "granted" });
+        document.hasFocus = () => false;
+    """)
+    desk.open(page)
+    desk.post(risk="critical", summary="Before", timeout=100)
+    expect(page.locator("#strip")).to_contain_text("Before")
+    page.keyboard.press("?")
+    page.get_by_label("Desktop notifications").check()
+    desk.post(risk="critical", tool="other", summary="After", timeout=90)
+    page.wait_for_function("() => shown.length")
+    assert page.evaluate("shown") == ["After"]
