@@ -53,8 +53,8 @@ _PAGES = [
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
-        settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule policy/settings
-        policy/try policy/versions policy/versions/* policy/export suggestions suggestions/learn
+        settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
+        policy/settings policy/try policy/versions policy/versions/* policy/export suggestions suggestions/learn
         suggestions/*/effect suggestions/*/* settings/destinations settings/destinations/new/*
         settings/destinations/* settings/destinations/*/remove settings/destinations/*/test
         settings/destinations/tests/* settings/destinations/slack-members
