@@ -1,0 +1,58 @@
+"""What people and agents do most takes a fixed number of queries, however much is stored."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from audit.trail import COMMAND_LINE
+from reviews.live.needs_you import Audience
+from reviews.web.strip.drawing import draw
+from reviews.workflow.agents import add_agent
+from tests.support.cast import Caller
+
+PINNED = {"strip": 5, "inbox": 19, "card": 8, "audit page": 10, "post that passes": 10, "post that waits": 11}
+
+
+def queries_of(work):
+    """Savepoints and the writer's lock aside, which differ between the databases."""
+    with CaptureQueriesContext(connection) as captured:
+        assert "refund" in work()
+    return sum("SAVEPOINT" not in query["sql"] and "pg_advisory" not in query["sql"] for query in captured)
+
+
+@pytest.fixture
+def counts(client, reviewer, as_agent):
+    client.force_login(reviewer)
+
+    def count():
+        card = f"/requests/{as_agent.submit(session='run')['id']}"
+        works = {
+            "strip": lambda: draw(Audience.of(reviewer)),
+            "inbox": lambda: client.get("/").text,
+            "card": lambda: client.get(card, headers={"HX-Request": "true", "HX-Target": "card"}).text,
+            "audit page": lambda: client.get("/audit").text,
+            "post that passes": lambda: as_agent.submit(risk="safe", key=f"{card}/1")["tool"],
+            "post that waits": lambda: as_agent.submit(risk="high", key=f"{card}/2")["tool"],
+        }
+        return {name: queries_of(work) for name, work in works.items()}
+
+    return count
+
+
+def test_query_counts_are_pinned_and_do_not_grow_with_what_is_stored(counts, as_reviewer):
+    def store(agent_name, calls):
+        batch = [
+            {"tool": "refund", "args": {"order": number}, "risk": risk, "session": f"run-{number}"}
+            for number in range(calls)
+            for risk in ("low", "high")
+        ]
+        agent = Caller(add_agent(agent_name, by=COMMAND_LINE))
+        stored = agent.post("/requests/batch", {"requests": batch}).json()["requests"]
+        assert as_reviewer.decide(stored[-1], "approve").status_code == 200
+        agent.submit(question="Ship it?")
+
+    store("first", calls=1)
+    assert counts() == PINNED
+    for name in ("second", "third", "fourth"):
+        store(name, calls=30)  # more than a page of the inbox and of the trail
+    assert counts() == PINNED
