@@ -11,11 +11,22 @@ import resource
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import baseline, batches, cycles, posts, wake_up, workload
+from tests.benchmarks.speed import (
+    baseline,
+    batches,
+    cycles,
+    idle,
+    posts,
+    stored,
+    strip,
+    waiters,
+    wake_up,
+    workload,
+)
 from tests.benchmarks.speed.modes import Embedded, Team
 
 AGAINST_THE_BASELINE = {"posts": posts, "batches": batches, "cycles": cycles, "wake-up": wake_up}
-MEASURES = {**AGAINST_THE_BASELINE}
+MEASURES = {**AGAINST_THE_BASELINE, "strip": strip, "waiters": waiters, "stored": stored, "idle": idle}
 MODES = {"embedded": [Embedded], "team": [Team], "both": [Embedded, Team]}
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
@@ -55,6 +56,11 @@ class Site(Server):
 
     def agents(self):
         return [self.connect(name) for name in workload.AGENTS]
+
+    def reading(self, name):
+        """One of Linux's figures on the serving process, such as Threads, or VmRSS in KB."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"^{name}:\s+(\d+)", status, re.MULTILINE)[1])
 
     def close(self):
         for connection in self._connections:

@@ -70,6 +70,11 @@ async def post_batch(agent, risk=None):
     return requests
 
 
+async def post_many(agents, count, risk=None):
+    batches = zip(range(count // 100), itertools.cycle(agents))
+    return [request for _, agent in batches for request in await post_batch(agent, risk)]
+
+
 async def start_waiting(agent, request):
     await agent.send(f"{REQUESTS}/{request['id']}/wait?timeout=60")
 
