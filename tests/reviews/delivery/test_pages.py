@@ -68,7 +68,8 @@ def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent):
     deliver()
     first = signed_in.get(LOG)
     older = signed_in.get(LOG, {"before": first.context["older"]})
-    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 4)  # each failure has a second chance
+    # Each of the three failures has a second chance planned.
+    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 4)
     assert len(signed_in.get(LOG, {"show": "troubled"}).context["notices"]) == 3
     assert signed_in.get(LOG, {"before": "x", "destination": "y"}).status_code == 200
 
