@@ -12,7 +12,7 @@ from reviews.policy.triage import Call
 from reviews.text.marks import INVISIBLE
 
 # A run reads the newest first and stops at either bound.
-MOST_VERDICTS = 50_000
+MOST_VERDICTS = 20_000
 MOST_CHARACTERS = 64 * 1024 * 1024
 MOST_HANDOFFS = 2_000
 

@@ -1,8 +1,25 @@
-from celery import shared_task
+from functools import lru_cache
 
-from learning import running
+from celery import shared_task
+from django.utils import timezone
+
+from audit.models import Entry
+from learning import running, settling
+from reviews.policy.store import POLICY_CHANGED
+from reviews.workflow import events
+
+_NEWS = (events.HUMAN_ACTION, events.FEEDBACK, POLICY_CHANGED, settling.WENT_STALE)
 
 
 @shared_task(name="learning.learn")
 def learn() -> None:
+    """A run can take seconds, so it is skipped unless there is news or evidence has had a day to age."""
+    newest = [
+        Entry.objects.filter(type=kind.name).order_by("-seq").values_list("hash").first() for kind in _NEWS
+    ]
+    _learn_once_for(timezone.now().date(), *newest)
+
+
+@lru_cache(maxsize=1)
+def _learn_once_for(*_: object) -> None:
     running.learn()

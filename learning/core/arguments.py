@@ -7,9 +7,11 @@ from functools import lru_cache
 from typing import Any, TypeGuard
 
 from reviews.text.marks import INVISIBLE
+from reviews.text.masking import MARKER
 
 LONGEST_VALUE = 64  # longer text is prose, not one of a set of values
 
+_LONGEST_PATH = 255
 _PLAIN_KEY = re.compile(r"[\w$@-][\w$@ -]{0,63}(?<! )")
 _NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d,_]*(?:\.\d*)?(?:[eE][-+]?\d+)?\s*")
 _LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
@@ -65,9 +67,10 @@ def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
 def _leaves(value: Any, shown: Any, path: str, nameable: bool) -> Iterator[tuple[str, Any, Any, bool]]:
     if isinstance(value, dict):
         for key, item in value.items():
-            if key in shown:  # otherwise the key itself is a secret
-                plain = nameable and bool(_PLAIN_KEY.fullmatch(key))
-                yield from _leaves(item, shown[key], f"{path}.{key}" if path else key, plain)
+            if key in shown and not MARKER.search(key):  # otherwise the key itself was masked
+                inner = f"{path}.{key}" if path else key
+                plain = nameable and len(inner) <= _LONGEST_PATH and bool(_PLAIN_KEY.fullmatch(key))
+                yield from _leaves(item, shown[key], inner, plain)
     elif isinstance(value, list):
         # A path can name the first item, but not every item of a list that may grow.
         for item, shown_item in zip(value, shown, strict=True):

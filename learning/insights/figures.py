@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Case, Count, DurationField, ExpressionWrapper, F, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, FloatField, Func, Q, QuerySet, Value, When
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
@@ -21,6 +21,17 @@ MOST_ROWS = 20
 _WAITS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200}
 _LONGER = "longer"
 _BY_A_PERSON = Q(decided_by__gt="")
+
+
+class SecondsBetween(Func):
+    """Later first. Django's own subtraction of times calls back into Python for each row on SQLite."""
+
+    template, arg_joiner = "EXTRACT(EPOCH FROM %(expressions)s)::float", " - "
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "ROUND((julianday(%(expressions)s)) * 86400, 3)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") - julianday(", **extra)
 
 
 @dataclass(frozen=True)
@@ -107,30 +118,28 @@ class Figures:
         return self.patterns.totals[Pattern.AUTO] + self.patterns.totals[Pattern.NOTIFY]
 
     def _decided(self) -> QuerySet[Any]:
-        waited = ExpressionWrapper(F("decided_at") - F("created_at"), DurationField())
+        waited = SecondsBetween("decided_at", "created_at")
         return self._requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
 
     @cached_property
     def waits(self) -> Chart:
-        limits = [
-            When(waited__lt=timedelta(seconds=limit), then=Value(name)) for name, limit in _WAITS.items()
-        ]
+        limits = [When(waited__lt=limit, then=Value(name)) for name, limit in _WAITS.items()]
         bands = self._decided().annotate(band=Case(*limits, default=Value(_LONGER)))
         counts = dict(bands.values_list("band").annotate(count=Count("*")))
         rows = [(name, {"decided": counts.get(name, 0)}) for name in [*_WAITS, _LONGER]]
         return stacked_columns(["decided"], rows)
 
-    def _wait_at(self, share: float) -> timedelta | None:
+    def _wait_at(self, share: float) -> float | None:
         rank = max(math.ceil(self.waits.total * share) - 1, 0)
         waits = self._decided().order_by("waited").values_list("waited", flat=True)
         return next(iter(waits[rank : rank + 1]), None)
 
     @cached_property
-    def median_wait(self) -> timedelta | None:
+    def median_wait(self) -> float | None:
         return self._wait_at(0.5)
 
     @cached_property
-    def slow_wait(self) -> timedelta | None:
+    def slow_wait(self) -> float | None:
         """Nine decisions in ten came within this."""
         return self._wait_at(0.9)
 

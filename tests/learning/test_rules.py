@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from learning.core.proposals import subject_of
 from learning.core.verdicts import Outcome
+from reviews.policy import file
 from reviews.policy.triage import Call, triage
 from tests.learning.simulation import Desk
 
@@ -145,3 +148,21 @@ def test_a_tool_that_keeps_needing_review_gets_a_stricter_rule_whatever_risk_it_
     judge(desk, [{}] * 10, Outcome.REJECTED, risk="low").accept_all()
     assert triage(desk.policy, Call("bot", "refund", {}, "safe"), draw=1).pattern == "review"
     assert passes(desk, {}, tool="lookup", risk="low")
+
+
+KEYS = st.sampled_from(["a", "b.c", "", " ", "0", "id", "command", "password", "[masked:1]", "\x00", "é"])
+SCALARS = (
+    st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text("1.l s\x00\n", max_size=3)
+)
+VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=4)
+LONG = "k" * 60
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.dictionaries(KEYS, VALUES, max_size=3), min_size=1, max_size=2))
+@example([{LONG: {LONG: {LONG: {LONG: {LONG: 1}}}}}])
+@example([{"a": 10**30}, {"a": True}])
+def test_whatever_the_arguments_a_learned_rule_covers_an_approved_call_and_survives_export(shapes):
+    desk = learned_from(shapes * 52)
+    assert any(passes(desk, args) for args in shapes) == bool(desk.policy.learned)
+    assert file.read(file.write(desk.policy).encode()) == desk.policy

@@ -79,10 +79,15 @@ def test_52_approvals_become_a_rule_that_changes_nothing_until_accepted(bring, a
     assert learned(as_admin) == []
 
 
-def test_beat_runs_the_learner(bring, as_admin):
-    bring(10, "approve", risk="high")
+def test_beat_runs_the_learner_whenever_there_is_news(bring, as_admin, django_assert_max_num_queries):
     app.loader.import_default_modules()
-    app.tasks[app.conf.beat_schedule["learn"]["task"]]()
+    scheduled = app.tasks[app.conf.beat_schedule["learn"]["task"]]
+    bring(9, "approve", risk="high")
+    scheduled()
+    with django_assert_max_num_queries(4):
+        scheduled()
+    bring(1, "approve", risk="high")
+    scheduled()
     assert statuses(as_admin) == ["open"]
 
 
