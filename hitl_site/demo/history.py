@@ -54,7 +54,7 @@ def make_history() -> None:
     with _clock_at(today - timedelta(days=DAYS, hours=12)) as clock:
         _add_the_team()
         for days_ago in range(DAYS - 1, -1, -1):
-            # A day's runs take under four hours, so the last day ends before now.
+            # A day's runs take under five hours, so the last day ends before now.
             clock.moment = max(clock.moment, today - timedelta(days=days_ago, hours=5))
             for _ in range(dice.randint(3, 6) if days_ago % 7 in (4, 5) else dice.randint(9, 14)):
                 _play(any_run(dice), clock, dice)

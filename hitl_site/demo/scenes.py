@@ -92,6 +92,7 @@ def _refund(dice: Random, amount: float, reason: str, judge: Callable[[Body], Bo
             args,
             judge(args),
             args_schema=schema,
+            timeout=1800,
             summary=f"Refund ${amount:,.2f} on order {order}",
             reasons=["Moves money, and cannot be taken back"],
             links=[{"label": f"Ticket {ticket}", "url": f"https://help.example.com/tickets/{ticket}"}],
@@ -200,7 +201,7 @@ def _release(dice: Random, question: Body, answer: Any) -> Run:
 
 def which_region(dice: Random) -> Run:
     regions = ["eu-west-1", "us-east-1", "ap-southeast-2"]
-    question = {"question": "Which region should get the canary first?", "options": regions}
+    question = {"question": "Which region should get the canary first?", "options": regions, "timeout": 1200}
     return _release(dice, question, dice.choice(regions))
 
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, scrolls_sideways, serious_violations, sign_in
-from tests.support.server import PASSWORD, Server
+from tests.support.browser import DESKTOP, PHONE, Complaints, scrolls_sideways, serious_violations, sign_in
+from tests.support.server import PASSWORD, Server, until
 
 LONG = "unbroken" * 30
 
@@ -71,3 +71,13 @@ def test_times_move_on_and_show_the_local_time_on_hover(new_page, server):
     asked = page.locator("main time").first
     expect(asked).to_have_text("2 h ago")
     assert "GMT+9" in asked.get_attribute("title")
+
+
+def test_an_inline_script_does_not_run_and_the_fixtures_hear_of_it(page, server, complaints):
+    complaints.tolerate("Content.Security.Policy")
+    strict = Complaints()
+    strict.listen_to(page.context)
+    page.goto(f"{server.url}/login")
+    page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
+    until(lambda: page.title() and strict.unexpected())  # Playwright hands over events only during a call
+    assert page.evaluate("window.ran") is None
