@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
+from audit import rows
 from audit.models import Entry
 from audit.writing import write_transaction
 
@@ -94,7 +95,7 @@ def append(events: Iterable[Event]) -> None:
             )
             entry.hash = previous = link_hash(previous, entry)
             entries.append(entry)
-        Entry.objects.bulk_create(entries)
+        rows.insert(entries)
 
 
 def record(kind: EventType, /, *, by: Actor, **data: Any) -> None:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from audit.rows import select
 from audit.writing import write_transaction
 from reviews import background
 from reviews.delivery.filters import lets_by
@@ -23,7 +24,7 @@ SETTLED = "It was settled first."
 
 def destinations() -> list[Destination]:
     """All of them. The command is among them only while HITL_NOTIFY_COMMAND is set."""
-    rows = list(Destination.objects.order_by("name"))
+    rows = select(Destination, "ORDER BY name")
     if not settings.NOTIFY_COMMAND.strip():
         return [row for row in rows if row.type != COMMAND]
     if all(row.type != COMMAND for row in rows):

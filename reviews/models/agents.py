@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+from audit import rows
 from audit.trail import Actor
 
 
@@ -44,8 +45,14 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> Self | None:
-        usable = cls.objects.filter(digest=cls.digest_of(secret), revoked_at=None)
-        return next(iter(usable.select_related("agent", "user")), None)
+        usable = rows.select(cls, "WHERE digest = %s AND revoked_at IS NULL", [cls.digest_of(secret)])
+        for token in usable:
+            if token.agent_id:
+                [token.agent] = rows.select(Agent, "WHERE id = %s", [token.agent_id])
+            else:
+                [token.user] = rows.select(User, "WHERE id = %s", [token.user_id])
+            return token
+        return None
 
 
 class Hold(models.Model):

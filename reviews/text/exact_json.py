@@ -99,13 +99,15 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
         return encode_basestring(value)
     if value is None:
         return "null"
+    if isinstance(value, int):
+        return "true" if value is True else "false" if value is False else int.__repr__(value)
     if isinstance(value, dict):
         keys = sorted(value) if sort_keys else value
         members = [f"{encode_basestring(key)}:{dumps(value[key], sort_keys=sort_keys)}" for key in keys]
         return "{" + ",".join(members) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join([dumps(item, sort_keys=sort_keys) for item in value]) + "]"
-    return value.spelling if isinstance(value, SpelledFloat) else json.dumps(value, allow_nan=False)
+    return value.spelling if isinstance(value, SpelledFloat) else float.__repr__(value)
 
 
 def pretty(value: Any, indent: str = "") -> str:

@@ -5,10 +5,11 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit import trail
+from audit import rows, trail
 from audit.models import iso
 from audit.trail import Actor
 from audit.writing import write_transaction
@@ -19,18 +20,21 @@ from reviews.models import Agent, Decision, OwedSpotCheck, Request, SecretText
 from reviews.models.words import Kind, Status
 from reviews.workflow import events
 
+SECRET_LIFETIME = timedelta(minutes=15)
 _AT_A_TIME = 200  # keeps a wave of expiries from holding the write lock for long
 
 
 def find(request_id: UUID | str, *, agent: Agent | None = None) -> Request:
     """Another agent's request is as unknown as one that does not exist."""
     try:
-        request = Request.objects.select_related("agent").get(id=UUID(str(request_id)))
-    except (ValueError, Request.DoesNotExist):
-        request = None
-    if request is None or (agent and request.agent_id != agent.pk):
-        raise Refused("not_found", "There is no request with this id. Check the id and the token.")
-    return request
+        stored_id = Request._meta.pk.get_db_prep_value(UUID(str(request_id)), connection)
+    except ValueError:
+        stored_id = None
+    for request in rows.select(Request, "WHERE id = %s", [stored_id]):
+        if agent is None or agent.pk == request.agent_id:
+            request.agent = agent or rows.select(Agent, "WHERE id = %s", [request.agent_id])[0]
+            return request
+    raise Refused("not_found", "There is no request with this id. Check the id and the token.")
 
 
 def close(
@@ -53,7 +57,7 @@ def close(
 
 
 def record_decisions(requests: Sequence[Request], *, by: Actor, verb: str = "", bulk: bool = False) -> None:
-    Decision.objects.bulk_create(
+    decisions = [
         Decision(
             request_id=request.id,
             status=request.status,
@@ -64,12 +68,12 @@ def record_decisions(requests: Sequence[Request], *, by: Actor, verb: str = "", 
             at=request.decided_at or timezone.now(),
         )
         for request in requests
-    )
+    ]
+    rows.insert(decisions)
 
 
 def pass_on_spot_checks(requests: Sequence[Request]) -> None:
-    unjudged = [request for request in requests if request.spot_check]
-    OwedSpotCheck.objects.bulk_create(OwedSpotCheck(learned=request.learned) for request in unjudged)
+    rows.insert([OwedSpotCheck(learned=request.learned) for request in requests if request.spot_check])
 
 
 def expire_if_overdue(request: Request) -> None:
@@ -112,14 +116,11 @@ def already_decided(request: Request) -> Refused:
     elif request.status == Status.EXPIRED:
         first = "expired at its deadline"
     elif request.status in (Status.WITHDRAWN, Status.CLEARED):
-        first = f"was already {request.status} by its agent, {request.agent.name},"
+        first = f"was already {request.status} by its agent, {request.agent.name}"
     else:
         first = f"was already {request.status} by the policy"
     when = f" ({iso(request.decided_at)[:19]}Z)" if request.decided_at else ""
-    return Refused("already_decided", f"This request {first.rstrip(',')}{when}. The first decision stands.")
-
-
-SECRET_LIFETIME = timedelta(minutes=15)
+    return Refused("already_decided", f"This request {first}{when}. The first decision stands.")
 
 
 def erase_secret_texts() -> None:

@@ -50,9 +50,7 @@ def decide(request_id: UUID | str, choice: Choice, *, by: User, bulk: bool = Fal
         raise already_decided(request)
     choice = vetted(request, choice)
     with write_transaction():
-        state = Request.objects.filter(id=request.id).values_list("status", "first_approver")
-        if state.get() != (request.status, request.first_approver):
-            request = find(request_id)  # someone came first while this was being vetted
+        request = find(request_id)  # someone may have come first while this was being vetted
         expire_if_overdue(request)
         if request.is_pending:
             _apply(request, choice, Actor.person(by), bulk)

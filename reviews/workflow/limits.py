@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import connection
 
+from audit import rows
 from reviews.errors import Refused
 from reviews.models import Agent
 
@@ -17,14 +18,13 @@ class Allowance:
     """One agent's room for posts and open requests, read once for a transaction."""
 
     def __init__(self, agent_id: int, now: datetime) -> None:
-        self._row = Agent.objects.filter(pk=agent_id)
         self._agent_id, self._now = agent_id, now
         self._open: int | None = None
         self._began, self._posts = now, 0
         if settings.RATE_LIMIT:
-            began, posts = self._row.values_list("minute_began", "minute_posts").get()
-            if began and timedelta(0) <= now - began < _MINUTE:
-                self._began, self._posts = began, posts
+            [agent] = rows.select(Agent, "WHERE id = %s", [agent_id])
+            if agent.minute_began and timedelta(0) <= now - agent.minute_began < _MINUTE:
+                self._began, self._posts = agent.minute_began, agent.minute_posts
 
     def spend_post(self) -> None:
         if settings.RATE_LIMIT and self._posts >= settings.RATE_LIMIT:
@@ -48,4 +48,7 @@ class Allowance:
 
     def save(self) -> None:
         if settings.RATE_LIMIT:
-            self._row.update(minute_began=self._began, minute_posts=self._posts)
+            began = connection.ops.adapt_datetimefield_value(self._began)
+            with connection.cursor() as cursor:
+                query = "UPDATE reviews_agent SET minute_began = %s, minute_posts = %s WHERE id = %s"
+                cursor.execute(query, [began, self._posts, self._agent_id])

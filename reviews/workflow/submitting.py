@@ -1,6 +1,6 @@
 """New actions, questions and handoffs."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from audit import trail
+from audit import rows, trail
 from audit.writing import write_transaction
 from reviews.delivery import outbox
 from reviews.errors import Refused
@@ -128,36 +128,34 @@ class _Intake:
         return results
 
     def _store_attachments(self) -> None:
-        CorrelationId.objects.bulk_create(
-            CorrelationId(request=request, value=value)
-            for request, sent in self._accepted
-            for value in set((sent.correlation or {}).values())
-        )
-        Screenshot.objects.bulk_create(
-            Screenshot(request=request, **asdict(image))
-            for request, sent in self._accepted
-            if sent.handoff and (image := sent.handoff.screenshot)
-        )
+        ids = []
+        for request, sent in self._accepted:
+            ids += [
+                CorrelationId(request=request, value=value) for value in set(request.correlation.values())
+            ]
+            if sent.handoff and sent.handoff.screenshot:
+                Screenshot.objects.create(request=request, **asdict(sent.handoff.screenshot))
+        rows.insert(ids)
 
 
 def _stored(keyed: list[Request]) -> dict[Key, Request]:
-    if not keyed:
-        return {}
-    # `key__gt` repeats the unique index's condition, so that SQLite uses that index.
-    candidates = Request.objects.filter(key__gt="", key__in={request.key for request in keyed})
-    ids = candidates.values_list("id", "agent_id", "session", "key")
-    wanted = {_key(request) for request in keyed}
-    found = [row[0] for row in ids.filter(session__in={key[1] for key in wanted}) if row[1:] in wanted]
-    if not found:
-        return {}
-    return {
-        _key(request): request for request in Request.objects.select_related("agent").filter(id__in=found)
-    }
+    keys = defaultdict(list)
+    for request in keyed:
+        keys[request.agent, request.session].append(request.key)
+    found = {}
+    for (agent, session), wanted in keys.items():
+        # The first condition is the unique index's own; without it the planner cannot use that index.
+        slots = ", ".join(["%s"] * len(wanted))
+        clauses = f"WHERE key > '' AND key IN ({slots}) AND agent_id = %s AND session = %s"
+        for earlier in rows.select(Request, clauses, [*wanted, agent.pk, session]):
+            earlier.agent = agent
+            found[_key(earlier)] = earlier
+    return found
 
 
 def store_new(requests: list[Request]) -> None:
     """Rows, audit entries and owed notices, together."""
-    Request.objects.bulk_create(requests)
+    rows.insert(requests)
     entries, settled = [], []
     for request in requests:
         entries.append(events.created(request))

@@ -3,6 +3,7 @@
 import random
 from datetime import datetime, timedelta
 
+from audit import rows
 from reviews.models import Hold, OwedSpotCheck, Request
 from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verb
 from reviews.policy import store
@@ -31,7 +32,7 @@ class Treater:
     def __init__(self, now: datetime) -> None:
         self._now = now
         self._version, self._policy = (in_force := store.current()).number, in_force.policy
-        self._held = set(Hold.objects.values_list("agent_id", flat=True))
+        self._held = {hold.agent_id for hold in rows.select(Hold, "")}
         self._checked_now: set[tuple[int, str, str]] = set()
 
     def treat(self, request: Request, sent: Submission, *, block_because: str = "") -> None:

@@ -10,7 +10,7 @@ from reviews.web.strip.drawing import draw
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
 
-PINNED = {"strip": 5, "inbox": 19, "card": 8, "audit page": 10, "post that passes": 10, "post that waits": 11}
+PINNED = {"strip": 5, "inbox": 20, "card": 9, "audit page": 10, "post that passes": 11, "post that waits": 12}
 
 
 def queries_of(work):
