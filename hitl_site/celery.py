@@ -3,6 +3,7 @@
 import threading
 
 from celery import Celery, signals
+from celery.beat import Scheduler, Service
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
@@ -28,7 +29,6 @@ app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,
     imports=["reviews.tasks", "learning.tasks"],
-    beat_scheduler="celery.beat:Scheduler",
     beat_max_loop_interval=1,
     beat_schedule={
         "sweep": {"task": "reviews.sweep", "schedule": 0.5, "options": {"expires": 5}},
@@ -65,13 +65,12 @@ def run_worker() -> None:
 
 def run_beat() -> None:
     _require_broker()
-    app.Beat(quiet=True, redirect_stdouts=False).run()
+    # Here and below: the default scheduler would keep a file in the current folder.
+    app.Beat(scheduler=Scheduler, quiet=True, redirect_stdouts=False).run()
 
 
 def start_embedded() -> None:
     """A real worker and beat, as threads of the server."""
-    from celery.beat import Service
-
     app.loader.import_default_modules()
     worker = app.WorkController(
         pool_cls="threads",
@@ -81,4 +80,4 @@ def start_embedded() -> None:
         without_heartbeat=True,
     )
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
-    threading.Thread(target=Service(app).start, name="beat", daemon=True).start()
+    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="beat", daemon=True).start()
