@@ -6,15 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from audit.trail import COMMAND_LINE
+from hitl_site.management.base import HitlCommand
 from reviews.errors import Refused
 from reviews.models import Agent
 from reviews.workflow.agents import issue_token, revoke_token
 
 
-class HolderCommand(BaseCommand, ABC):
+class HolderCommand(HitlCommand, ABC):
     """Each subcommand runs the method `do_` + its name."""
 
     @abstractmethod

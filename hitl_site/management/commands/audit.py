@@ -2,7 +2,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from audit.checkpoints import BadCheckpoint, Checkpoint
 from audit.exports import FORMATS
@@ -10,13 +10,14 @@ from audit.forms import Filters
 from audit.reading import snapshot
 from audit.trail import head
 from audit.verifying import Broken, Progress, verify_chain
+from hitl_site.management.base import HitlCommand
 from reviews.integrity import verify_requests
 from reviews.models import Request
 
 LONGEST_CHECKPOINT = 4096
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Check, sign or export the audit trail."
 
     def add_arguments(self, parser: CommandParser) -> None:

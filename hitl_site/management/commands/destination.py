@@ -1,8 +1,9 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from audit.trail import COMMAND_LINE
+from hitl_site.management.base import HitlCommand
 from reviews.delivery import managing, outbox
 from reviews.delivery.forms import RoutingForm, settings_form
 from reviews.delivery.transports import ADDABLE
@@ -22,9 +23,8 @@ _SWITCHES = {
 }
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Add, list and remove the places that notifications go to."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)

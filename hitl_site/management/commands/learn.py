@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
+from hitl_site.management.base import HitlCommand
 from learning.running import learn
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Run the learner once, as the scheduler does every five minutes."
 
     def handle(self, *args: Any, **options: Any) -> None:

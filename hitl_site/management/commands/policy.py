@@ -4,16 +4,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from audit.trail import COMMAND_LINE
 from audit.writing import write_transaction
+from hitl_site.management.base import HitlCommand
 from reviews.errors import Refused
 from reviews.policy import describe, file, groups, learned, store
 from reviews.text.marks import marked, one_line
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Print the policy as TOML, or replace it from a file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,13 +1,14 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from hitl_site.backup.archive import BackupError
 from hitl_site.backup.restoring import restore
+from hitl_site.management.base import HitlCommand
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Fill an empty database, SQLite or PostgreSQL, from a file made by `hitl backup`."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -7,18 +7,18 @@ import sys
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 from django.urls import get_resolver
 
 from audit.writing import stop_writing
 from hitl_site import celery, stand_in
 from hitl_site.accounts.links import first_admin_link
+from hitl_site.management.base import HitlCommand
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Serve the pages and the API. Without HITL_REDIS_URL, also run the worker and beat."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")

@@ -1,13 +1,11 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from hitl_site import celery
+from hitl_site.management.base import HitlCommand
 
 
-class Command(BaseCommand):
+class Command(HitlCommand):
     help = "Run a Celery worker, in team mode. Start as many as you like."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         celery.run_worker()
