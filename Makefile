@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Tests start many processes, and each would compile the whole project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo test test-postgres lint bench
 
@@ -13,9 +15,10 @@ demo: .venv/installed
 test: .venv/installed-for-tests
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-# What touches the database, again on a throwaway PostgreSQL.
+# Again on a throwaway PostgreSQL, without the tests that bring their own or cannot tell the difference.
 test-postgres: .venv/installed-for-tests
-	$(BIN)/python -m tests.support.on_postgres --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m tests.support.on_postgres --numprocesses 2 --dist loadfile \
+		--ignore tests/faults --ignore tests/client --ignore tests/browser $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -3,7 +3,9 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import F, Max, Min, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 
 from audit.models import Entry
 
@@ -20,10 +22,15 @@ def matching(
 ) -> QuerySet[Entry]:
     """Entries that fit every filter given, oldest first. `since` is inclusive and `until` is not."""
     entries = Entry.objects.order_by("seq")
-    names = {"session": session, "type": type, "agent": agent, "actor_name": person}
-    if any("\0" in name for name in names.values() if name):
+    # Narrowest first.
+    names = {"session": session, "actor_name": person, "agent": agent, "type": type}
+    given = [(column, name) for column, name in names.items() if name]
+    if any("\0" in name for _, name in given):
         return entries.none()  # no name holds one, and PostgreSQL refuses to look
-    entries = entries.filter(**{column: name for column, name in names.items() if name})
+    for place, (column, name) in enumerate(given):
+        # SQLite has no statistics to choose an index by. A cast hides all but the narrowest from it.
+        is_narrowest = place == 0 and not request
+        entries = entries.filter(Exact(F(column) if is_narrowest else Cast(column, TextField()), name))
     if person:
         entries = entries.filter(actor_type="person")
     if request:

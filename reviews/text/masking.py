@@ -103,18 +103,20 @@ class Masker:
     def _without_echoes(self, text: str) -> str:
         return self._echoes.sub(lambda found: self._marker(found[0]), text) if self._echoes else text
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, *, echoes: bool = True) -> str:
+        between = self._without_echoes if echoes else str
         parts, done = [], 0
         for found in _SHAPES.finditer(text):
             start, end = found.span(found.lastindex or 0)
-            parts += [self._without_echoes(text[done:start]), self._marker(text[start:end])]
+            parts += [between(text[done:start]), self._marker(text[start:end])]
             done = end
-        return "".join([*parts, self._without_echoes(text[done:])])
+        return "".join([*parts, between(text[done:])])
 
     def value(self, value: Any, *, secret: bool = False) -> Any:
         if isinstance(value, dict):
+            # A weak password such as "type" must not hide the key of that name.
             return {
-                self.text(key): self.value(item, secret=secret or is_secret_name(key))
+                self.text(key, echoes=False): self.value(item, secret=secret or is_secret_name(key))
                 for key, item in value.items()
             }
         if isinstance(value, list):

@@ -68,7 +68,7 @@ def _episode(agent: Agent, name: FlagName) -> Request | None:
 
 def _content(flag: Flag) -> dict[str, str | int]:
     """The columns that a later raise may change."""
-    fields = flag.model_dump(mode="json")
+    fields = flag.model_dump(mode="json") | {"session": flag.session or None}
     text = Masker(fields).text
     return {
         "severity": flag.severity.value,

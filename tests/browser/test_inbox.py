@@ -117,7 +117,7 @@ def test_on_a_phone_the_list_and_the_card_are_two_screens(desk, new_page):
     expect(button(page, "Approve")).to_be_visible()
     assert button(page, "Approve").bounding_box()["y"] > PHONE["height"] * 0.8
     button(page, "Approve").tap()
-    expect(page.locator("#list")).to_contain_text("Nothing is waiting")
+    expect(page.locator("#list")).to_contain_text("Nothing waiting matches")
     assert desk.told(request)["proceed"]
 
 

@@ -40,11 +40,11 @@ API = {
 }
 
 _PAGES = [
-    (EVERYONE, "login welcome/* healthz readyz api/v1/docs api/v1/openapi.json"),
+    (EVERYONE, "login logout welcome/* healthz readyz api/v1/docs api/v1/openapi.json"),
     (set(), "slack/actions"),  # only Slack's signature opens it
     (
         PEOPLE,
-        """/ logout account account/tokens tokens/*/revoke inbox/changes requests/* requests/*/presence
+        """/ account account/tokens tokens/*/revoke inbox/changes requests/* requests/*/presence
         requests/*/screenshot activity sessions session insights audit audit/export.jsonl audit/export.csv
         metrics api/v1/""",
     ),
@@ -54,10 +54,10 @@ _PAGES = [
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
         settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
-        policy/settings policy/try policy/versions policy/versions/* policy/export suggestions suggestions/learn
-        suggestions/*/effect suggestions/*/* settings/destinations settings/destinations/new/*
-        settings/destinations/* settings/destinations/*/remove settings/destinations/*/test
-        settings/destinations/tests/* settings/destinations/slack-members
+        policy/settings policy/try policy/versions policy/versions/* policy/export suggestions
+        suggestions/learn suggestions/*/effect suggestions/*/* settings/destinations
+        settings/destinations/new/* settings/destinations/* settings/destinations/*/remove
+        settings/destinations/*/test settings/destinations/tests/* settings/destinations/slack-members
         settings/destinations/slack-members/*/unlink settings/deliveries settings/deliveries/retry
         settings/deliveries/*/retry""",
     ),

@@ -9,3 +9,7 @@ def picture(kind="PNG", size=(1600, 900)):
     saved = io.BytesIO()
     Image.new("RGB", size, "lightgray").save(saved, kind)
     return base64.b64encode(saved.getvalue()).decode()
+
+
+def handoff_with_screenshot():
+    return {"blocker": "login", "instructions": "Sign in to the shop", "screenshot": picture(size=(8, 8))}

@@ -3,6 +3,7 @@
 from django.template.loader import render_to_string
 
 from reviews.live.needs_you import Audience, alerts, held_agents, tally
+from reviews.models import Request
 
 _CHIPS = 4
 
@@ -10,7 +11,10 @@ _CHIPS = 4
 def draw(audience: Audience) -> str:
     counted, held = tally(audience), held_agents()
     first = audience.waiting().for_lists()[: 3 * _CHIPS] if counted.count else []
-    urgent = list({(item.agent_id, item.fingerprint): item for item in first}.values())[:_CHIPS]
+    unlike: dict[tuple[int, str, str], Request] = {}
+    for item in first:
+        unlike.setdefault((item.agent_id, item.fingerprint, item.title), item)
+    urgent = list(unlike.values())[:_CHIPS]
     context = {
         "tally": counted,
         "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],

@@ -52,12 +52,14 @@ export async function openNextAfter(id) {
   if (!find()) await list.reload();
   if (card.openId() !== id) return; // the person has moved on meanwhile
   if (find()) return open(find(), { unasked: true });
+  card.card().dataset.finished = ""; // the next arrival may take its place
   if (isPhone()) showList();
 }
 
 export function openFirstIfIdle() {
   const first = list.rows().find(isNext);
-  if (first && !card.card() && !card.isLoading()) open(first, { unasked: true, inView: false });
+  const idle = !card.card() || card.card().matches("[data-finished]:not([data-pending])");
+  if (first && idle && !card.isLoading()) open(first, { unasked: true, inView: false });
 }
 
 addEventListener("popstate", (event) => {

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tests.benchmarks.speed import workload
+from tests.benchmarks.speed.client import PATIENCE_SECONDS
 from tests.benchmarks.speed.timing import Row, flat_out
 
 _FEW, _MANY = 50, 5000
@@ -17,17 +18,25 @@ class Use(NamedTuple):
     kilobytes: int
 
 
+async def _keep_waiting(agent, request):
+    """Asks again when a wait times out, as agents do, until the measure ends."""
+    while (held := await agent.receive())["status"] == "pending":
+        await workload.start_waiting(agent, request)
+    return held
+
+
 async def _start_waiting(site, requests):
-    agents = []
+    waits = []
     for start in range(0, len(requests), _FEW):
         for request in requests[start : start + _FEW]:
-            agents.append(site.connect(request["agent"]))
-            await workload.start_waiting(agents[-1], request)
+            agent = site.connect(request["agent"])
+            await workload.start_waiting(agent, request)
+            waits.append(asyncio.create_task(_keep_waiting(agent, request)))
         # Reads are served in turn, so this one comes back after those waits were taken in.
         latecomer = site.connect("reviewer")
         await latecomer.call(f"{workload.REQUESTS}/{request['id']}")
         latecomer.close()
-    return agents
+    return waits
 
 
 async def _peak_use(mode, site):
@@ -50,14 +59,17 @@ async def measure(mode, baseline, options):
         site.start()
         # The fixed pools start their threads on demand: fill them first, as any traffic does.
         await flat_out([partial(_post_and_read, agent) for agent in site.agents()], 1)
-        agents = await _start_waiting(site, requests[:_FEW])
+        waits = await _start_waiting(site, requests[:_FEW])
         few = await _peak_use(mode, site)
-        agents += await _start_waiting(site, requests[_FEW:])
+        waits += await _start_waiting(site, requests[_FEW:])
         many = await _peak_use(mode, site)
         reviewer = site.connect("reviewer")
-        for agent, request in [*zip(agents, requests, strict=True)][:: _MANY // 10]:  # they still wait
+        assert not any(wait.done() for wait in waits), "An agent stopped waiting"
+        for wait, request in [*zip(waits, requests, strict=True)][:: _MANY // 10]:
             await workload.approve(reviewer, request)
-            await workload.resume(agent, request)
+            assert (await asyncio.wait_for(wait, PATIENCE_SECONDS))["status"] == "approved"
+        for wait in waits:
+            wait.cancel()
     for what, before, after in zip(("Threads", "Database connections"), few, many, strict=False):
         figure = f"{after} ({before} with {_FEW})"
         yield Row(f"{what} with {_MANY:,} waiting agents", figure, "no more", after <= before)
