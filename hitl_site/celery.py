@@ -66,7 +66,7 @@ def run_worker() -> None:
 def run_beat() -> None:
     _require_broker()
     # Here and below: the default scheduler would keep a file in the current folder.
-    app.Beat(scheduler=Scheduler, quiet=True, redirect_stdouts=False).run()
+    app.Beat(scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
 
 
 def start_embedded() -> None:
