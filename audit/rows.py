@@ -1,18 +1,28 @@
-"""Reading and inserting whole rows, for the few statements that every API call makes.
+"""Making, reading and writing whole rows, for the few statements that every API call runs.
 
 The ORM builds a statement anew each time, which for a wide row takes ten times as long as running it.
-These build theirs once, from the model's own fields. Everywhere else, use the ORM.
+These build theirs once, from the model's own fields, and send no signals. Everywhere else, use the ORM.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import AutoField, CharField, Field, IntegerField, Model, TextField
+from django.db.models import AutoField, BooleanField, CharField, Field, IntegerField, Model, TextField
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
+
+_STORED_AS_THEY_ARE = (BooleanField, CharField, IntegerField, TextField)
+_MOST_IN_ONE_STATEMENT = 4  # beyond this, PostgreSQL's COPY is quicker for all its round trips
+
+
+def new(model: type[M], **values: Any) -> M:
+    """Like `model(**values)`. Give a foreign key by its column, as in `agent_id=`."""
+    constants, makers = _defaults(model)
+    made = {name: make() for name, make in makers.items() if name not in values}
+    return _instance(model, constants | made | values)
 
 
 def select(model: type[M], clauses: str, parameters: Sequence[Any] = ()) -> list[M]:
@@ -21,11 +31,11 @@ def select(model: type[M], clauses: str, parameters: Sequence[Any] = ()) -> list
     statement, names, converters = _reading(model)
     with database.cursor() as cursor:
         cursor.execute(f"{statement} {clauses}", list(parameters))
-        rows = list(map(list, cursor.fetchall()))
-    for row in rows:
-        for index, column, convert in converters:
-            row[index] = convert(row[index], column, database)
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+        found = [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+    for values in found:
+        for name, column, convert in converters:
+            values[name] = convert(values[name], column, database)
+    return _as_stored([_instance(model, values) for values in found])
 
 
 def insert(instances: Sequence[Model]) -> None:
@@ -33,14 +43,53 @@ def insert(instances: Sequence[Model]) -> None:
     if not instances:
         return
     database = connections[DEFAULT_DB_ALIAS]
-    statement, values_of, adapted = _writing(type(instances[0]))
-    rows = [list(values_of(instance)) for instance in instances]
-    for instance, row in zip(instances, rows, strict=True):
-        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-        for index, field in adapted:
-            row[index] = field.get_db_prep_save(row[index], database)
+    target, names, to_adapt = _writing(type(instances[0]))
+    rows = [list(map(vars(instance).__getitem__, names)) for instance in instances]
+    for index, field in to_adapt:
+        adapted = {value: field.get_db_prep_save(value, database) for value in {row[index] for row in rows}}
+        for row in rows:
+            row[index] = adapted[row[index]]
+    start, slots = f"INSERT INTO {target} VALUES ", f"({_slots(names)})"
     with database.cursor() as cursor:
-        cursor.executemany(statement, rows)
+        if len(rows) <= _MOST_IN_ONE_STATEMENT:
+            cursor.execute(start + ", ".join([slots] * len(rows)), [value for row in rows for value in row])
+        elif database.vendor == "sqlite":
+            cursor.executemany(start + slots, rows)
+        else:
+            with database.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+    _as_stored(instances)
+
+
+def update(instances: Sequence[Model], changes: dict[str, Any], *, where: str) -> int:
+    """Change those of their rows that still meet `where`, which is constant SQL, and count them."""
+    database, meta = connections[DEFAULT_DB_ALIAS], instances[0]._meta
+    fields = {field.attname: field for field in meta.concrete_fields}
+    values = [fields[name].get_db_prep_save(value, database) for name, value in changes.items()]
+    keys = [meta.pk.get_db_prep_value(instance.pk, database) for instance in instances]
+    assignments = ", ".join(f'"{fields[name].column}" = %s' for name in changes)
+    chosen = f'"{meta.pk.column}" IN ({_slots(keys)}) AND {where}'
+    with database.cursor() as cursor:
+        cursor.execute(f'UPDATE "{meta.db_table}" SET {assignments} WHERE {chosen}', [*values, *keys])
+        return int(cursor.rowcount)
+
+
+def _instance(model: type[M], values: dict[str, Any]) -> M:
+    instance = object.__new__(model)
+    instance.__dict__ = values
+    instance._state = ModelState()
+    return instance
+
+
+def _as_stored(instances: Sequence[M]) -> list[M]:
+    for instance in instances:
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return list(instances)
+
+
+def _slots(values: Sequence[Any]) -> str:
+    return ", ".join(["%s"] * len(values))
 
 
 def _columns(fields: Sequence["Field[Any, Any]"]) -> str:
@@ -48,23 +97,30 @@ def _columns(fields: Sequence["Field[Any, Any]"]) -> str:
 
 
 @cache
+def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Any]]:
+    fields = model._meta.concrete_fields
+    makers = {
+        field.attname: field.default for field in fields if field.has_default() and callable(field.default)
+    }
+    return {field.attname: field.get_default() for field in fields if field.attname not in makers}, makers
+
+
+@cache
 def _reading(model: type[Model]) -> tuple[str, list[str], list[Any]]:
     database, fields, table = connections[DEFAULT_DB_ALIAS], model._meta.concrete_fields, model._meta.db_table
     converters = [
-        (index, column, convert)
-        for index, column in enumerate(field.get_col(table) for field in fields)
+        (field.attname, column, convert)
+        for field, column in ((field, field.get_col(table)) for field in fields)
         for convert in (*database.ops.get_db_converters(column), *column.get_db_converters(database))
     ]
     return f'SELECT {_columns(fields)} FROM "{table}"', [field.attname for field in fields], converters
 
 
 @cache
-def _writing(model: type[Model]) -> tuple[str, "attrgetter[Any]", list[tuple[int, Any]]]:
+def _writing(model: type[Model]) -> tuple[str, list[str], list[tuple[int, Any]]]:
     fields = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
-    slots = ", ".join(["%s"] * len(fields))
-    as_they_are = (CharField, TextField, IntegerField)
     return (
-        f'INSERT INTO "{model._meta.db_table}" ({_columns(fields)}) VALUES ({slots})',
-        attrgetter(*(field.attname for field in fields)),
-        [(index, field) for index, field in enumerate(fields) if not isinstance(field, as_they_are)],
+        f'"{model._meta.db_table}" ({_columns(fields)})',
+        [field.attname for field in fields],
+        [(index, field) for index, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)],
     )

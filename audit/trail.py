@@ -80,7 +80,8 @@ def append(events: Iterable[Event]) -> None:
         entries = []
         for event in events:
             seq += 1
-            entry = Entry(
+            entry = rows.new(
+                Entry,
                 seq=seq,
                 at=now,
                 type=event.type.name,

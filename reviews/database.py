@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 # Apart, so that writers queueing for their turn never keep a reader waiting.
 READERS = ThreadPoolExecutor(3, thread_name_prefix="reader")
-WRITERS = ThreadPoolExecutor(8, thread_name_prefix="writer")
+WRITERS = ThreadPoolExecutor(16, thread_name_prefix="writer")
 
 
 @contextmanager

@@ -33,18 +33,17 @@ class BearerToken(HttpBearer):
         return self.authenticate(request, secret.strip())
 
     def authenticate(self, request: HttpRequest, token: str) -> Agent | User:
-        found = Token.find(token)
-        if found and found.agent:
+        if agent := Token.agent_of(token):
             if not self.agents:
                 raise Refused("forbidden", "This route is for people. An agent's token cannot use it.")
-            return found.agent
-        if not (found and found.user and found.user.is_active):
+            return agent
+        if not (person := Token.person_of(token)):
             raise Refused("unauthorized", "This token is unknown or revoked. Ask an admin for a new one.")
         if self.least_role is None:
             raise Refused("forbidden", "This route is for agents. Get a token with `hitl agent add NAME`.")
-        if not has_role(found.user, self.least_role):
+        if not has_role(person, self.least_role):
             raise Refused("forbidden", f"This needs the {self.least_role} role. An admin can give it to you.")
-        return found.user
+        return person
 
 
 AGENT = BearerToken(agents=True, least_role=None)

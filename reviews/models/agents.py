@@ -1,5 +1,6 @@
 import hashlib
-from typing import Self
+import time
+from functools import lru_cache
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -44,15 +45,26 @@ class Token(models.Model):
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
     @classmethod
-    def find(cls, secret: str) -> Self | None:
-        usable = rows.select(cls, "WHERE digest = %s AND revoked_at IS NULL", [cls.digest_of(secret)])
-        for token in usable:
-            if token.agent_id:
-                [token.agent] = rows.select(Agent, "WHERE id = %s", [token.agent_id])
-            else:
-                [token.user] = rows.select(User, "WHERE id = %s", [token.user_id])
-            return token
-        return None
+    def agent_of(cls, secret: str) -> Agent | None:
+        """Remembered for a second, since an agent calls in bursts. A person's token never is."""
+        return _agent_of(cls.digest_of(secret), int(time.monotonic()))
+
+    @classmethod
+    def person_of(cls, secret: str) -> User | None:
+        found = rows.select(User, _HOLDER.format("user_id"), [cls.digest_of(secret)])
+        return found[0] if found and found[0].is_active else None
+
+    @staticmethod
+    def forget_agents() -> None:
+        _agent_of.cache_clear()
+
+
+_HOLDER = "WHERE id = (SELECT {} FROM reviews_token WHERE digest = %s AND revoked_at IS NULL)"
+
+
+@lru_cache(maxsize=1024)
+def _agent_of(digest: str, _second: int) -> Agent | None:
+    return next(iter(rows.select(Agent, _HOLDER.format("agent_id"), [digest])), None)
 
 
 class Hold(models.Model):

@@ -102,8 +102,14 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
     if isinstance(value, int):
         return "true" if value is True else "false" if value is False else int.__repr__(value)
     if isinstance(value, dict):
-        keys = sorted(value) if sort_keys else value
-        members = [f"{encode_basestring(key)}:{dumps(value[key], sort_keys=sort_keys)}" for key in keys]
+        members = []
+        for key in sorted(value) if sort_keys else value:
+            item = value[key]
+            if type(item) is str:  # most are text or null, and are spared a call
+                text = encode_basestring(item)
+            else:
+                text = "null" if item is None else dumps(item, sort_keys=sort_keys)
+            members.append(f"{encode_basestring(key)}:{text}")
         return "{" + ",".join(members) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join([dumps(item, sort_keys=sort_keys) for item in value]) + "]"

@@ -81,7 +81,7 @@ class Masker:
         self._markers: dict[str, str] = {}
         self._secrets: dict[str, Any] = {}
         self._echoes: re.Pattern[str] | None = None
-        for source in sources:
+        for source in filter(None, sources):
             for secret in _named_secrets(source):
                 self._marker(secret)
             self.value(source)
@@ -104,6 +104,8 @@ class Masker:
         return self._echoes.sub(lambda found: self._marker(found[0]), text) if self._echoes else text
 
     def text(self, text: str, *, echoes: bool = True) -> str:
+        if not self._echoes and not _SHAPES.search(text):
+            return text
         between = self._without_echoes if echoes else str
         parts, done = [], 0
         for found in _SHAPES.finditer(text):

@@ -56,6 +56,7 @@ def revoke_token(token: Token, *, by: Actor) -> None:
     with write_transaction():
         if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
             record(TOKEN_REVOKED, by=by, **_described(token))
+    Token.forget_agents()
 
 
 def _described(token: Token) -> dict[str, str]:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from audit import rows, trail
 from audit.models import iso
-from audit.trail import Actor
+from audit.trail import Actor, Event
 from audit.writing import write_transaction
 from reviews.delivery import outbox
 from reviews.errors import Refused
@@ -38,27 +38,34 @@ def find(request_id: UUID | str, *, agent: Agent | None = None) -> Request:
 
 
 def close(
-    requests: Sequence[Request], status: Status, *, by: Actor, verb: str = "", bulk: bool = False, **more: Any
+    requests: Sequence[Request],
+    status: Status,
+    *,
+    by: Actor,
+    verb: str = "",
+    bulk: bool = False,
+    after: Sequence[Event] = (),
+    **more: Any,
 ) -> None:
-    """Inside a write transaction. `more` holds further columns to set."""
+    """Inside a write transaction. `after` is what led to it, for the trail; `more` holds columns to set."""
     changes = {"status": status.value, "decided_at": timezone.now(), **more}
-    ids = [request.id for request in requests]
-    if Request.objects.filter(id__in=ids, decided_at=None).update(**changes) != len(ids):
+    if rows.update(requests, changes, where="decided_at IS NULL") != len(requests):
         raise Refused("already_decided", "This request has just been decided. Read it again.")
     for request in requests:
         for name, value in changes.items():
             setattr(request, name, value)
     record_decisions(requests, by=by, verb=verb, bulk=bulk)
-    trail.append([events.decided(request, by=by) for request in requests])
+    trail.append([*after, *(events.decided(request, by=by) for request in requests)])
     if status in (Status.EXPIRED, Status.WITHDRAWN):
         pass_on_spot_checks(requests)
     outbox.closed(requests)
-    hints.changed(ids)
+    hints.changed(request.id for request in requests)
 
 
 def record_decisions(requests: Sequence[Request], *, by: Actor, verb: str = "", bulk: bool = False) -> None:
     decisions = [
-        Decision(
+        rows.new(
+            Decision,
             request_id=request.id,
             status=request.status,
             verb=verb,

@@ -50,7 +50,7 @@ def decide(request_id: UUID | str, choice: Choice, *, by: User, bulk: bool = Fal
         raise already_decided(request)
     choice = vetted(request, choice)
     with write_transaction():
-        request = find(request_id)  # someone may have come first while this was being vetted
+        request = find(request_id, agent=request.agent)  # someone may have come first in the meantime
         expire_if_overdue(request)
         if request.is_pending:
             _apply(request, choice, Actor.person(by), bulk)
@@ -66,12 +66,13 @@ def _apply(request: Request, choice: Choice, by: Actor, bulk: bool) -> None:
     reply = _reply(request, choice)
     masker = Masker(request.proposed_args, request.asked.get("context"), choice.args, reply)
     actions = _human_actions(choice, reply, masker)
-    trail.append([request.event(events.HUMAN_ACTION, by=by, data=action) for action in actions])
+    acts = [request.event(events.HUMAN_ACTION, by=by, data=action) for action in actions]
 
     if verb == Verb.APPROVE and request.approvals_needed > 1 and not request.first_approver:
         request.first_approver = by.name
         request.save(update_fields=["first_approver"])
         record_decisions([request], by=by, verb=verb.value, bulk=bulk)
+        trail.append(acts)
         hints.changed()
         return
 
@@ -82,6 +83,7 @@ def _apply(request: Request, choice: Choice, by: Actor, bulk: bool) -> None:
         by=by,
         verb=verb.value,
         bulk=bulk,
+        after=acts,
         proceed=proceed,
         decided_by=by.name,
         claim_by=timezone.now() + timedelta(seconds=request.claim_within) if proceed else None,

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from typing import Any
 
+from audit import rows
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Risk
 from reviews.text import exact_json
@@ -52,8 +53,9 @@ def draft(agent: Agent, sent: Submission) -> Request:
     if sent.handoff:
         asked["handoff"] = sent.handoff.model_dump(mode="json", exclude={"screenshot"}, exclude_none=True)
         picture = sent.handoff.screenshot and hashlib.sha256(sent.handoff.screenshot.image).hexdigest()
-    request = Request(
-        agent=agent,
+    request = rows.new(
+        Request,
+        agent_id=agent.pk,
         kind=sent.kind.value,
         session=sent.session,
         key=sent.key,
@@ -68,6 +70,7 @@ def draft(agent: Agent, sent: Submission) -> Request:
         asked_json=exact_json.dumps(asked) if asked else "",
         args_json="" if args is None else exact_json.dumps(args),
     )
+    request.agent = agent
     request.asked, request.proposed_args = asked, args  # spares reading back what was just written
     _describe(request)
     return request
@@ -76,7 +79,8 @@ def draft(agent: Agent, sent: Submission) -> Request:
 def _describe(request: Request) -> None:
     masker, asked = request.masker(), request.asked
     if request.kind == Kind.ACTION:
-        shown = masker.value(request.proposed_args)
+        args = request.proposed_args or {}
+        shown = masker.value(args) if masker.found_secrets else args
         body = ", ".join(f"{_plain(name)}={exact_json.dumps(value)}" for name, value in shown.items())
         made_up = f"{request.tool} {body}".strip()
         whole = len(body) <= GLANCE_LENGTH and len(request.tool) <= 80

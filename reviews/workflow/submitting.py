@@ -130,9 +130,8 @@ class _Intake:
     def _store_attachments(self) -> None:
         ids = []
         for request, sent in self._accepted:
-            ids += [
-                CorrelationId(request=request, value=value) for value in set(request.correlation.values())
-            ]
+            for value in set(request.correlation.values()):
+                ids.append(rows.new(CorrelationId, request_id=request.id, value=value))
             if sent.handoff and sent.handoff.screenshot:
                 Screenshot.objects.create(request=request, **asdict(sent.handoff.screenshot))
         rows.insert(ids)

@@ -53,8 +53,8 @@ def test_one_token_is_revoked_by_the_prefix_that_the_list_shows(hitl, reviewer):
     kept, lost = (hitl("user token reviewer").out.strip() for _ in range(2))
     prefix = hitl("user list").out.split()[-1]
     hitl(f"user revoke reviewer {prefix}")
-    assert Token.find(kept).user == reviewer
-    assert Token.find(lost) is None
+    assert Token.person_of(kept) == reviewer
+    assert Token.person_of(lost) is None
     assert prefix not in hitl("user list").out
 
 

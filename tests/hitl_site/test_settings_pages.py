@@ -52,7 +52,7 @@ def test_a_bad_or_taken_agent_name_is_refused_beside_the_field(desk, agent, name
 
 def test_a_token_is_rotated_by_making_one_and_revoking_the_other(desk, agent, as_agent):
     fresh = holder_of_token_on(desk.post(f"/settings/agents/{agent.pk}/tokens"))
-    old = Token.find(as_agent.token)
+    old = Token.objects.get(digest=Token.digest_of(as_agent.token))
     for _ in range(2):
         desk.post(f"/tokens/{old.pk}/revoke")
     assert (as_agent.get("/requests").status_code, fresh.get("/requests").status_code) == (401, 200)
@@ -65,7 +65,7 @@ def test_people_make_and_revoke_their_own_tokens_and_nobody_elses(client, viewer
     assert own.get("/requests").status_code == 200
     callers = (own, as_reviewer, as_agent)
     for caller in callers:
-        client.post(f"/tokens/{Token.find(caller.token).pk}/revoke")
+        client.post(f"/tokens/{Token.objects.get(digest=Token.digest_of(caller.token)).pk}/revoke")
     assert [caller.get("/requests").status_code for caller in callers] == [401, 200, 200]
 
 

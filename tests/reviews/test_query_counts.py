@@ -6,15 +6,17 @@ from django.test.utils import CaptureQueriesContext
 
 from audit.trail import COMMAND_LINE
 from reviews.live.needs_you import Audience
+from reviews.models import Token
 from reviews.web.strip.drawing import draw
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
 
-PINNED = {"strip": 5, "inbox": 20, "card": 9, "audit page": 10, "post that passes": 11, "post that waits": 12}
+PINNED = {"strip": 5, "inbox": 20, "card": 9, "audit page": 10, "post that passes": 10, "post that waits": 11}
 
 
 def queries_of(work):
     """Savepoints and the writer's lock aside, which differ between the databases."""
+    Token.forget_agents()
     with CaptureQueriesContext(connection) as captured:
         assert "refund" in work()
     return sum("SAVEPOINT" not in query["sql"] and "pg_advisory" not in query["sql"] for query in captured)
