@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import F
 from django.http import HttpResponse
 from ninja import Query, Router
 
@@ -65,7 +66,10 @@ def list_requests(request: AnyCall, query: Query[RequestQuery]) -> HttpResponse:
     rows = Request.objects.select_related("agent").filter(**{k: v for k, v in wanted.items() if v})
     if query.key:
         rows = rows.filter(key=query.key, key__gt="")
-    if isinstance(request.auth, Agent):
+    if isinstance(request.auth, Agent) and (query.key or query.session):
+        # The sum hides the agent's index from SQLite, which would read its whole history by it.
+        rows = rows.alias(owner=F("agent_id") + 0).filter(owner=request.auth.pk)
+    elif isinstance(request.auth, Agent):
         rows = rows.filter(agent=request.auth)
     return page_of(rows, query, lambda item: _shown_to(request.auth, item))
 

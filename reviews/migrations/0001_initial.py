@@ -530,21 +530,29 @@ class Migration(migrations.Migration):
             model_name="request",
             index=models.Index(
                 condition=models.Q(("status", "pending")),
-                fields=["urgency", "expires_at", "id"],
+                fields=["status", "urgency", "expires_at", "id"],
                 name="pending_by_urgency",
             ),
         ),
         migrations.AddIndex(
             model_name="request",
             index=models.Index(
-                condition=models.Q(("status", "pending")), fields=["expires_at"], name="pending_by_deadline"
+                condition=models.Q(("status", "pending")),
+                fields=["status", "expires_at"],
+                name="pending_by_deadline",
             ),
         ),
         migrations.AddIndex(
             model_name="request",
             index=models.Index(
-                condition=models.Q(("status", "pending")), fields=["agent"], name="pending_by_agent"
+                condition=models.Q(("status", "pending")),
+                fields=["status", "agent", "id"],
+                name="pending_by_agent",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="request",
+            index=models.Index(fields=["created_at"], name="request_by_time"),
         ),
         migrations.AddIndex(
             model_name="request",

@@ -16,6 +16,7 @@ from reviews.text import exact_json
 from reviews.text.masking import Masker
 
 CONTENT_FIELDS = ("asked_json", "args_json", "edited_args_json", "reply_json", "outcome_json")
+_PENDING = Q(status="pending")
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
@@ -107,13 +108,15 @@ class Request(models.Model):
             models.Index(fields=["session", "id"], name="request_by_session"),
             models.Index(fields=["agent", "id"], name="request_by_agent"),
             models.Index(fields=["pattern", "id"], name="request_by_pattern"),
+            models.Index(fields=["created_at"], name="request_by_time"),
+            # These repeat `status`: SQLite, with no statistics, takes the index that fits most columns.
             models.Index(
-                fields=["urgency", "expires_at", "id"],
-                condition=Q(status="pending"),
+                fields=["status", "urgency", "expires_at", "id"],
+                condition=_PENDING,
                 name="pending_by_urgency",
             ),
-            models.Index(fields=["expires_at"], condition=Q(status="pending"), name="pending_by_deadline"),
-            models.Index(fields=["agent"], condition=Q(status="pending"), name="pending_by_agent"),
+            models.Index(fields=["status", "expires_at"], condition=_PENDING, name="pending_by_deadline"),
+            models.Index(fields=["status", "agent", "id"], condition=_PENDING, name="pending_by_agent"),
             models.Index(fields=["fingerprint"], condition=Q(spot_check=True), name="spot_checks"),
             models.Index(
                 fields=["agent", "tool", "id"], condition=Q(decided_by__gt=""), name="decided_by_people"

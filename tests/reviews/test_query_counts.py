@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from audit.trail import COMMAND_LINE
 from reviews.live.needs_you import Audience
 from reviews.models import Token
+from reviews.tasks import sweep
 from reviews.web.strip.drawing import draw
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
@@ -58,3 +59,25 @@ def test_query_counts_are_pinned_and_do_not_grow_with_what_is_stored(counts, as_
     for name in ("second", "third", "fourth"):
         store(name, calls=30)  # more than a page of the inbox and of the trail
     assert counts() == PINNED
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by its statistics")
+def test_no_everyday_query_reads_all_that_is_stored_or_all_of_one_agent(client, reviewer, as_agent):
+    client.force_login(reviewer)
+    card = f"/requests/{as_agent.submit(session='run')['id']}"
+    plans = []
+
+    def explain(execute, sql, parameters, many, context):
+        if sql.startswith("SELECT"):
+            execute(f"EXPLAIN QUERY PLAN {sql}", parameters, many, context)
+            plans.extend(step[-1] for step in context["cursor"].fetchall())
+        return execute(sql, parameters, many, context)
+
+    with connection.execute_wrapper(explain):
+        assert client.get(card).status_code == 200
+        as_agent.submit(key="new")
+        for query in ("key=new", "session=run", "status=pending"):
+            assert as_agent.call("GET", f"/requests?{query}").json()["items"]
+        sweep()
+    assert any("pending_by_deadline" in step for step in plans)
+    assert not [step for step in plans if "SCAN reviews_request" in step or "request_by_agent" in step]
