@@ -47,16 +47,22 @@ def as_viewer(viewer):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def original(tmp_path_factory):
+    """An installation with the cast, only ever copied."""
+    return Server(tmp_path_factory.mktemp("original")).cast()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, original):
     """A live server with the cast, shared by many tests: leave its policy alone and never stop it."""
-    live = Server(tmp_path_factory.mktemp("server")).cast().start()
+    live = Server(tmp_path_factory.mktemp("server"), like=original).start()
     yield live
     live.close()
 
 
 @pytest.fixture
-def own_server(tmp_path):
+def own_server(tmp_path, original):
     """A live server with the cast, for one test to change, stop, kill and start again."""
-    live = Server(tmp_path / "server").cast().start()
+    live = Server(tmp_path / "server", like=original).start()
     yield live
     live.close()

@@ -1,6 +1,7 @@
 """A real `hitl serve` in a process of its own."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -52,7 +53,7 @@ def until(condition, *, seconds=30, what="the condition"):
     return value
 
 
-def _team_settings():
+def _team_settings(like):
     """A database of its own on the suite's PostgreSQL, if there is one. The worker stays embedded."""
     if not (url := os.environ.get("HITL_TEST_DATABASE_URL")):
         return {}
@@ -60,14 +61,16 @@ def _team_settings():
 
     name = f"live_{uuid.uuid4().hex}"
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        template = urlsplit(like.env["HITL_DATABASE_URL"]).path[1:] if like else "template0"
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return {"HITL_DATABASE_URL": urlsplit(url)._replace(path=f"/{name}").geturl(), "HITL_SECRET_KEY": name}
 
 
 class Server:
     """`Server(folder, HITL_X="...").start()`. `cast()` adds PEOPLE, with PASSWORD, and AGENTS."""
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, like=None, **settings):
+        """`like` is a stopped installation to copy, which is quicker than migrating."""
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
@@ -76,11 +79,13 @@ class Server:
         self.log = self.folder / f"serve-{self.port}.log"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("HITL_", "DJANGO_"))}
         if "HITL_DATABASE_URL" not in settings:
-            self.env |= _team_settings()
+            self.env |= _team_settings(like)
         self.env |= {"HITL_DATA_DIR": str(self.data_dir), **settings}
         self.process = None
-        self.tokens = {}
+        self.tokens = dict(like.tokens) if like else {}
         self._clients = {}
+        if like:
+            shutil.copytree(like.data_dir, self.data_dir)
 
     def hitl(self, *arguments, check=True, input=None):
         """Run a command on this installation."""
