@@ -1,10 +1,12 @@
 import json
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db import models
 
 
+@lru_cache(maxsize=16)  # the requests and entries of one transaction share their times
 def iso(moment: datetime) -> str:
     """The one spelling of a time in the API and in the chain."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -16,7 +16,10 @@ from reviews.text.sealing import unseal
 
 def for_agent(request: Request) -> dict[str, Any]:
     """With the real values. Only for the agent that asked."""
-    shown = _represent(request, lambda value: value)
+    # An edit is told as a difference; otherwise the arguments, which can be large, need not be read.
+    as_stored = request.args_json and not request.edited_args_json
+    proposed = exact_json.Verbatim(request.args_json) if as_stored else request.proposed_args
+    shown = _represent(request, proposed, lambda value: value)
     if summary := request.asked.get("summary"):
         shown["summary"] = summary
     if any(step.get("secret") for step in shown["steps"] or ()):
@@ -25,11 +28,11 @@ def for_agent(request: Request) -> dict[str, Any]:
 
 
 def for_person(request: Request) -> dict[str, Any]:
-    return _represent(request, request.masker().value)
+    return _represent(request, request.proposed_args, request.masker().value)
 
 
-def _represent(request: Request, show: Callable[[Any], Any]) -> dict[str, Any]:
-    proposed, edited, reply = show(request.proposed_args), show(request.edited_args), show(request.reply)
+def _represent(request: Request, proposed: Any, show: Callable[[Any], Any]) -> dict[str, Any]:
+    proposed, edited, reply = show(proposed), show(request.edited_args), show(request.reply)
     return {
         "id": str(request.id),
         "url": request.url,

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from json.encoder import encode_basestring
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 MAX_NESTING = 64
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -28,6 +28,12 @@ class SpelledFloat(float):
         number = super().__new__(cls, spelling)
         number.spelling = str(spelling)
         return number
+
+
+class Verbatim(NamedTuple):
+    """Text that `dumps` wrote, to go into a larger document without being read and written again."""
+
+    text: str
 
 
 def _number(spelling: str) -> float:
@@ -111,6 +117,8 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
                 text = "null" if item is None else dumps(item, sort_keys=sort_keys)
             members.append(f"{encode_basestring(key)}:{text}")
         return "{" + ",".join(members) + "}"
+    if isinstance(value, Verbatim):
+        return value.text
     if isinstance(value, list | tuple):
         return "[" + ",".join([dumps(item, sort_keys=sort_keys) for item in value]) + "]"
     return value.spelling if isinstance(value, SpelledFloat) else float.__repr__(value)
