@@ -34,16 +34,20 @@ def without_change(policy: Policy, learned_id: str) -> Policy:
 
 
 def with_suspension(policy: Policy, learned_id: str) -> Policy:
-    """A level goes all the way back to asking: from `auto` to `notify` would still ask nobody."""
+    """Learned levels that would still let the change's calls through stop with it.
+
+    Otherwise a rule would fall back on such a level, or `auto` on `notify`, and still nobody would be asked.
+    """
     change = find(policy, learned_id)
     if change is None or change.suspended:
         return policy
     stopped, moved = [change], {}
-    if change.level:
-        stopped += [
-            mark for mark in _marks(policy, change.level, suspended=False) if mark.then in LETS_THROUGH
-        ]
-        moved[change.level] = _strictest([policy.thresholds[change.level], *(mark.was for mark in stopped)])
+    for level in [change.level] if change.level else change.risk or policy.thresholds:
+        active = _marks(policy, level, suspended=False)
+        marks = [mark for mark in active if mark is change or mark.then in LETS_THROUGH]
+        if change.level or any(mark.lets_through for mark in marks):
+            stopped += marks
+            moved[level] = _strictest([policy.thresholds[level], *(mark.was for mark in marks)])
     learned = [each.changed(suspended=True) if each in stopped else each for each in policy.learned]
     return _rebuilt(policy, learned, moved)
 

@@ -170,6 +170,23 @@ def test_a_rejected_spot_check_suspends_the_suggestion_and_undo_clears_the_alert
     assert not Alert.objects.exists()
 
 
+def test_a_suspended_rule_does_not_fall_back_on_a_learned_level(bring, reviewer, as_admin, as_agent):
+    set_policy(thresholds={"high": "question"}, learner={"relax_above": 0.8, "spot_check": 0})
+    for tools in (["refund"], ["a", "b", "c"]):
+        for tool in tools:
+            yes = {"answer": "Yes", "proceed": True}
+            bring(12 // len(tools), "answer", choice=yes, tool=tool, args={}, risk="high")
+        [suggestion] = learned(as_admin)
+        act(as_admin, suggestion, "accept")
+
+    [through] = bring(1, risk="high")
+    assert through.why == "learned rule for refund by agent"
+    workflow.give_feedback(through.id, "needed_review", by=reviewer)
+
+    assert statuses(as_admin) == ["suspended", "suspended"]
+    assert as_agent.submit(tool="refund", risk="high")["pattern"] == "question"
+
+
 def test_an_accepted_suggestion_follows_the_policy_through_import_and_restore(level, as_admin):
     act(as_admin, level, "accept")
     accepted = store.current().policy
