@@ -11,6 +11,12 @@ from reviews.policy.starter import READ_ONLY_COMMANDS
 
 _TOOL_WORDS = {"bash", "sh", "zsh", "shell", "terminal", "powershell", "pwsh", "cmd", "command", "commands"}
 _TOOL_WORDS |= {"exec", "subprocess", "ssh", "script", "eval", "repl", "interpreter", "python", "sql"}
+_TOOL_WORDS |= {"cli", "ipython", "javascript", "psql"}
+# These say so only as the whole name: `run_payroll`, `check_code` and `git_log` are ordinary tools.
+_WHOLE_NAME = re.compile(
+    r"(?:run|execute|evaluate|spawn)(?: (?:code|query|program|process|cell|js))?"
+    r"|code (?:execution|executor|runner)|system|git|docker|kubectl|npm|curl"
+)
 _ARGUMENT_WORDS = {"command", "commands", "cmd", "cmdline", "argv", "script", "shell", "sql"}
 _STARTS_LIKE_A_COMMAND = re.compile(
     r"(?:ls|pwd|pytest)$"
@@ -29,13 +35,17 @@ def command_argument(tool: str, verdicts: Sequence[Verdict]) -> str | None:
     )
     words = words_of(tool)
     # An editor's `command` is one of a few verbs, such as "view".
-    names = set() if "editor" in words else {name for verdict in verdicts for name in verdict.call.args}
+    names = set() if "editor" in words else _argument_names(verdicts)
     named = sorted(name for name in names if _ARGUMENT_WORDS.intersection(words_of(name)[-1:]))
     if named:
         return named[0] if len(named) == 1 else ""
     if lines and 2 * max(lines.values()) >= len(verdicts):
         return lines.most_common(1)[0][0]
-    return "" if _TOOL_WORDS.intersection(words) else None
+    return "" if _TOOL_WORDS.intersection(words) or _WHOLE_NAME.fullmatch(" ".join(words)) else None
+
+
+def _argument_names(verdicts: Sequence[Verdict]) -> set[str]:
+    return {name for verdict in verdicts for name in (*verdict.call.args, *verdict.arguments.paths)}
 
 
 def prefixes_in(verdict: Verdict, argument: str) -> frozenset[str]:

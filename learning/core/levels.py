@@ -38,7 +38,11 @@ def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Pr
             f"People approved {tally.approved} of {tally.samples} {change.level}-risk actions "
             f"({percent(tally.rate)}), so a question may do in place of a full review."
         )
-        return Proposal(change, verdicts, reason)
+        warning = (
+            f"Accepting it starts the evidence afresh for every tool rated {change.level}, "
+            "so look first at rules for single tools, which can spare more."
+        )
+        return Proposal(change, verdicts, reason, warning)
     if not tally.clears_the_bar(policy) or tally.tools < LEAST_TOOLS:
         return None
     if _hides_a_bad_tool(policy, verdicts) or (tally.failures and _has_a_suspension(policy, change.level)):

@@ -112,12 +112,26 @@ def test_a_shell_is_let_through_only_for_read_only_commands_that_were_approved(t
 
 @pytest.mark.parametrize(
     ("tool", "args"),
-    [("bash", {"command": "make"}), ("shell", {"command": ["ls"]}), ("run_sql", {"q": "select"})],
+    [
+        ("bash", {"command": "make"}),
+        ("shell", {"command": ["ls"]}),
+        ("run_sql", {"q": "select"}),
+        ("runCode", {"code": "print()"}),
+        ("execute", {"input": "make"}),
+        ("run", {"args": ["ls"]}),
+        ("git", {"args": "status"}),
+        ("sandbox", {"job": {"command": "make"}}),
+    ],
 )
 def test_a_tool_that_runs_what_it_is_given_is_never_let_through_whole(tool, args):
     assessment = judge(Desk(), [args] * 200, tool=tool).assess()
     assert assessment.proposals == []
     assert assessment.standings[0].needed is None
+
+
+@pytest.mark.parametrize("tool", ["run_payroll", "check_code", "git_log"])
+def test_a_name_that_only_resembles_a_shells_is_an_ordinary_tool(tool):
+    assert passes(learned_from([{}] * 52, tool=tool), {}, tool=tool)
 
 
 def test_a_second_rule_never_overlaps_the_first_so_a_suspension_stops_the_call():
