@@ -200,6 +200,8 @@ def _lifetime(request: Result) -> float | None:
 
 def _poll(result: Result, deadline: Deadline) -> Flow[Result]:
     """Returns the request, still pending if the deadline came first."""
+    if result.pending:
+        log.info("Waiting for a person: %s", result.url)
     with contextlib.suppress(Unreachable):
         while result.pending and deadline.left:
             seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.left)))

@@ -148,8 +148,15 @@ def test_missing_settings_are_denied():
     assert "HITL_URL" in denial(hook(event()))
 
 
-def test_a_mistyped_option_blocks():
-    assert hook(event(), "--risk=Bash=hihg").finish().returncode == 2
+@pytest.mark.parametrize(("option", "named"), [("--risk=Bash=hihg", "hihg"), ("--time-limt=60", "limt")])
+def test_a_mistyped_option_is_denied_and_named(option, named):
+    assert named in denial(hook(event(), option))
+
+
+def test_a_mistyped_option_prints_no_settings():
+    done = hitl_agent("claude-hook", "--print-settings", "--risk=Bash=hihg").finish()
+
+    assert (done.returncode, done.stdout) == (2, "")
 
 
 def test_the_printed_settings_work_and_block_once_the_program_is_gone(desk):

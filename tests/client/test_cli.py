@@ -35,10 +35,11 @@ def test_run_starts_an_edit_as_the_shell_text_that_the_reviewer_wrote(desk, made
 
 def test_run_exits_77_when_refused(desk, made):
     agent = hitl_agent("run", "--", "touch", made)
-    desk.decide("reject", comment="Not on a Friday.")
+    request = desk.decide("reject", comment="Not on a Friday.")
 
     done = agent.finish()
     assert (done.returncode, made.exists()) == (77, False)
+    assert f"Waiting for a person: {request['url']}" in done.stderr
     assert "Not on a Friday." in done.stderr
 
 

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
+from typing import NoReturn
 
 from ..errors import HitlError, NotApproved, Unreachable
 from . import ask, claude_hook, doctor, flags, mcp_proxy, run
@@ -21,11 +22,18 @@ exit codes:
   {REFUSED}   not approved: rejected, blocked, expired, done by hand, or already run
   {UNREACHABLE}   the server could not be reached
   {MISCONFIGURED}   the address, the token or the request is wrong
+  2    an option is mistyped
 """
 
 
+class _HookParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        claude_hook.deny_bad_options(message)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+    words = sys.argv[1:] if argv is None else argv
+    parser = (_HookParser if claude_hook.owes_a_verdict(words) else argparse.ArgumentParser)(
         prog="hitl-agent",
         description=__doc__,
         epilog=EPILOG,
@@ -34,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (run, ask, flags, claude_hook, mcp_proxy, doctor):
         module.register(commands)
-    options = parser.parse_args(argv)
+    options = parser.parse_args(words)
     logging.basicConfig(format="hitl-agent: %(message)s")
     # As exceptions, these let a waiting request be withdrawn on the way out.
     for name in ("SIGTERM", "SIGHUP"):

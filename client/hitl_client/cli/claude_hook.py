@@ -12,6 +12,7 @@ import os
 import shlex
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._exchange import Deadline
@@ -19,7 +20,7 @@ from .._gate import describe, notice_of, rate, same_json
 from ..client import Client
 from ..errors import HitlError
 from ..result import Result
-from .common import Commands, add_retry_for, add_tool_risks
+from .common import Commands, add_retry_for, add_tool_risks, say
 
 Verdict = dict[str, Any]
 
@@ -31,6 +32,8 @@ SAFE_TOOLS = frozenset(
 SHORTEST_LIMIT = 5
 # The one exit code that stops a call.
 BLOCK = 2
+
+_SPEAKING = threading.Lock()
 
 
 def register(commands: Commands) -> None:
@@ -56,6 +59,27 @@ def _time_limit(text: str) -> int:
     return int(text)
 
 
+def owes_a_verdict(words: Sequence[str]) -> bool:
+    """Whether this command line runs the hook itself. Told without parsing, since parsing may fail."""
+    return "claude-hook" in words[:1] and not any(word.startswith("--print") for word in words)
+
+
+def deny_bad_options(cause: str) -> NoReturn:
+    say(cause)
+    _answer(_deny(f"The tool was not run: the command of the Needs You hook is mistyped: {cause}"))
+
+
+def _answer(verdict: Verdict | None) -> NoReturn:
+    _SPEAKING.acquire()  # Never released: there is one answer, and then the process ends.
+    try:
+        if verdict is not None:
+            output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
+            print(json.dumps(output), flush=True)
+        os._exit(0)
+    finally:
+        os._exit(BLOCK)
+
+
 def main(options: argparse.Namespace) -> int:
     if options.print_settings:
         print(json.dumps(settings(options), indent=2))
@@ -63,26 +87,14 @@ def main(options: argparse.Namespace) -> int:
     # The margin pays for starting Python; the wait ends a margin earlier still, to leave time to withdraw.
     margin = min(10.0, options.time_limit * 0.3)
     deadline = Deadline.after(options.time_limit - 2 * margin)
-    speaking = threading.Lock()
-
-    def answer(verdict: Verdict | None) -> NoReturn:
-        speaking.acquire()  # Never released: there is one answer, and then the process ends.
-        try:
-            if verdict is not None:
-                output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
-                print(json.dumps(output), flush=True)
-            os._exit(0)
-        finally:
-            os._exit(BLOCK)
-
     too_late = _deny("No decision came within the hook's time limit, so the tool was not run.")
-    threading.Timer(options.time_limit - margin, answer, [too_late]).start()
+    threading.Timer(options.time_limit - margin, _answer, [too_late]).start()
     try:
         verdict = _judge(json.loads(sys.stdin.buffer.read()), options, deadline)
     except BaseException as error:
         cause = str(error) if isinstance(error, HitlError) else describe(error)
         verdict = _deny(f"The tool was not run: it needs approval, and asking for it failed. {cause}")
-    answer(verdict)
+    _answer(verdict)
 
 
 def settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import math
 import sys
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .._exchange import log
 from ..client import Client
 
 if TYPE_CHECKING:
@@ -75,4 +77,6 @@ def add_waiting(parser: argparse.ArgumentParser) -> None:
 
 
 def client_for(options: argparse.Namespace) -> Client:
+    """For the commands that wait. They say so, or they would seem to hang."""
+    log.setLevel(logging.INFO)
     return Client(session=options.session, retry_for=options.retry_for)
