@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import lru_cache
 
 from celery import shared_task
@@ -5,6 +6,7 @@ from django.utils import timezone
 
 from audit.models import Entry
 from learning import running, settling
+from reviews.errors import Refused
 from reviews.policy.store import POLICY_CHANGED
 from reviews.workflow import events
 
@@ -17,7 +19,8 @@ def learn() -> None:
     newest = [
         Entry.objects.filter(type=kind.name).order_by("-seq").values_list("hash").first() for kind in _NEWS
     ]
-    _learn_once_for(timezone.now().date(), *newest)
+    with suppress(Refused):  # overtaken by an admin's changes, which are news for the next run
+        _learn_once_for(timezone.now().date(), *newest)
 
 
 @lru_cache(maxsize=1)

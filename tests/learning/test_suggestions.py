@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from audit.trail import COMMAND_LINE
 from hitl_site.celery import app
+from learning import tasks
 from learning.models import Progress
 from learning.running import learn
 from reviews import workflow
@@ -88,6 +89,20 @@ def test_beat_runs_the_learner_whenever_there_is_news(bring, as_admin, django_as
         scheduled()
     bring(1, "approve", risk="high")
     scheduled()
+    assert statuses(as_admin) == ["open"]
+
+
+def test_a_scheduled_run_that_admins_keep_overtaking_leaves_it_to_the_next(bring, as_admin, monkeypatch):
+    def save_meanwhile(now):
+        set_policy(timeout=store.current().policy.timeout + 1)
+        return []
+
+    bring(10, "approve", risk="high")
+    with monkeypatch.context() as patched:
+        patched.setattr("learning.evidence.repairs", save_meanwhile)
+        tasks.learn()
+    assert statuses(as_admin) == []
+    tasks.learn()
     assert statuses(as_admin) == ["open"]
 
 
