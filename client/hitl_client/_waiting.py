@@ -28,7 +28,7 @@ def review(
     defaults: Defaults,
     /,
     tool: str,
-    args: Mapping[str, Any] | None = None,
+    args: Mapping[str, Any] | str | None = None,
     *,
     max_wait: float | None = None,
     **options: Unpack[ActionOptions],
@@ -46,7 +46,7 @@ def require(
     defaults: Defaults,
     /,
     tool: str,
-    args: Mapping[str, Any] | None = None,
+    args: Mapping[str, Any] | str | None = None,
     *,
     max_wait: float | None = None,
     **options: Unpack[ActionOptions],
@@ -137,12 +137,14 @@ def wait_all(
 def _authorise(
     defaults: Defaults,
     tool: str,
-    args: Mapping[str, Any] | None,
+    args: Mapping[str, Any] | str | None,
     max_wait: float | None,
     options: ActionOptions,
 ) -> Flow[Result]:
     deadline = Deadline.after(max_wait)
-    result = yield from _settle(defaults, {"tool": tool, "args": dict(args or {}), **options}, deadline)
+    # Models give their arguments as JSON text, which the server reads as it is.
+    sent = args if isinstance(args, str) else dict(args or {})
+    result = yield from _settle(defaults, {"tool": tool, "args": sent, **options}, deadline)
     if not result:
         raise NotApproved(result.message, result.status, result)
     return (yield from spend(defaults, result, deadline.at_least(GRACE_SECONDS)))

@@ -149,6 +149,8 @@ class StandIn:
         return [each for each in self._stored.values() if (each["key"], each.get("session")) == scope]
 
     def _submit(self, body: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(body.get("args"), str):
+            body = {**body, "args": json.loads(body["args"])}
         asked = [body.get("tool"), body.get("args", {}), body.get("question"), body.get("handoff")]
         for earlier in self._with_key(body):
             if not same_json(earlier["asked"], asked):

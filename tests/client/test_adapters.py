@@ -59,6 +59,8 @@ def test_parallel_calls_each_get_their_own_ending(build, runs, desk, session):
     assert runs == []
     with pytest.raises(AssertionError, match="invalid"):
         desk.decide("edit", asked["B"], args={"order": "B", "amount": "lots"})
+    with pytest.raises(AssertionError, match="invalid"):
+        desk.decide("edit", asked["B"], args={"order": "B", "amount": 480, "amout": 50})
     done = desk.decide("done", asked["D"], answer="Paid in cash.")
     rejected = desk.decide("reject", asked["C"], comment="Wrong customer.")
     edited = desk.decide("edit", asked["B"], args={"order": "B", "amount": 50})

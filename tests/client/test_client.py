@@ -33,6 +33,10 @@ def test_both_clients_have_the_same_methods():
     assert {**methods(AsyncClient), "close": Client.close} == methods(Client)
 
 
+def test_arguments_may_be_the_json_text_that_a_model_gave(desk):
+    assert Client().review("look_up", '{"order": "A"}', risk="safe").args == {"order": "A"}
+
+
 def test_an_edit_comes_back_claimed_with_every_field_of_the_api(either, desk):
     waiting = in_background(either.review, "refund", {"amount": 480}, risk="high", timeout=600)
     desk.decide("edit", args={"amount": 50}, comment="Only shipping.")

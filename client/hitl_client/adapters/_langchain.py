@@ -80,7 +80,9 @@ def _schema(tool: BaseTool | None) -> dict[str, Any] | None:
     schema: Any = tool.tool_call_schema if tool else None
     if schema is None or isinstance(schema, dict):
         return schema
-    return dict(schema.model_json_schema() if hasattr(schema, "model_json_schema") else schema.schema())
+    made = schema.model_json_schema() if hasattr(schema, "model_json_schema") else schema.schema()
+    # LangChain drops a name that the tool does not take, so a misspelt edit would run with the default.
+    return {"additionalProperties": False, **made}
 
 
 def _as_approved(request: ToolCallRequest, attempt: Attempt) -> ToolCallRequest:
