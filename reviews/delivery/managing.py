@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audit.trail import Actor, event_type, record
 from audit.writing import write_transaction
-from reviews.delivery import outbox, outcomes
+from reviews.delivery import outbox, outcomes, pruning
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice, SlackMember
@@ -50,6 +50,7 @@ def save(
 def remove(destination: Destination, *, by: Actor) -> None:
     if destination.type == COMMAND:
         raise Refused("conflict", "To remove the command, unset HITL_NOTIFY_COMMAND.")
+    pruning.empty_log(destination)
     with write_transaction():
         outcomes.forget_failures(destination)
         record(REMOVED, by=by, name=destination.name, destination_type=destination.type)

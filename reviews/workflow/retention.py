@@ -1,4 +1,4 @@
-"""Erasing what old requests held. Their rows and their audit entries stay."""
+"""Erasing what old requests held, and old deliveries. The requests' rows and their audit entries stay."""
 
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -11,6 +11,7 @@ from audit import trail
 from audit.reading import batches
 from audit.trail import Actor, event_type
 from audit.writing import write_transaction
+from reviews.delivery import pruning
 from reviews.models import Request, Screenshot
 from reviews.models.requests import CONTENT_FIELDS
 
@@ -21,22 +22,25 @@ _AT_A_TIME = 100  # others get the write lock in between
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def erase_old() -> int:
-    """Erase requests closed more than HITL_RETENTION_DAYS ago, and return how many."""
+def erase_old() -> None:
+    _erase_requests()
+    pruning.prune()
+
+
+def _erase_requests() -> None:
     now = timezone.now()
     if not 0 < settings.RETENTION_DAYS <= (now - _EPOCH).days:
-        return 0
+        return
     due = Request.objects.filter(
         Q(proceed=False) | Q(claim_by__lt=now),  # while it can be claimed, its agent may need the arguments
         decided_at__lt=now - timedelta(days=settings.RETENTION_DAYS),
         erased_at=None,
     )
-    return sum(
-        _erase(due, [request.id for request in batch]) for batch in batches(due.only("id"), _AT_A_TIME)
-    )
+    for batch in batches(due.only("id"), _AT_A_TIME):
+        _erase(due, [request.id for request in batch])
 
 
-def _erase(due: QuerySet[Request], ids: list[UUID]) -> int:
+def _erase(due: QuerySet[Request], ids: list[UUID]) -> None:
     with write_transaction():
         still_due = due.filter(id__in=ids)  # another worker may have come first
         requests = list(still_due.select_related("agent").defer(*CONTENT_FIELDS))
@@ -50,4 +54,3 @@ def _erase(due: QuerySet[Request], ids: list[UUID]) -> int:
         )
         data = {"retention_days": settings.RETENTION_DAYS}
         trail.append([request.event(ERASED, by=RETENTION, data=data) for request in requests])
-    return len(requests)
