@@ -1,7 +1,7 @@
 """What an admin says about a destination, read the same way from a page and from the command line."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib.auth.models import Group
@@ -14,11 +14,11 @@ from reviews.models.words import Kind, Risk, Severity
 LONGEST_SECONDS = 30 * 86400
 
 
-def _groups() -> list[tuple[str, str]]:
-    return [
-        ("", "Any"),
-        *((name, name) for name in Group.objects.order_by("name").values_list("name", flat=True)),
-    ]
+def _groups(chosen: str) -> list[tuple[str, str]]:
+    names = {name: name for name in Group.objects.order_by("name").values_list("name", flat=True)}
+    if chosen:  # otherwise, once its group is removed, the next save would quietly let everything by
+        names.setdefault(chosen, f"{chosen} (removed)")
+    return [("", "Any"), *names.items()]
 
 
 class RoutingForm(forms.Form):
@@ -47,7 +47,7 @@ class RoutingForm(forms.Form):
     agents = forms.CharField(
         label="Agents", required=False, help_text="Names or globs, such as support-*, etl. Empty for all."
     )
-    group = forms.ChoiceField(label="Reviewer group", required=False, choices=_groups)
+    group = forms.ChoiceField(label="Reviewer group", required=False)
     only_waiting = forms.BooleanField(label="Leave out actions that went through", required=False)
     after = forms.IntegerField(
         label="After (seconds)",
@@ -69,6 +69,7 @@ class RoutingForm(forms.Form):
         initial = {name: getattr(destination, name) for name in self.base_fields}
         super().__init__(data, initial=initial | {"kinds": destination.kinds.split()}, label_suffix="")
         self._destination = destination
+        cast(forms.ChoiceField, self.fields["group"]).choices = _groups(destination.group)
         self.fields["name"].disabled = destination.name == COMMAND_NAME
 
     def clean_name(self) -> str:

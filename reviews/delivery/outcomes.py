@@ -13,6 +13,7 @@ from reviews.delivery import outbox
 from reviews.delivery.failure import NotSent
 from reviews.delivery.transports import transport_of
 from reviews.models import Alert, Destination, Notice, Request
+from reviews.models.delivery import NoticeQuerySet
 from reviews.models.words import Status
 from reviews.text.marks import one_line
 from reviews.text.masking import mask
@@ -47,6 +48,7 @@ def sent(destination: Destination, notice: Notice, receipt: str) -> None:
             notice.members.filter(status=Notice.Status.FOLDED).update(sent_at=now)
         if destination.failures:
             forget_failures(destination)
+        _drop_made_good(destination, notice)
         _call_again_later(destination, notice)
 
 
@@ -86,20 +88,35 @@ def _gap(attempts: int) -> timedelta:
     return timedelta(seconds=random.uniform(longest / 2, longest))
 
 
+def _calls_in(notice: Notice) -> NoticeQuerySet:
+    if notice.event == Event.DIGEST:
+        return notice.members.calls()
+    return Notice.objects.filter(pk=notice.pk) if notice.is_call else Notice.objects.none()
+
+
+def _history(destination: Destination, calls: NoticeQuerySet) -> list[Notice]:
+    """Every call to this destination about the same requests."""
+    # By request alone: given the destination too, SQLite would rather read that one's whole history.
+    everywhere = Notice.objects.calls().filter(request__in=calls.values("request"))
+    return [call for call in everywhere if call.destination_id == destination.pk]
+
+
+def _drop_made_good(destination: Destination, notice: Notice) -> None:
+    """An outage leaves a failure for each reminder or raise. Retried, they would all say the same again."""
+    arrived = _calls_in(notice)
+    if failures := [call for call in _history(destination, arrived) if call.is_troubled]:
+        said = {(call.request_id, call.event, call.place) for call in arrived}
+        repeats = [call.pk for call in failures if (call.request_id, call.event, call.place) in said]
+        Notice.objects.filter(pk__in=repeats).drop("Another attempt got through.")
+
+
 def _call_again_later(destination: Destination, notice: Notice) -> None:
     """Owe the next reminder for whatever this notice, or this digest, was about."""
     if not (destination.window and transport_of(destination).reminds):
         return
-    if notice.event == Event.DIGEST:
-        about = notice.members.calls()
-    elif notice.is_call:
-        about = Notice.objects.filter(pk=notice.pk)
-    else:
-        return
+    about = _calls_in(notice)
     waiting = {earlier.request_id: earlier for earlier in about.filter(request__status=Status.PENDING)}
-    # By request alone: given the destination too, SQLite would rather read that one's whole history.
-    history = Notice.objects.calls().filter(request__in=about.values("request"))
-    calls = [call for call in history if call.destination_id == destination.pk]
+    calls = _history(destination, about)
     told = {call.request_id for call in calls if call.sent_at}
     for call in calls:
         if call.status == Notice.Status.OWED:

@@ -2,12 +2,13 @@
 
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
 from reviews.delivery import outbox
 from reviews.delivery.filters import severity_rank
-from reviews.delivery.transports import transport_of
+from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import NoticeQuerySet
 from reviews.models.words import Kind, Status
@@ -38,6 +39,8 @@ def _only(notice: Notice) -> NoticeQuerySet:
 
 
 def _needless(destination: Destination, notice: Notice) -> str:
+    if destination.type == COMMAND and _command_was_unset(notice):
+        return "HITL_NOTIFY_COMMAND is no longer set."
     if notice.event == Event.CLOSED:
         return _needless_closing(destination, notice)
     if notice.event == Event.DIGEST and not notice.subject:
@@ -50,6 +53,11 @@ def _needless(destination: Destination, notice: Notice) -> str:
     if not notice.request.is_pending:
         return "" if is_news and transport_of(destination).hears_everything else outbox.SETTLED
     return "" if is_news or destination.window else "Reminders were switched off."
+
+
+def _command_was_unset(notice: Notice) -> bool:
+    # A worker of its own may lack the setting by a slip, so there a first notice fails where admins see it.
+    return not settings.NOTIFY_COMMAND.strip() and (not settings.REDIS_URL or notice.event == Event.REMINDER)
 
 
 def _needless_closing(destination: Destination, notice: Notice) -> str:

@@ -12,7 +12,7 @@ from reviews.delivery import managing, network, sending
 from reviews.delivery.lease import Lease
 from reviews.models import Alert, Notice
 from tests.reviews.delivery.fakes import Receiver
-from tests.reviews.delivery.helpers import add, ask, deliver, hitl_destination
+from tests.reviews.delivery.helpers import add, ask, deliver, hitl_destination, raise_flag
 
 
 @pytest.mark.parametrize("answer", [(500, "oops"), (503, ""), (429, ""), (408, ""), lambda call: None])
@@ -153,3 +153,18 @@ def test_a_request_opens_once_even_if_it_took_an_admins_retry(hook, as_agent, la
     deliver()
     later(1800)
     assert hook.types == ["opened", "reminder"]
+
+
+def test_retrying_the_failures_of_an_outage_tells_each_request_once(hook, as_agent, later):
+    hook.script = [(401, "")] * 100
+    ask(as_agent, timeout=86400)
+    for _ in range(3):
+        raise_flag(as_agent)
+    later(1800)
+    hook.script = []
+    assert managing.retry(Notice.objects.all()) == 6
+    deliver()
+    assert hook.types == ["opened", "opened"]
+    assert not Notice.objects.troubled().exists()
+    later(1800)
+    assert hook.types[2:] == ["reminder", "reminder"]

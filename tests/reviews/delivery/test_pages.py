@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.contrib.auth.models import Group
 from django.template.loader import render_to_string
 
 from reviews.delivery.transports import ADDABLE
@@ -110,3 +111,11 @@ def test_removing_a_destination_takes_its_log_and_digests_along(signed_in, slack
     later(5)
     signed_in.post(f"{slack.destination.get_absolute_url()}/remove")
     assert (Destination.objects.count(), Notice.objects.count(), Request.objects.count()) == (0, 0, 8)
+
+
+def test_a_filter_on_a_group_outlasts_the_group(connect, client, admin):
+    group = Group.objects.create(name="finance")
+    destination = connect(Receiver, group="finance").destination
+    group.delete()
+    client.force_login(admin)
+    assert '"finance" selected>finance (removed)<' in client.get(destination.get_absolute_url()).text

@@ -7,7 +7,7 @@ import pytest
 from reviews.delivery import programs
 from reviews.models import Alert, Destination, Notice
 from tests.reviews.delivery.fakes import Fake
-from tests.reviews.delivery.helpers import add, ask, hitl_destination, raise_flag
+from tests.reviews.delivery.helpers import add, ask, deliver, hitl_destination, raise_flag
 
 RECORDER = """
 import json, os, sys
@@ -37,12 +37,20 @@ def test_the_command_gets_three_arguments_and_three_variables_untouched_by_a_she
     assert variables[3] is None
 
 
-def test_the_command_is_never_stored_and_once_unset_does_nothing(runs, as_agent, settings):
+def test_the_command_is_never_stored_and_once_unset_does_nothing(runs, as_agent, settings, later):
     ask(as_agent)
     assert "python" not in str(Destination.objects.values().get())
     settings.NOTIFY_COMMAND = ""
     ask(as_agent)
+    later(1800)  # the first one's reminder
     assert (len(runs()), hitl_destination("list"), Alert.objects.count()) == (1, "", 0)
+
+
+def test_a_worker_that_lacks_the_command_says_so(runs, as_agent, settings):
+    as_agent.submit()
+    settings.NOTIFY_COMMAND, settings.REDIS_URL = "", "redis://never-dialled"
+    deliver()
+    assert "not set where the worker runs" in Alert.objects.get().text
 
 
 @pytest.mark.parametrize(
