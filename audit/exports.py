@@ -2,7 +2,7 @@
 
 import csv
 import io
-import unicodedata
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +27,11 @@ COLUMNS = (
     "data",
     "hash",
 )
+# Spreadsheets skip leading blanks, and some take full-width or small signs for the plain ones.
+_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20\ufe66\ufe62\ufe63\ufe6b]"
+_FORMULA = re.compile(rf"[\t\r\n]|\s*{_SIGN}")
+# One that is set to split at semicolons or tabs ignores our quotes, and begins cells inside ours.
+_INNER_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?=(?:"|[^\S\t\r\n])*{_SIGN})')
 
 
 def _json_lines(entries: Sequence[Entry]) -> str:
@@ -45,10 +50,8 @@ def _csv(rows: Iterable[Sequence[str]]) -> str:
 
 def _cell(entry: Entry, column: str) -> str:
     text = iso(entry.at) if column == "at" else str(getattr(entry, column) or "")
-    # Spreadsheets skip leading blanks, and some take full-width signs for the plain ones.
-    first = unicodedata.normalize("NFKC", text.lstrip()[:1])
-    is_formula = first in ("=", "+", "-", "@") or text.startswith(("\t", "\r", "\n"))
-    return f"'{text}" if is_formula else text
+    guard = "'" if _FORMULA.match(text) else ""
+    return guard + _INNER_FORMULA.sub("'", text)
 
 
 @dataclass(frozen=True)

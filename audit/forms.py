@@ -1,5 +1,5 @@
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.db.models import QuerySet
@@ -32,6 +32,12 @@ class Filters(forms.Form):
         # An old entry may be of a type that this release no longer writes.
         names = sorted({*TYPES, self.data.get("type") or ""} - {""})
         self.fields["type"].widget.choices = [("", "Any"), *((name, name) for name in names)]
+
+    def clean_until(self) -> date | None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data["until"]
+        if since and until and until < since:
+            raise forms.ValidationError("The last day is before the first.")
+        return cast(date | None, until)
 
     def entries(self) -> QuerySet[Entry]:
         chosen = dict(self.cleaned_data)

@@ -58,7 +58,7 @@ class Stored:
             as_decided["edited arguments"] = request.digest(request.edited_args_json)
             if request.kind != Kind.FLAG:
                 as_created["question or background"] = request.digest(request.asked_json)
-        is_closed = not request.is_pending or request.decided_at is not None
+        is_closed = not request.is_pending or bool(request.decided_at or request.edited_args_json)
         reached = [True, is_closed, bool(request.claim), is_erased]
         return cls(request.id, as_created, as_decided, dict(zip(_STAGES, reached, strict=True)))
 

@@ -1,12 +1,13 @@
 import csv
 import html
 import io
+import os
 import re
 from datetime import UTC, datetime
 
 import pytest
 import time_machine
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 from audit.models import Entry
 from audit.trail import Actor, Event, EventType, append
@@ -68,6 +69,19 @@ def test_a_bad_filter_is_explained_and_exports_nothing(page, audit):
     assert page(before="9" * 30).status_code == 200
     with pytest.raises(CommandError, match="--since: Enter a date"):
         audit("export", "--since", "yesterday")
+    with pytest.raises(CommandError, match="--until: The last day is before the first"):
+        audit("export", "--since", "2026-02-01", "--until", "2026-01-31")
+
+
+def test_an_export_that_is_empty_or_cut_short_says_so(audit, capsys):
+    assert audit("export", "--type", "request.decide") == ""
+    assert "No entry matches" in capsys.readouterr().err
+    append([Event(NOTED, ROBOT, {})])
+    reader, writer = os.pipe()
+    with open(reader, "w") as unwritable, pytest.raises(CommandError, match="The export is incomplete"):
+        call_command("audit", "export", stdout=unwritable)
+    with open(writer, "w") as nobody_reads:
+        call_command("audit", "export", stdout=nobody_reads)
 
 
 def test_what_an_agent_wrote_stays_text_on_the_page(page, as_agent):
@@ -78,9 +92,17 @@ def test_what_an_agent_wrote_stays_text_on_the_page(page, as_agent):
 
 
 def test_no_cell_of_the_csv_is_a_formula(audit):
-    formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\uff1d1"]
+    formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", "  =1", "\uff1d1"]
     append(Event(NOTED, Actor("agent", text), {}, session=text) for text in [*formulas, 'a,"b"\nc'])
     rows = list(csv.DictReader(io.StringIO(audit("export", "--format", "csv"), newline="")))
     expected = [*(f"'{text}" for text in formulas), 'a,"b"\nc']
     assert [row["session"] for row in rows] == [row["actor_name"] for row in rows] == expected
     assert rows[-1]["hash"] == Entry.objects.latest("seq").hash
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_nor_is_one_for_a_spreadsheet_that_splits_at_something_else(audit, separator):
+    texts = ["a;=1+1;", "a\t=1", "a\n=1", "a\r @b", 'a;"=1', "\t=1"]
+    append(Event(NOTED, ROBOT, {"tool": text}, session=text) for text in texts)
+    rows = csv.reader(io.StringIO(audit("export", "--format", "csv"), newline=""), delimiter=separator)
+    assert [cell for row in rows for cell in row if cell.lstrip().startswith(("=", "@"))] == []

@@ -135,6 +135,7 @@ def test_reordered_entries_are_named(audit, unguarded):
         ("waiting", {"args_json": '{"amount":4800}'}, "in its arguments"),
         ("waiting", {"tool": "drop_table"}, "in its tool"),
         ("waiting", {"status": "approved", "proceed": True}, "should have a request.decided entry"),
+        ("waiting", {"edited_args_json": '{"amount":4800}'}, "should have a request.decided entry"),
         ("waiting", {"args_json": "", "erased_at": timezone.now()}, "should have a request.erased entry"),
         ("waiting", {"args_json": "{}", "erased_at": timezone.now()}, "in its arguments"),
         ("edited", {"edited_args_json": '{"amount":49}'}, "in its edited arguments"),
