@@ -12,11 +12,16 @@ from tests.support.server import Server
 from tests.support.services import Postgres
 
 AWKWARD = b'{"z":9007199254740993,"a":480.00,"nul":"\\u0000","text":"\xf0\x9f\x90\x8d"}'
-SIGN_IN = """
+# What COPY, SQL or JSON Lines would read as something else. So many in one batch are written with COPY.
+ODD = ["a\tb", "\\N", "\\t \\\\", "a\n\\.\r\n", "%s 'a' \"b\"", "日本語 עברית 🐍", "\x01\x0b\x7f\u2028\u202e"]
+SET_UP = """
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.auth.models import Group, User
 Group.objects.create(name="finance").user_set.add(User.objects.get(username="reviewer"))
 SessionStore().create()
+from django.core.management import call_command
+switched_off = ["--set=enabled=off", "--set=routing_key=" + "R" * 32]
+call_command("destination", "add", "pager", "--type=pagerduty", *switched_off)
 """
 
 
@@ -29,6 +34,23 @@ def write(path, items):
     return path
 
 
+def post_odd_text(agent):
+    """The requests as the server first returned them, before it read any from its database."""
+    batch = [
+        {"tool": text, "session": text, "key": text, "correlation": {text: text}, "risk": "safe"}
+        | {"args": {f"{text}\0": f"\0{text}"}, "summary": f"{text}\0"}
+        for text in ODD
+    ]
+    posted = agent.post("/requests/batch", json={"requests": batch}).json()["requests"]
+    for name in ("tool", "session", "correlation", "args"):
+        assert [request[name] for request in posted] == [sent[name] for sent in batch]
+    return posted
+
+
+def read_again(agent, requests):
+    return [agent.get(f"/requests/{request['id']}").json() for request in requests]
+
+
 def on_sqlite(folder):
     return Server(folder, HITL_DATABASE_URL="")
 
@@ -39,9 +61,10 @@ def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
     server = on_sqlite(folder).cast().start()
     try:
-        server.shell(SIGN_IN)
+        server.shell(SET_UP)
         agent, reviewer = server.api("agent"), server.api("reviewer")
         action = agent.post("/requests", content=b'{"tool":"refund","args":%b}' % AWKWARD).json()
+        odd = post_odd_text(agent)
         handoff = agent.post("/requests", json={"handoff": handoff_with_screenshot()}).json()
         typed = {"decision": "done", "steps": [{"type": "type", "text": "hunter2", "secret": True}]}
         reviewer.post(f"/requests/{handoff['id']}/decision", json=typed).raise_for_status()
@@ -63,7 +86,8 @@ def original(tmp_path_factory):
             posting.result()
     finally:
         server.close()
-    return SimpleNamespace(server=server, file=folder / "hitl.backup", checkpoint=checkpoint, action=action)
+    file = folder / "hitl.backup"
+    return SimpleNamespace(server=server, file=file, checkpoint=checkpoint, action=action, odd=odd)
 
 
 def test_the_file_is_private_and_holds_nothing_to_sign_in_with(original):
@@ -81,10 +105,11 @@ def test_the_file_is_private_and_holds_nothing_to_sign_in_with(original):
         assert secret not in text
 
 
-def test_a_backup_taken_while_serving_moves_to_postgresql_under_another_key(original, tmp_path):
+def test_a_backup_taken_while_serving_moves_to_postgresql_and_back_with_its_text_exact(original, tmp_path):
     with Postgres() as postgres:
-        moved = Server(tmp_path, HITL_DATABASE_URL=postgres.url, HITL_SECRET_KEY="another key")
-        moved.hitl("restore", original.file)
+        elsewhere = {"HITL_SECRET_KEY": "another key", "HITL_BASE_URL": original.server.url}
+        moved = Server(tmp_path, HITL_DATABASE_URL=postgres.url, **elsewhere)
+        assert "no notice can go to: pager." in moved.hitl("restore", original.file).stdout
         moved.hitl("backup", tmp_path / "again")
         assert lines(tmp_path / "again")[1:] == lines(original.file)[1:]
 
@@ -98,9 +123,17 @@ def test_a_backup_taken_while_serving_moves_to_postgresql_under_another_key(orig
             assert AWKWARD in approved.content
             assert approved.json()["created_at"] == original.action["created_at"]
             assert moved.api("newcomer").post("/requests", json={"tool": "look"}).status_code == 201
+            assert read_again(moved.api("agent"), original.odd) == original.odd
+            copied = post_odd_text(moved.api("newcomer"))
+            assert read_again(moved.api("newcomer"), copied) == copied
         finally:
             moved.close()
         assert "agrees with" in moved.hitl("audit", "verify", "--checkpoint", original.checkpoint).stdout
+        moved.hitl("backup", tmp_path / "from-postgresql")
+
+    back = on_sqlite(tmp_path / "back")
+    back.hitl("restore", tmp_path / "from-postgresql")
+    assert "intact" in back.hitl("audit", "verify").stdout  # which holds each row's text to its entry
 
 
 def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, tmp_path):

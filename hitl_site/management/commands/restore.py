@@ -6,6 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from hitl_site.backup.archive import BackupError
 from hitl_site.backup.restoring import restore
 from hitl_site.management.base import HitlCommand
+from reviews.models import Destination
 
 
 class Command(HitlCommand):
@@ -22,3 +23,8 @@ class Command(HitlCommand):
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         self.stdout.write(f"Restored {rows:,} rows. Check them with `hitl audit verify`.")
+        if locked := [row.name for row in Destination.objects.order_by("name") if row.credentials is None]:
+            self.stdout.write(
+                f"The secret key is another one, so no notice can go to: {', '.join(locked)}. "
+                "Set HITL_SECRET_KEY to the old key, or enter their credentials again."
+            )
