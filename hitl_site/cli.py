@@ -24,6 +24,8 @@ def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if command == "--version":
         return print(version("needs-you"))
+    if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv[1:])):
+        sys.exit("hitl: An argument is not UTF-8. Check it, and the terminal's encoding.")
     throwaway = _use_throwaway_folder() if command == "demo" else None
     try:
         _run(command)

@@ -1,5 +1,6 @@
 """Routes that read across requests."""
 
+from django.conf import settings
 from django.http import HttpResponse
 from ninja import Query, Router
 
@@ -9,7 +10,7 @@ from reviews.api.auth import ANYONE, PERSON, AnyCall, PersonCall
 from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import AuditEntry, AuditQuery, Caller, NeedsYou
-from reviews.live.needs_you import GROUPS, Audience, tally
+from reviews.live.needs_you import GROUPS, Audience, alerts, tally
 from reviews.models import Agent
 from reviews.models.people import role_of
 from reviews.representation import for_person
@@ -33,7 +34,8 @@ def needs_you(request: PersonCall) -> HttpResponse:
         for name, count in counted.groups.items()
         if count
     ]
-    return json_response({"count": counted.count, "groups": groups})
+    to_mend = [{"text": alert.text, "url": settings.BASE_URL + alert.path} for alert in alerts(audience)]
+    return json_response({"count": counted.count, "groups": groups, "alerts": to_mend})
 
 
 @router.get("/audit", auth=PERSON, response={200: Page[AuditEntry], **PROBLEMS})

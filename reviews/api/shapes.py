@@ -91,9 +91,15 @@ class Group(BaseModel):
     items: list[RequestOut]
 
 
+class AlertOut(BaseModel):
+    text: str
+    url: str
+
+
 class NeedsYou(BaseModel):
     count: int
     groups: list[Group]
+    alerts: list[AlertOut] = Field(description="For admins: failing destinations and suspended rules.")
 
 
 class Caller(BaseModel):

@@ -1,6 +1,5 @@
 """Hiding secrets from people: in pages, the audit trail, notifications and logs."""
 
-import logging
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -148,8 +147,3 @@ def _as_text(secret: Any) -> str:
 def mask(text: str) -> str:
     """For text that belongs to no request."""
     return Masker().text(text)
-
-
-class MaskingFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return mask(super().format(record))

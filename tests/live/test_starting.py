@@ -45,6 +45,11 @@ def test_a_bad_setting_gives_one_line_with_the_mend(tmp_path, settings, mend):
     assert stopped.returncode == 1 and mend in line and "hunter22" not in line
 
 
+def test_an_argument_that_is_not_utf_8_gives_one_line(tmp_path):
+    [line] = Server(tmp_path).hitl("destination", "remove", "caf\udce9", check=False).stderr.splitlines()
+    assert "not UTF-8" in line
+
+
 def test_a_taken_port_gives_one_line_with_the_mend(server):
     [line] = server.hitl("serve", "--port", server.port, check=False).stderr.splitlines()
     assert "another --port" in line

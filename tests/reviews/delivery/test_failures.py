@@ -28,12 +28,15 @@ def test_a_passing_error_is_retried_within_ten_seconds_under_the_same_id(hook, a
 
 
 @pytest.mark.parametrize("status", [302, 307, 400, 404, 410])
-def test_any_other_error_is_final_and_on_the_admins_strip(hook, as_agent, later, status):
+def test_any_other_error_is_final_and_on_the_admins_strip(
+    hook, as_agent, as_admin, as_reviewer, later, status
+):
     hook.script = [(status, "", {"Location": f"{hook.url}/elsewhere"})]
     ask(as_agent)
     later(600)
     assert len(hook.calls) == 1
-    assert f"HTTP {status}" in Alert.objects.get().text
+    assert f"HTTP {status}" in as_admin.get("/needs-you").json()["alerts"][0]["text"]
+    assert as_reviewer.get("/needs-you").json()["alerts"] == []
 
     assert managing.retry(Notice.objects.all()) == 1
     deliver()

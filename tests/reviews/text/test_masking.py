@@ -1,11 +1,9 @@
-import logging
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviews.text import exact_json
-from reviews.text.masking import Masker, MaskingFormatter, mask
+from reviews.text.masking import Masker, mask
 
 BODY = "A1b2C3d4" * 5
 
@@ -47,11 +45,6 @@ def test_ordinary_values_stay_readable():
 @pytest.mark.parametrize("start", ["Bearer abc123abc", "TOKEN=abc123abc", "-----BEGIN PRIVATE KEY-----\n"])
 def test_a_mask_cannot_swallow_a_command(start):
     assert "rm -rf /srv" in mask(f"{start}$(rm -rf /srv)\n-----END PRIVATE KEY-----")
-
-
-def test_logs_are_masked():
-    record = logging.makeLogRecord({"msg": "cannot reach %s", "args": (f"redis://:{BODY}@host",)})
-    assert MaskingFormatter().format(record) == "cannot reach redis://:[masked:1]@host"
 
 
 words = st.sampled_from(
