@@ -1,9 +1,9 @@
-FROM python:3.13-slim AS build
+FROM python:3.11-slim AS build
 RUN python -m venv /opt/hitl
 COPY . /source
-RUN /opt/hitl/bin/pip install --no-cache-dir "/source[apprise]"
+RUN /opt/hitl/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[apprise]"
 
-FROM python:3.13-slim
+FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home hitl && install -d -o hitl -m 700 /data
 COPY --from=build /opt/hitl /opt/hitl
 ENV PATH=/opt/hitl/bin:$PATH HITL_DATA_DIR=/data PYTHONUNBUFFERED=1
