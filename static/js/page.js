@@ -51,6 +51,16 @@
     document.addEventListener(name, ({ detail }) => show(detail.elt, NO_ANSWER));
   }
 
+  // For what a script fetches by itself.
+  document.addEventListener("unanswered", ({ target }) => show(target, "The server did not answer. Try again."));
+
+  // A lapsed sign-in is answered with the sign-in page, which must not land inside this one.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (new URL(detail.xhr.responseURL).pathname !== "/login") return;
+    detail.shouldSwap = false;
+    location.reload();
+  });
+
   function show(source, text) {
     failedSource = source;
     toast.hidden = false;
@@ -61,10 +71,13 @@
   document.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.elt === failedSource) toast.hidden = true;
   });
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target === failedSource) toast.hidden = true;
+  });
   toast.querySelector("button").addEventListener("click", () => (toast.hidden = true));
 
   // On a phone these bars scroll sideways.
-  for (const link of document.querySelectorAll(":is(.site-nav, .tabs) > [aria-current]")) {
+  for (const link of document.querySelectorAll(":is(.site-nav, .side-nav, .tabs) > [aria-current]")) {
     const bar = link.parentElement;
     bar.scrollLeft = link.offsetLeft - (bar.clientWidth - link.clientWidth) / 2;
   }

@@ -56,7 +56,14 @@
     revision = null; // after any gap, everything is read again
     setState("down");
     if (event?.code === SIGNED_OUT) return location.reload();
+    if (failures) reloadIfSignedOut();
     retry = setTimeout(connect, Math.min(500 * 2 ** failures++, 4000) * (0.75 + Math.random() / 2));
+  }
+
+  // A refused handshake does not say why, and a sign-in can lapse while a laptop sleeps.
+  async function reloadIfSignedOut() {
+    const answer = await fetch("/account", { redirect: "manual" }).catch(() => {});
+    if (answer?.type === "opaqueredirect") location.reload();
   }
 
   function connect() {

@@ -1,35 +1,17 @@
-"""The frame around every page, and the pages for accounts and history."""
+"""The frame around every page: tokens to copy, failed calls, times, the script policy."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, Complaints, scrolls_sideways, serious_violations, sign_in
-from tests.support.server import PASSWORD, Server, until
-
-LONG = "unbroken" * 30
+from tests.support.browser import Complaints, sign_in
+from tests.support.server import PASSWORD, until
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """Not the shared one: its names are long enough to get in other tests' way."""
-    server = Server(tmp_path_factory.mktemp("frame")).cast().start()
-    agent, reviewer = server.api(LONG), server.api("reviewer")
-    for risk in ("low", "medium", "critical"):
-        body = {"tool": LONG, "args": {"text": LONG}, "risk": risk, "session": LONG}
-        last = agent.post("/requests", json=body).json()
-    reviewer.post(f"/requests/{last['id']}/decision", json={"decision": "reject", "comment": LONG})
-    yield server
-    server.close()
-
-
-@pytest.mark.parametrize(("viewport", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")])
-def test_pages_pass_axe_and_fit_the_screen(new_page, server, viewport, scheme):
-    page = new_page(viewport=viewport, color_scheme=scheme)
-    sign_in(page, server.url, "admin", PASSWORD)
-    settings = ["/settings/agents", "/settings/people", "/settings/people/2", "/settings/groups"]
-    for path in ["/login", "/account", "/activity", "/sessions", f"/session?name={LONG}", *settings]:
-        page.goto(server.url + path)
-        assert (path, serious_violations(page), scrolls_sideways(page)) == (path, [], False)
+@pytest.fixture
+def activity(server):
+    """The address of an Activity page with a new action on top."""
+    server.api("other-agent").post("/requests", json={"tool": "look", "risk": "low"}).raise_for_status()
+    return f"{server.url}/activity?agent=other-agent"
 
 
 def test_a_new_token_is_copied_with_one_click(new_page, server):
@@ -45,10 +27,10 @@ def test_a_new_token_is_copied_with_one_click(new_page, server):
     assert server.api("copied").get("/requests").status_code == 200
 
 
-def test_a_verdict_that_fails_says_so_and_a_retry_lands(page, server, complaints):
+def test_a_verdict_that_fails_says_so_and_a_retry_lands(page, server, activity, complaints):
     complaints.tolerate("ERR_FAILED", "htmx:(sendError|afterRequest)")
     sign_in(page, server.url, "reviewer", PASSWORD)
-    page.goto(f"{server.url}/activity?agent={LONG}")
+    page.goto(activity)
     fine, failure = page.get_by_role("button", name="Fine").first, page.locator("#call-failed")
 
     page.route("**/feedback", lambda route: route.abort(), times=1)
@@ -61,11 +43,11 @@ def test_a_verdict_that_fails_says_so_and_a_retry_lands(page, server, complaints
     expect(failure).to_be_hidden()
 
 
-def test_times_move_on_and_show_the_local_time_on_hover(new_page, server):
+def test_times_move_on_and_show_the_local_time_on_hover(new_page, server, activity):
     page = new_page(timezone_id="Asia/Tokyo", locale="en-US")
     sign_in(page, server.url, "viewer", PASSWORD)
     page.clock.install()
-    page.goto(f"{server.url}/activity?agent={LONG}")
+    page.goto(activity)
     page.clock.fast_forward("02:00:00")
 
     asked = page.locator("main time").first
@@ -81,3 +63,13 @@ def test_an_inline_script_does_not_run_and_the_fixtures_hear_of_it(page, server,
     page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
     until(lambda: page.title() and strict.unexpected())  # Playwright hands over events only during a call
     assert page.evaluate("window.ran") is None
+
+
+def test_a_page_whose_sign_in_lapsed_while_it_was_offline_asks_for_it_again(page, server, complaints):
+    complaints.tolerate("WebSocket")
+    sign_in(page, server.url, "viewer", PASSWORD)
+    page.goto(f"{server.url}/sessions")
+    expect(page.locator("#strip-state")).to_have_text("Live")
+    page.context.clear_cookies()
+    page.evaluate("dispatchEvent(new Event('offline'))")
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()

@@ -41,6 +41,45 @@ def test_keys_decide_and_move_on_and_a_held_key_decides_once(desk, page):
     assert desk.told(second)["status"] == "rejected"
 
 
+def test_a_quick_reviewer_is_not_led_back_to_what_they_decided(desk, page):
+    refunds(desk, 3)
+    page.route("**/inbox/changes*", lambda route: None)  # the list's news never comes
+    desk.open(page).keyboard.press("a")
+    ready_on(page, "Refund 1")
+    page.keyboard.press("j")
+    ready_on(page, "Refund 2")
+    page.keyboard.press("r")
+    ready_on(page, "Refund 1")
+    expect(page.locator("#row-count")).to_have_text("1 waiting")
+
+
+def test_a_slow_answer_does_not_replace_the_card_opened_since(desk, page):
+    refunds(desk, 2)
+    held = []
+    page.route("**/edit", lambda route: held.append(route))
+    desk.open(page).keyboard.press("e")
+    page.keyboard.press("j")
+    ready_on(page, "Refund 1")
+    page.evaluate(
+        "document.addEventListener('htmx:beforeSwap', ({target}) => window.late ||= target.id == 'card')"
+    )
+    held[0].continue_()
+    page.wait_for_function("() => window.late")
+    assert page.locator("#card h2").inner_text() == "Refund 1"
+
+
+def test_a_card_that_fails_to_load_says_so_and_the_list_marks_the_one_still_open(desk, page, complaints):
+    complaints.tolerate("ERR_FAILED")
+    _, second = refunds(desk, 2)
+    page.route(second["url"], lambda route: route.abort(), times=1)
+    desk.open(page).keyboard.press("j")
+    expect(page.locator("#call-failed")).to_contain_text("did not answer")
+    expect(page.locator(".request-row[aria-current]")).to_contain_text("Refund 0")
+    page.keyboard.press("j")
+    ready_on(page, "Refund 1")
+    expect(page.locator("#call-failed")).to_be_hidden()
+
+
 def test_the_approve_key_first_scrolls_to_what_has_not_been_seen(desk, page):
     request = desk.post(args={f"field{n}": n for n in range(60)})
     desk.open(page).keyboard.press("a")
@@ -90,6 +129,7 @@ def test_bulk_approval_states_its_count_and_leaves_out_the_critical(desk, page):
     expect(page.locator("#bulk")).to_contain_text("it is critical")
     page.get_by_role("button", name="Approve 2").click()
     expect(page.locator(".request-row")).to_have_count(1)
+    expect(page.locator("#card .level-critical")).to_be_visible()
     assert [desk.told(request, 0)["status"] for request in (*plain, critical)] == [
         "approved",
         "approved",
@@ -102,6 +142,7 @@ def test_search_is_kept_in_the_address(desk, page):
     desk.open(page).keyboard.press("/")
     page.keyboard.type("n=1")
     expect(page).to_have_url(re.compile(r"q=n%3D1"))
+    ready_on(page, "Refund 1")
     page.reload()
     expect(page.locator(".request-row strong")).to_have_text(["Refund 1"])
 
@@ -110,6 +151,7 @@ def test_on_a_phone_the_list_and_the_card_are_two_screens(desk, new_page):
     [request] = refunds(desk, 1)
     page = desk.open(new_page(viewport=PHONE, has_touch=True, is_mobile=True))
     expect(page.locator("#card")).to_be_hidden()
+    page.keyboard.press("r")  # a key decides nothing that is out of sight
     page.locator(".request-row a").tap()
     expect(page.locator("#list")).to_be_hidden()
     page.go_back()

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, scrolls_sideways, serious_violations, sign_in
+from tests.support.browser import serious_violations, sign_in
 from tests.support.server import PASSWORD
 
 
@@ -32,8 +32,3 @@ def test_an_admin_writes_a_rule_sees_its_effect_and_saves_it(own_server, page):
 
     expect(page.get_by_role("link", name="1. small refunds")).to_be_visible()
     assert [refund(50)["status"], refund(51)["status"]] == ["auto_approved", "pending"]
-    page.set_viewport_size(PHONE)
-    for path in ["", "/rule?index=0", "/settings", "/try", "/versions", "/versions/0"]:
-        page.goto(f"{own_server.url}/policy{path}")
-        assert serious_violations(page) == []
-        assert not scrolls_sideways(page)

@@ -40,7 +40,7 @@ def context(
         "item": item,
         "heading": Row(item, [], True).heading,
         "asked": asked,
-        "args": None if args is None else readable.value(args),
+        "args": readable.value(args) if args else None,
         "background": readable.value(asked["context"]) if "context" in asked else None,
         "edit_made": None if edited is None else readable.difference(args, edited),
         "reply": reply,

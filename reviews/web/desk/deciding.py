@@ -19,7 +19,7 @@ from reviews.web.desk import card
 from reviews.web.desk.bulk import decide_each
 from reviews.web.desk.listing import twins_of
 from reviews.web.desk.typed_fields import TypedFields
-from reviews.web.desk.views import named_ids
+from reviews.web.desk.views import endings, named_ids
 from reviews.workflow.fields import read
 
 ANSWER_AND_GO = "answer_and_go"
@@ -48,7 +48,13 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
     if not request.htmx:
         return redirect(item)
     said = "Your approval is in; it needs one more" if item.is_pending else item.get_status_display()
-    detail = {"id": str(item.id), "said": f"{said}: {item.title}"}
+    detail = {
+        "id": str(item.id),
+        "said": f"{said}: {item.title}",
+        "ending": endings([item.id]).get(str(item.id)),
+        # Nothing in its row is left for this person: a second approver is due, or the twins went with it.
+        "doneWithRow": item.is_pending or choice.decision == Verb.REJECT,
+    }
     return trigger_client_event(card.respond(request, item), "decided", detail, after="swap")
 
 

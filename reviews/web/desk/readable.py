@@ -15,6 +15,7 @@ from reviews.text.masking import MARKER
 from reviews.web.desk.highlighting import language_of, tokens
 
 _LONG_CHARACTERS, _LONG_LINES = 3000, 60
+_MOST_HIGHLIGHTED = 16_000
 _MOST_IN_A_TREE = 2000
 _MOST_DIFF_LINES = 1000
 _MOST_CHANGES = 200
@@ -77,32 +78,39 @@ def _members(data: dict[str, Any]) -> Iterator[tuple[str, SafeString]]:
 
 def _block(code: str, language: str) -> SafeString:
     """Long text keeps its head and its tail in view, and says plainly what lies between."""
+    # Lexed whole or not at all: a tail lexed by itself could show a live command as a comment or a quote.
+    pieces = tokens(code, language if len(code) <= _MOST_HIGHLIGHTED else "")
     if len(code) <= _LONG_CHARACTERS and code.count("\n") <= _LONG_LINES:
-        return _code(code, language)
-    head = "\n".join(code[:1400].split("\n")[:24])
-    tail = "\n".join(code[len(head) :][-900:].split("\n")[-16:])
-    middle = code[len(head) : len(code) - len(tail)]
+        return _code(pieces, 0, len(code))
+    head_end = len("\n".join(code[:1400].split("\n")[:24]))
+    tail_start = len(code) - len("\n".join(code[head_end:][-900:].split("\n")[-16:]))
     return format_html(
         '{}<details class="fold"><summary>{} characters in the middle are folded away. Show them</summary>'
         "{}</details>{}",
-        _code(head, language),
-        f"{len(middle):,}",
-        _code(middle, ""),
-        _code(tail, language),
+        _code(pieces, 0, head_end),
+        f"{tail_start - head_end:,}",
+        _code(pieces, head_end, tail_start),
+        _code(pieces, tail_start, len(code)),
     )
 
 
-def _code(code: str, language: str) -> SafeString:
-    parts = (
-        format_html('<span class="{}">{}</span>', style, text(piece)) if style else text(piece)
-        for style, piece in tokens(code, language)
-    )
+def _code(pieces: list[tuple[str, str]], start: int, end: int) -> SafeString:
+    """The characters from `start` to `end` of what the pieces add up to."""
+    parts, at = [], 0
+    for style, piece in pieces:
+        if shown := piece[max(start - at, 0) : max(end - at, 0)]:
+            parts.append(
+                format_html('<span class="{}">{}</span>', style, text(shown)) if style else text(shown)
+            )
+        at += len(piece)
     return format_html('<pre class="code"><code>{}</code></pre>', mark_safe("".join(parts)))
 
 
 def text_diff(old: str, new: str) -> SafeString:
     """Every line of both texts: nothing is left out as context."""
     before, after = old.split("\n"), new.split("\n")
+    if old.endswith("\n") and new.endswith("\n"):
+        del before[-1], after[-1]
     if len(before) + len(after) > _MOST_DIFF_LINES:
         return _tree([("before", _block(old, "")), ("after", _block(new, ""))])
     lines: list[tuple[str, SafeString]] = []

@@ -87,8 +87,11 @@ class Field:
 
 
 class TypedFields:
-    def __init__(self, value: Any, schema: Any, masker: Masker, typed: QueryDict | None = None) -> None:
-        self._value, self._root, self._masker = value, schema, masker
+    def __init__(
+        self, value: Any, schema: Any, masker: Masker, typed: QueryDict | None, *, titled: bool = False
+    ) -> None:
+        """Arguments go by their real names, since those are what runs. `titled` lets a title stand in."""
+        self._value, self._root, self._masker, self._titled = value, schema, masker, titled
         self.error = ""
         self.fields = list(islice(self._fields(value, schema, (), required=True), _MOST_FIELDS + 1))
         if len(self.fields) > _MOST_FIELDS:
@@ -102,9 +105,10 @@ class TypedFields:
     def for_answer(cls, schema: dict[str, Any], masker: Masker, typed: QueryDict | None) -> Self:
         properties = _plain(schema, schema).get("properties")
         if not properties:
-            return cls(ABSENT, schema, masker, typed)
+            return cls(ABSENT, schema, masker, typed, titled=True)
         defaults = {k: v["default"] for k, v in properties.items() if isinstance(v, dict) and "default" in v}
-        return cls(masker.value({k: v for k, v in defaults.items() if v is not None}), schema, masker, typed)
+        given = masker.value({k: v for k, v in defaults.items() if v is not None})
+        return cls(given, schema, masker, typed, titled=True)
 
     def _fields(self, value: Any, schema: Any, path: tuple[str, ...], *, required: bool) -> Iterator[Field]:
         schema = _plain(schema, self._root)
@@ -123,7 +127,9 @@ class TypedFields:
         label = ".".join(path) or "Answer"
         title = self._masker.text(schema.get("title", ""))
         hint = self._masker.text(schema.get("description", ""))
-        if title and title.lower() != label.replace("_", " ").lower():
+        if title and self._titled and len(path) < 2:
+            label = title
+        elif title and title.lower() != label.replace("_", " ").lower():
             hint = f"{title}. {hint}".strip()
         yield Field("", path, widget, value, label, hint, required, choices)
 

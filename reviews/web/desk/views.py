@@ -60,22 +60,33 @@ def named_ids(values: list[str]) -> list[UUID]:
     return list(dict.fromkeys(ids))
 
 
-class _Since(forms.Form):
+def endings(ids: list[UUID]) -> dict[str, str]:
+    """How those that have closed ended, in the words that mark a row."""
+    closed = Request.objects.filter(id__in=ids, decided_at__isnull=False)
+    return {
+        str(request_id): f"{status} by {name}" if name else status
+        for request_id, status, name in closed.values_list("id", "status", "decided_by")
+    }
+
+
+class _Listed(forms.Form):
+    """When the page read its list, and how many it believes are waiting."""
+
     since = forms.DateTimeField()
+    total = forms.IntegerField()
 
 
 @require_POST  # only because the ids would not fit in an address
 def list_changes(request: SignedIn) -> HttpResponse:
     """What became of the rows on screen, and how many have arrived: the page marks them in place."""
-    closed = Request.objects.filter(id__in=named_ids(request.POST.getlist("ids")), decided_at__isnull=False)
-    endings = {
-        str(request_id): f"{status} by {name}" if name else status
-        for request_id, status, name in closed.values_list("id", "status", "decided_by")
-    }
-    form = _Since(request.POST)
-    arrivals = Filters(request.GET).matching()
-    new = arrivals.filter(created_at__gt=form.cleaned_data["since"]).count() if form.is_valid() else 0
-    return JsonResponse({"closed": endings, "new": new})
+    ids, listed = named_ids(request.POST.getlist("ids")), _Listed(request.POST)
+    closed, new = endings(ids), 0
+    if listed.is_valid():
+        waiting = Filters(request.GET).matching()
+        later = waiting.filter(created_at__gt=listed.cleaned_data["since"]).exclude(id__in=ids).count()
+        # One that was made before the list was read, but committed after, shows only in the total.
+        new = max(later, waiting.count() - (listed.cleaned_data["total"] - len(closed)))
+    return JsonResponse({"closed": closed, "new": new})
 
 
 @require_POST

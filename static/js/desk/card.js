@@ -7,6 +7,7 @@ let loads = 0;
 export const card = () => pane.querySelector(".card");
 export const openId = () => card()?.dataset.id;
 export const isLoading = () => pane.hasAttribute("aria-busy");
+export const isInView = () => Boolean(card()?.offsetParent);
 
 export async function load(id, { unasked = false } = {}) {
   const mine = ++loads;
@@ -24,9 +25,11 @@ export async function load(id, { unasked = false } = {}) {
       htmx.process(draft);
       watch();
     } else {
-      htmx.swap(pane, html, { swapStyle: "innerHTML", settleDelay: 0 });
+      htmx.swap(pane, html, { swapStyle: "innerHTML" });
     }
     if (unasked) holdButtons();
+  } catch {
+    pane.dispatchEvent(new Event("unanswered", { bubbles: true }));
   } finally {
     if (mine === loads) pane.removeAttribute("aria-busy");
   }
@@ -64,7 +67,7 @@ export function hasUnseen() {
 
 function watch() {
   const more = pane.querySelector(".more-below");
-  if (!more || !card().offsetParent) return;
+  if (!more || !isInView()) return;
   const bottom = pane.querySelector(".card-scroll").getBoundingClientRect().bottom;
   if (pane.querySelector(".end-of-substance").getBoundingClientRect().top <= bottom + 20) card().dataset.seen = "";
   more.hidden = "seen" in card().dataset;
@@ -83,7 +86,11 @@ pane.addEventListener("scroll", watch, true);
 pane.addEventListener("click", ({ target }) => target.closest(".more-below") && scrollOn());
 pane.addEventListener("htmx:beforeRequest", (event) => {
   const isPresence = event.detail.elt.matches(".presence");
-  if (isPresence ? !card().offsetParent : isLoading()) event.preventDefault();
+  if (isPresence ? !isInView() : isLoading()) event.preventDefault();
+});
+// A slow answer about the last card must not replace the one that was opened since.
+pane.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!detail.requestConfig.elt.isConnected) detail.shouldSwap = false;
 });
 // The strip already says when the server is away.
 for (const name of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {

@@ -9,7 +9,7 @@ const inCard = (selector) => card.pane.querySelector(selector);
 function press(key) {
   const bulk = { a: "approve", r: "reject" }[key];
   if (bulk && list.picked().length) return document.querySelector(`#bulk-buttons [value=${bulk}]`).click();
-  if (card.isLoading()) return;
+  if (card.isLoading() || !card.isInView()) return;
   const button = inCard(`[data-key=${key}]`);
   if (key === "a" && !button) return inCard(".answer :is(input:not([type=hidden]), textarea, select)")?.focus();
   if (key === "a" && card.hasUnseen()) return card.scrollOn();

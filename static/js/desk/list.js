@@ -8,6 +8,7 @@ let loads = 0;
 const form = () => document.getElementById("rows");
 export const rows = () => [...list.querySelectorAll(".request-row")];
 export const idsOf = (row) => row.dataset.ids.split(" ").filter(Boolean);
+export const rowOf = (id) => rows().find((row) => idsOf(row).includes(id));
 export const isOpen = (row) => !row.classList.contains("closed");
 export const picked = () => list.querySelectorAll("[name=ids]:checked");
 export const noteUse = () => (lastUse = performance.now());
@@ -26,11 +27,12 @@ export function inUse() {
 
 export async function reload() {
   const mine = ++loads;
-  const response = await fetch(`/${query()}`, { headers: { "HX-Request": "true", "HX-Target": "list" } });
+  const response = await fetch(`/${query()}`, { headers: { "HX-Request": "true", "HX-Target": "list" } }).catch(() => {});
+  if (!response) return list.dispatchEvent(new Event("unanswered", { bubbles: true }));
   const html = await response.text();
   if (mine !== loads || !response.ok || response.redirected) return;
   const { scrollTop } = list.querySelector(".inbox-scroll");
-  htmx.swap(list, html, { swapStyle: "innerHTML", settleDelay: 0 });
+  htmx.swap(list, html, { swapStyle: "innerHTML" });
   list.querySelector(".inbox-scroll").scrollTop = scrollTop;
   list.dispatchEvent(new Event("reloaded"));
 }
@@ -38,20 +40,25 @@ export async function reload() {
 // Marks what has closed, where it stands, and returns how many have arrived.
 export async function markChanges() {
   const asked = form();
-  const ids = rows().flatMap(idsOf).join(" ");
+  const ids = rows().filter(isOpen).flatMap(idsOf).join(" ");
   const response = await fetch(`/inbox/changes${query()}`, {
     method: "POST",
     headers: JSON.parse(document.body.getAttribute("hx-headers")),
-    body: new URLSearchParams({ ids, since: asked.dataset.since }),
+    body: new URLSearchParams({ ids, since: asked.dataset.since, total: asked.dataset.total }),
   });
   if (!response.ok || response.redirected || asked !== form()) return 0;
   const changes = await response.json();
-  for (const row of rows().filter(isOpen)) mark(row, changes.closed);
+  markClosed(changes.closed);
   const arrivals = document.getElementById("arrivals");
   arrivals.textContent = `${changes.new} new`;
   arrivals.hidden = !changes.new;
-  showSelection();
   return changes.new;
+}
+
+// `closed` says, by id, how each request ended.
+export function markClosed(closed) {
+  for (const row of rows().filter(isOpen)) mark(row, closed);
+  showSelection();
 }
 
 function mark(row, closed) {
@@ -60,8 +67,8 @@ function mark(row, closed) {
   if (left.length === ids.length) return;
   const box = row.querySelector("[name=ids]");
   const count = row.querySelector(".count");
-  const total = document.getElementById("row-count");
-  total.textContent = `${(Number(total.textContent.replace(/\D/g, "")) - ids.length + left.length).toLocaleString("en")} waiting`;
+  const total = (form().dataset.total -= ids.length - left.length);
+  document.getElementById("row-count").textContent = `${total.toLocaleString("en")} waiting`;
   count.hidden = left.length < 2;
   if (left.length) {
     row.dataset.ids = left.join(" ");
@@ -95,10 +102,11 @@ for (const name of ["pointerdown", "touchmove", "wheel", "focusin"]) {
 }
 
 let typing;
-function filter() {
+async function filter() {
   form().dataset.page = "1";
   history.replaceState(history.state, "", location.pathname + query());
-  reload();
+  await reload();
+  list.dispatchEvent(new Event("filtered"));
 }
 filters.addEventListener("input", () => {
   clearTimeout(typing);

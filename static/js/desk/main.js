@@ -40,6 +40,9 @@ document.addEventListener("needsyou:changed", catchUp);
 document.addEventListener("decided", ({ detail }) => {
   say(detail.said);
   list.noteUse();
+  // At once, or a quick reviewer would be led back to a row that they have just decided.
+  if (detail.doneWithRow) list.rowOf(detail.id)?.classList.add("passed");
+  if (detail.ending) list.markClosed({ [detail.id]: detail.ending });
   catchUp();
   navigation.openNextAfter(detail.id);
 });
@@ -48,8 +51,10 @@ document.addEventListener("decidedMany", async ({ detail }) => {
   say(detail.said);
   await list.reload();
   card.recheck();
+  navigation.openFirstIfUnlisted();
 });
 
+listPane.addEventListener("filtered", navigation.openFirstIfUnlisted);
 listPane.addEventListener("reloaded", () => {
   navigation.highlight();
   navigation.openFirstIfIdle();
@@ -70,4 +75,5 @@ bulk.addEventListener("htmx:afterSwap", () => bulk.open || bulk.showModal());
 bulk.addEventListener("click", ({ target }) => target.matches("[data-close]") && bulk.close());
 
 navigation.highlight();
+navigation.currentRow()?.scrollIntoView({ block: "nearest" });
 catchUp(); // the strip may have spoken before this module ran

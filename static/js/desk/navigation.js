@@ -18,15 +18,19 @@ export async function open(row, { unasked = false, inView = true } = {}) {
   const [id] = list.idsOf(row);
   highlight(id);
   row.scrollIntoView({ block: "nearest" });
-  if (inView) {
-    // On a phone the card is a screen of its own, which the back button leaves.
-    const address = `/requests/${id}${list.query()}`;
-    if (isPhone() && !main.classList.contains("on-card")) history.pushState({ fromList: true }, "", address);
-    else history.replaceState(history.state, "", address);
-  }
   await card.load(id, { unasked });
-  if (inView) main.classList.add("on-card");
+  if (card.isLoading()) return; // another row was opened meanwhile
+  if (card.openId() !== id) return highlight(); // it failed, and the keys still act on the last card
+  if (inView) showCard();
   card.hasUnseen();
+}
+
+function showCard() {
+  // On a phone the card is a screen of its own, which the back button leaves.
+  const address = `/requests/${card.openId()}${list.query()}`;
+  if (isPhone() && !main.classList.contains("on-card")) history.pushState({ fromList: true }, "", address);
+  else history.replaceState(history.state, "", address);
+  main.classList.add("on-card");
 }
 
 export function showList() {
@@ -41,16 +45,16 @@ export function step(direction) {
   if (row) open(row);
 }
 
-const isNext = (row) => list.isOpen(row) && !row.classList.contains("not-theirs");
+const isNext = (row) => list.isOpen(row) && !row.matches(".not-theirs, .passed");
 
 export async function openNextAfter(id) {
   const find = () => {
     const rows = list.rows();
     const at = rows.indexOf(currentRow());
-    return [...rows.slice(at + 1), ...rows.slice(0, at + 1)].find((row) => isNext(row) && !list.idsOf(row).includes(id));
+    return [...rows.slice(at + 1), ...rows.slice(0, at + 1)].find(isNext);
   };
   if (!find()) await list.reload();
-  if (card.openId() !== id) return; // the person has moved on meanwhile
+  if (card.openId() !== id || card.isLoading()) return; // the person has moved on meanwhile
   if (find()) return open(find(), { unasked: true });
   card.card().dataset.finished = ""; // the next arrival may take its place
   if (isPhone()) showList();
@@ -60,6 +64,13 @@ export function openFirstIfIdle() {
   const first = list.rows().find(isNext);
   const idle = !card.card() || card.card().matches("[data-finished]:not([data-pending])");
   if (first && idle && !card.isLoading()) open(first, { unasked: true, inView: false });
+}
+
+// A search or a bulk decision has taken the open card's row away.
+export function openFirstIfUnlisted() {
+  const first = list.rows().find(isNext);
+  const inUse = card.isLoading() || card.card()?.matches("[data-typed]");
+  if (first && !currentRow() && !inUse) open(first, { unasked: true, inView: !isPhone() });
 }
 
 addEventListener("popstate", (event) => {

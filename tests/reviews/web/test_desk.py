@@ -3,9 +3,13 @@ import json
 import re
 
 import pytest
+from django.utils import timezone
 
 from audit.models import Entry
+from audit.trail import COMMAND_LINE
 from reviews.models import Request
+from reviews.policy import store
+from reviews.policy.schema import Policy
 from tests.support.pictures import picture
 
 HTMX = {"HX-Request": "true", "HX-Target": "card"}
@@ -44,6 +48,14 @@ def test_the_list_is_paged(desk, as_agent):
     assert (len(rows(desk)), len(rows(desk, page=2))) == (50, 10)
 
 
+def test_a_request_that_was_committed_after_the_list_was_read_counts_as_new(desk, as_agent, as_admin):
+    kept, rejected, _ = (as_agent.submit() for _ in range(3))
+    as_admin.decide(rejected, "reject")
+    listed = {"ids": f"{kept['id']} {rejected['id']}", "total": 2, "since": timezone.now().isoformat()}
+    changes = desk.post("/inbox/changes", listed).json()
+    assert changes == {"closed": {rejected["id"]: "rejected by admin"}, "new": 1}
+
+
 def test_search_finds_arguments_but_cannot_probe_a_secret(desk, as_agent):
     request = as_agent.submit(args={"order": "W237", "password": "hunter22"}, summary="Use hunter22")
     assert (rows(desk, q="w237"), rows(desk, q="hunter")) == ([[request["id"]]], [])
@@ -80,6 +92,33 @@ def test_a_long_command_shows_its_tail_and_says_what_is_folded(desk, as_agent):
     assert "are folded away" in markup
     assert words(markup.split("</details>")[1]).lstrip().split("\n")[0].endswith("rm -rf /srv U+202E")
     assert words(markup).count("echo") >= 1198  # the folded part is there too
+
+
+def test_the_tail_of_a_long_command_is_not_mistaken_for_a_comment(desk, as_agent):
+    markup = card(desk, as_agent.submit(args={"command": "echo '" + "# " * 2000 + "'; rm -rf /srv"}))
+    assert "rm -rf /srv" in words(markup) and 'class="comment"' not in markup
+
+
+def test_a_form_asks_by_its_titles_but_an_edit_names_the_real_arguments(desk, as_agent):
+    schema = {"properties": {"pct": {"type": "integer", "title": "Share"}}}
+    assert ">Share</label>" in card(desk, as_agent.submit(question="How?", answer_schema=schema))
+    action = as_agent.submit(args={"pct": 5}, args_schema=schema)
+    assert ">pct</label>" in desk.get(f"/requests/{action['id']}/edit").text
+
+
+def test_an_action_under_question_is_answered_with_a_go_ahead_or_a_hold(desk, as_agent):
+    store.save(Policy.model_validate({"thresholds": {"high": "question"}}), by=COMMAND_LINE, note="Ask")
+    go, hold = as_agent.submit(), as_agent.submit()
+    assert "Answer and go ahead" in card(desk, go) and "Answer and hold" in card(desk, go)
+    desk.post(f"/requests/{go['id']}/decide", {"decision": "answer_and_go", "answer": "Yes"})
+    desk.post(f"/requests/{hold['id']}/decide", {"decision": "answer", "answer": "Later"})
+    told = [(each["answer"], each["proceed"]) for each in map(as_agent.read, (go, hold))]
+    assert told == [("Yes", True), ("Later", False)]
+
+
+def test_what_went_through_can_be_judged_on_its_card(desk, as_agent):
+    request = as_agent.submit(risk="low")
+    assert f"/activity/{request['id']}/feedback" in card(desk, request)
 
 
 def test_old_and_new_text_is_a_diff(desk, as_agent):
