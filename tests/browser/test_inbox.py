@@ -178,3 +178,22 @@ def test_desktop_notifications_come_only_once_asked_for(desk, page):
     desk.post(risk="critical", tool="other", summary="After", timeout=90)
     page.wait_for_function("() => shown.length")
     assert page.evaluate("shown") == ["After"]
+
+
+def test_a_flag_that_gets_worse_changes_where_it_stands(desk, page):
+    flag = {"kind": "stalled", "target": desk.session, "session": desk.session}
+    desk.agent.post("/flags", json=flag | {"title": "Slow"})
+    desk.open(page).locator(".request-row").hover()
+    desk.agent.post("/flags", json=flag | {"title": "<b>Stuck</b>", "severity": "critical"})
+    expect(page.locator(".row-top")).to_contain_text("critical <b>Stuck</b>")
+
+
+def test_cancelling_an_edit_keeps_the_comment_and_drops_the_changes(desk, page):
+    [request] = refunds(desk, 1)
+    button(desk.open(page), "Edit").click()
+    page.get_by_label("n", exact=True).fill("7")
+    page.get_by_label("Comment").fill("As it is, then")
+    button(page, "Cancel").click()
+    button(page, "Approve").click()
+    told = desk.told(request)
+    assert (told["args"], told["comment"]) == ({"n": 0}, "As it is, then")

@@ -19,6 +19,7 @@ class Transport:
     type: str
     label: str
     about: str
+    takes = "Everything"  # what it hears of without any filter
     form: "SettingsFormType" = forms.Form  # its own settings
     secrets: tuple[str, ...] = ()  # the settings that are sealed and never shown again
     addresses: tuple[str, ...] = ()  # the settings that say where the secrets are sent

@@ -122,6 +122,7 @@ class GitHub(Transport):
     addresses = ("api_url",)
     digests = False
     reminds = False
+    takes = "Flags on its repositories"
     notifies = False
 
     def place(self, settings: Settings, request: Request) -> str | None:

@@ -31,6 +31,7 @@ class PagerDuty(Transport):
     form = PagerDutySettings
     secrets = ("routing_key",)
     addresses = ("api_url",)
+    takes = "Everything that waits"
     notifies = False  # nothing would ever resolve it
     closes_digests = True
 

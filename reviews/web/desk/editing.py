@@ -28,6 +28,8 @@ def edit(request: SignedIn, request_id: UUID) -> HttpResponse:
     item, typed = workflow.find(request_id), request.POST
     if not (item.is_pending and Verb.EDIT in item.allowed and workflow.may_decide(request.user, item)):
         return card.respond(request, item, status=409, typed=typed, problem="This cannot be edited now.")
+    if typed.get("go") == "cancel":
+        return card.respond(request, item, typed=typed if typed.get("comment") else None)
     editor = _Editor(item, typed)
     mistaken = not editor.advance(typed.get("go", "fields"))
     return card.respond(request, item, status=422 if mistaken else 200, typed=typed, editor=editor)

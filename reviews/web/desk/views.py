@@ -6,6 +6,7 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,6 +15,7 @@ from reviews.live import presence
 from reviews.live.needs_you import Audience
 from reviews.models import Agent, Request, Screenshot
 from reviews.models.people import Role
+from reviews.models.words import Kind
 from reviews.web.access import SignedIn, actor, requires
 from reviews.web.desk import card
 from reviews.web.desk.listing import Filters, listing
@@ -86,7 +88,18 @@ def list_changes(request: SignedIn) -> HttpResponse:
         later = waiting.filter(created_at__gt=listed.cleaned_data["since"]).exclude(id__in=ids).count()
         # One that was made before the list was read, but committed after, shows only in the total.
         new = max(later, waiting.count() - (listed.cleaned_data["total"] - len(closed)))
-    return JsonResponse({"closed": closed, "new": new})
+    return JsonResponse({"closed": closed, "new": new, "flags": _flags_now(ids)})
+
+
+def _flags_now(ids: list[UUID]) -> dict[str, dict[str, str]]:
+    """Only a flag can change while it waits."""
+    return {
+        str(flag.id): {
+            "label": render_to_string("desk/_label.html", {"item": flag}).strip(),
+            "title": flag.title,
+        }
+        for flag in Request.objects.for_lists().filter(id__in=ids, kind=Kind.FLAG)
+    }
 
 
 @require_POST

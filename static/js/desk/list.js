@@ -49,10 +49,19 @@ export async function markChanges() {
   if (!response.ok || response.redirected || asked !== form()) return 0;
   const changes = await response.json();
   markClosed(changes.closed);
+  for (const row of rows()) refreshFlag(row, changes.flags[row.dataset.ids]);
   const arrivals = document.getElementById("arrivals");
   arrivals.textContent = `${changes.new} new`;
   arrivals.hidden = !changes.new;
   return changes.new;
+}
+
+function refreshFlag(row, flag) {
+  if (!flag) return;
+  const title = row.querySelector("strong");
+  // Replacing a node between the press and the release of a click would lose the click.
+  if (title.previousElementSibling.outerHTML !== flag.label) title.previousElementSibling.outerHTML = flag.label;
+  if (title.textContent !== flag.title) title.textContent = flag.title;
 }
 
 // `closed` says, by id, how each request ended.
