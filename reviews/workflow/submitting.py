@@ -23,6 +23,7 @@ from reviews.workflow.limits import Allowance
 from reviews.workflow.treating import Treater
 
 Key = tuple[int, str, str]
+_FULL_GROUP = 100  # requests; more would share little, and keep decisions waiting for their turn
 
 
 class Submitted(NamedTuple):
@@ -46,14 +47,23 @@ def submit(agent: Agent, submissions: Sequence[Submission], *, block_because: st
     """Store all of them or none, and return once that is committed. Do not call it inside a transaction.
 
     Posts that arrive while one is being written share the next transaction, and so its reads and its
-    flush to disk: whichever thread gets the turn writes for all that are waiting.
+    flush to disk: whichever thread gets the turn writes for those that have waited longest.
     """
     post = _Post(agent, [(draft(agent, sent), sent) for sent in submissions], block_because)
     _waiting.append(post)
-    with _leading:
-        if not post.result.done():
-            _write_together([_waiting.popleft() for _ in range(len(_waiting))])
+    while not post.result.done():
+        with _leading:
+            if not post.result.done():
+                _write_together(_next_group())
     return post.result.result()
+
+
+def _next_group() -> list[_Post]:
+    group, size = [], 0
+    while _waiting and size < _FULL_GROUP:
+        group.append(_waiting.popleft())
+        size += len(group[-1].drafts)
+    return group
 
 
 def _write_together(posts: list[_Post]) -> None:
