@@ -9,7 +9,16 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import AutoField, BooleanField, CharField, Field, IntegerField, Model, TextField
+from django.db.models import (
+    AutoField,
+    BooleanField,
+    CharField,
+    DateTimeField,
+    Field,
+    IntegerField,
+    Model,
+    TextField,
+)
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
@@ -45,20 +54,23 @@ def insert(instances: Sequence[Model]) -> None:
     database = connections[DEFAULT_DB_ALIAS]
     target, names, to_adapt = _writing(type(instances[0]))
     rows = [list(map(vars(instance).__getitem__, names)) for instance in instances]
-    for index, field in to_adapt:
+    by_copy = database.vendor == "postgresql" and len(rows) > _MOST_IN_ONE_STATEMENT
+    for index, field in to_adapt:  # each value once: rows written together share their times
         adapted = {value: field.get_db_prep_save(value, database) for value in {row[index] for row in rows}}
+        if by_copy and isinstance(field, DateTimeField):
+            adapted = {value: stored and str(stored) for value, stored in adapted.items()}
         for row in rows:
             row[index] = adapted[row[index]]
     start, slots = f"INSERT INTO {target} VALUES ", f"({_slots(names)})"
     with database.cursor() as cursor:
-        if len(rows) <= _MOST_IN_ONE_STATEMENT:
-            cursor.execute(start + ", ".join([slots] * len(rows)), [value for row in rows for value in row])
-        elif database.vendor == "sqlite":
-            cursor.executemany(start + slots, rows)
-        else:
+        if by_copy:
             with database.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
+        elif len(rows) > _MOST_IN_ONE_STATEMENT:
+            cursor.executemany(start + slots, rows)
+        else:
+            cursor.execute(start + ", ".join([slots] * len(rows)), [value for row in rows for value in row])
     _as_stored(instances)
 
 

@@ -35,7 +35,7 @@ def compile_condition(arg: str, op: str, value: Any) -> Callable[[Mapping[str, A
     when_missing = None if op == "!=" or op in ORDERINGS else False
 
     def judge(args: Mapping[str, Any]) -> bool | None:
-        found = _look_up(args, path)
+        found = args.get(arg, _MISSING) if len(path) == 1 else _look_up(args, path)
         return when_missing if found is _MISSING else test(found)
 
     return judge

@@ -50,6 +50,11 @@ def _names_a_secret(key: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _NOT_SECRET_NAME.search(name)
 
 
+@lru_cache(maxsize=4096)
+def _is_plain(key: str) -> bool:
+    return not _SHAPES.search(key)
+
+
 def is_secret_name(key: str) -> bool:
     return _names_a_secret(key[-64:])
 
@@ -115,9 +120,8 @@ class Masker:
 
     def value(self, value: Any, *, secret: bool = False) -> Any:
         if isinstance(value, dict):
-            # A weak password such as "type" must not hide the key of that name.
             return {
-                self.text(key, echoes=False): self.value(item, secret=secret or is_secret_name(key))
+                self._key(key): self.value(item, secret=secret or is_secret_name(key))
                 for key, item in value.items()
             }
         if isinstance(value, list):
@@ -125,6 +129,10 @@ class Masker:
         if secret and _maskable(value):
             return self._marker(value)
         return self.text(value) if isinstance(value, str) else value
+
+    def _key(self, key: str) -> str:
+        """Echoes are left: a weak password such as "type" must not hide the key of that name."""
+        return key if len(key) <= 64 and _is_plain(key) else self.text(key, echoes=False)
 
     def restore(self, value: Any) -> Any:
         """Put the real values back wherever an edit left a marker."""

@@ -25,8 +25,16 @@ from tests.benchmarks.speed import (
 )
 from tests.benchmarks.speed.modes import Embedded, Team
 
-AGAINST_THE_BASELINE = {"posts": posts, "batches": batches, "cycles": cycles, "wake-up": wake_up}
-MEASURES = {**AGAINST_THE_BASELINE, "strip": strip, "waiters": waiters, "stored": stored, "idle": idle}
+MEASURES = {
+    "posts": posts,
+    "batches": batches,
+    "cycles": cycles,
+    "wake-up": wake_up,
+    "strip": strip,
+    "waiters": waiters,
+    "stored": stored,
+    "idle": idle,
+}
 MODES = {"embedded": [Embedded], "team": [Team], "both": [Embedded, Team]}
 
 
@@ -35,7 +43,7 @@ def read_options():
     add = parser.add_argument
     add("--mode", choices=MODES, default="both")
     add("--only", nargs="+", choices=MEASURES, default=[*MEASURES], metavar="NAME", help=", ".join(MEASURES))
-    add("--seconds", type=float, default=5, help="how long each load runs, after its warm-up (5)")
+    add("--seconds", type=float, default=10, help="how long each load runs, after its warm-up (10)")
     add("--stored", type=int, default=1_000_000, metavar="N", help="requests in the large database (1000000)")
     options = parser.parse_args()
     if not 0 < options.seconds <= 600:
@@ -65,14 +73,10 @@ def show(row):
 async def run(mode, options):
     print(f"\n### {mode.name.capitalize()}: {mode.description}\n")
     print("| Measure | Figure | Target | Result |\n|---|---|---|---|", flush=True)
-    plain = None
-    if AGAINST_THE_BASELINE.keys() & options.only:
-        plain = await baseline.measure(mode, options.seconds)
-        for row in plain.rows():
-            show(row)
-    for name in options.only:
-        async for row in MEASURES[name].measure(mode, plain, options):
-            show(row)
+    with baseline.running(mode) as plain:
+        for name in options.only:
+            async for row in MEASURES[name].measure(mode, plain, options):
+                show(row)
 
 
 def main():

@@ -3,17 +3,18 @@
 from functools import partial
 
 from tests.benchmarks.speed import workload
-from tests.benchmarks.speed.timing import Row, flat_out
+from tests.benchmarks.speed.timing import Row, flat_out, in_turns
 
 
 async def measure(mode, baseline, options):
     with mode.site() as site:
         steps = [partial(workload.post_batch, agent) for agent in site.agents()[:4]]
-        rate = 100 * (await flat_out(steps, options.seconds)).rate
-    times = rate / baseline.crowd.rate
+        batches, plain = await in_turns(partial(flat_out, steps), baseline.crowd, seconds=options.seconds)
+    rate = 100 * batches.rate
+    times = rate / plain.rate
     yield Row(
         "Actions a second in batches of 100, 4 agents",
-        f"{rate:,.0f} ({times:.1f} times the baseline)",
+        f"{rate:,.0f} ({times:.1f} times the baseline's {plain.rate:,.0f})",
         "at least 10 times",
         times >= 10,
     )

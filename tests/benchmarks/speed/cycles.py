@@ -3,7 +3,7 @@
 from functools import partial
 
 from tests.benchmarks.speed import workload
-from tests.benchmarks.speed.timing import Row, flat_out
+from tests.benchmarks.speed.timing import Row, flat_out, in_turns
 
 
 async def _cycle(agent, reviewer):
@@ -16,11 +16,11 @@ async def _cycle(agent, reviewer):
 async def measure(mode, baseline, options):
     with mode.site() as site:
         steps = [partial(_cycle, agent, site.connect("reviewer")) for agent in site.agents()]
-        cycles = await flat_out(steps, options.seconds)
-    times = cycles.rate / baseline.crowd.rate
+        cycles, plain = await in_turns(partial(flat_out, steps), baseline.crowd, seconds=options.seconds)
+    times = cycles.rate / plain.rate
     yield Row(
         "Whole cycles a second (post, decide, resume), 16 agents",
-        f"{cycles.rate:,.0f} ({times:.2f} times the baseline's posts)",
+        f"{cycles.rate:,.0f} ({times:.2f} times the baseline's {plain.rate:,.0f})",
         "at least 0.5 times",
         times >= 0.5,
     )

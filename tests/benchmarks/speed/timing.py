@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
-WARM_UP_SECONDS = 1
+_TURN_SECONDS = 2
 
 
 class Row(NamedTuple):
@@ -45,15 +45,27 @@ async def timed(awaitable):
 
 
 async def flat_out(steps, seconds):
-    """Warm up, then repeat every step side by side. Each finishes its last call, and that time counts."""
+    """Repeat every step side by side. Each finishes its last call, and that time counts."""
 
-    async def repeat(step, deadline):
+    async def repeat(step):
         each = []
-        while perf_counter() < deadline:
+        while perf_counter() < began + seconds:
             each.append(await timed(step()))
         return each
 
-    for span in (WARM_UP_SECONDS, seconds):
-        began = perf_counter()
-        results = await asyncio.gather(*(repeat(step, began + span) for step in steps))
+    began = perf_counter()
+    results = await asyncio.gather(*map(repeat, steps))
     return Timings([one for each in results for one in each], perf_counter() - began)
+
+
+async def in_turns(*loads, seconds):
+    """Warm each load up, then alternate them, so that a machine whose speed drifts treats them alike."""
+    for load in loads:
+        await load(_TURN_SECONDS)
+    totals = [Timings([], 0) for _ in loads]
+    for _ in range(math.ceil(seconds / _TURN_SECONDS)):
+        for load, total in zip(loads, totals, strict=True):
+            turn = await load(_TURN_SECONDS)
+            total.each += turn.each
+            total.seconds += turn.seconds
+    return totals

@@ -58,7 +58,7 @@ async def measure(mode, baseline, options):
         site.stop()  # or the waiters would live in memory that the batches left free
         site.start()
         # The fixed pools start their threads on demand: fill them first, as any traffic does.
-        await flat_out([partial(_post_and_read, agent) for agent in site.agents()], 1)
+        await flat_out([partial(_post_and_read, agent) for agent in site.agents()], 2)
         waits = await _start_waiting(site, requests[:_FEW])
         few = await _peak_use(mode, site)
         waits += await _start_waiting(site, requests[_FEW:])

@@ -1,10 +1,11 @@
 """From sending a decision to the agent, already waiting, having read all of it."""
 
 import asyncio
+from functools import partial
 from time import perf_counter
 
 from tests.benchmarks.speed import workload
-from tests.benchmarks.speed.timing import WARM_UP_SECONDS, Row, Timings, timed
+from tests.benchmarks.speed.timing import Row, Timings, in_turns, timed
 
 _SETTLE_SECONDS = 0.03  # for the server to put the wait to sleep
 
@@ -26,12 +27,11 @@ async def _wake_ups(agent, reviewer, seconds):
 async def measure(mode, baseline, options):
     with mode.site() as site:
         pair = site.agents()[0], site.connect("reviewer")
-        await _wake_ups(*pair, WARM_UP_SECONDS)
-        wake_ups = await _wake_ups(*pair, options.seconds)
-    times = wake_ups.median / baseline.single.median
+        wake_ups, plain = await in_turns(partial(_wake_ups, *pair), baseline.single, seconds=options.seconds)
+    times = wake_ups.median / plain.median
     yield Row(
         "From a decision to the waiting agent holding it",
-        f"median {wake_ups.median:.1f} ms ({times:.1f} times the baseline's single call)",
+        f"median {wake_ups.median:.1f} ms ({times:.1f} times the baseline's {plain.median:.1f} ms)",
         "within 3 times",
         times <= 3,
     )
