@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -102,10 +103,13 @@ def database(folder: Path) -> dict[str, Any]:
     example = "postgres://user:password@localhost/hitl"
     url = _address("HITL_DATABASE_URL", ("postgres", "postgresql"), example)
     if not url:
+        path = folder / "db.sqlite3"
+        with suppress(OSError):  # it is there already, or SQLite will name what is wrong
+            path.touch(0o600, exist_ok=False)  # it holds secrets, and the folder may be open to all
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
         return {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": folder / "db.sqlite3",
+            "NAME": path,
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 15, "init_command": pragmas},
         }
     config: dict[str, Any] = environ.Env.db_url_config(url)

@@ -94,6 +94,8 @@ def _message(request: Request, proposed: Any, edited: Any, reply: dict[str, Any]
 def _what_happened(request: Request, reply: dict[str, Any]) -> str:
     action = request.kind == Kind.ACTION
     not_run = " The action did not run." if action else ""
+    if request.claim_by and not request.claim and request.claim_by < timezone.now():
+        return "This was approved, but too long ago to claim. Do not run it now; ask again with a new key."
     match request.status:
         case Status.PENDING if request.kind == Kind.FLAG:
             return "The flag is raised for people to see. It pauses nothing."

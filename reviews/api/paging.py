@@ -1,12 +1,12 @@
 """Pages by cursor, which stay cheap and steady however much is stored or arrives meanwhile."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from reviews.api.responses import json_response
 from reviews.errors import invalid
@@ -15,10 +15,14 @@ M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 
 MOST = 500
+_USUAL = 50
+_EMPTY_IS_USUAL = BeforeValidator(lambda value: _USUAL if value == "" else value)
 
 
 class Paging(BaseModel):
-    limit: int = Field(50, ge=1, description=f"More than {MOST} is read as {MOST}.")
+    limit: Annotated[int, _EMPTY_IS_USUAL] = Field(
+        _USUAL, ge=1, description=f"More than {MOST} is read as {MOST}."
+    )
     cursor: str = Field("", description="The `next` of the page before.")
 
 

@@ -21,7 +21,8 @@ def test_a_first_start_makes_a_private_key_offers_a_link_and_stops_cleanly(tmp_p
     try:
         link = re.search(r"one-time link: (\S+)", server.output)[1]
         assert "password" in httpx.get(link, trust_env=False).text
-        assert (server.data_dir / "secret_key").stat().st_mode & 0o777 == 0o600
+        for private in ("secret_key", "db.sqlite3", "db.sqlite3-wal"):
+            assert (server.data_dir / private).stat().st_mode & 0o777 == 0o600
         assert server.stop(how) == 0
         assert len(server.output.splitlines()) == 2
         assert set(tmp_path.iterdir()) == {server.data_dir, server.log}  # nothing lands in the current folder

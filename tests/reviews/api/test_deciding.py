@@ -175,6 +175,7 @@ def test_an_approval_is_spent_once_and_in_time(as_agent, as_reviewer, time_machi
     time_machine.shift(86401)
     assert claim(request, "one")["claimed"] is True
     assert claim(forgotten, "one")["code"] == "approval_lapsed"
+    assert "too long ago" in as_agent.get(f"/requests/{forgotten['id']}").json()["message"]
 
 
 def test_the_first_outcome_stands(as_agent):

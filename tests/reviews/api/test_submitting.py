@@ -182,3 +182,10 @@ def test_unknown_routes_and_methods_are_problems_too(as_agent):
     assert as_agent.get("/nowhere").json()["code"] == "not_found"
     assert as_agent.call("DELETE", "/requests").json()["code"] == "method_not_allowed"
     assert Caller().get("/requests").json()["code"] == "unauthorized"
+
+
+def test_empty_query_parameters_are_left_out(as_agent):
+    as_agent.submit()
+    assert (
+        len(as_agent.get("/requests?status=&kind=&session=&key=&agent=&limit=&cursor=").json()["items"]) == 1
+    )
