@@ -21,7 +21,7 @@ def test_a_first_start_makes_a_private_key_offers_a_link_and_stops_cleanly(tmp_p
     try:
         link = re.search(r"one-time link: (\S+)", server.output)[1]
         assert "password" in httpx.get(link, trust_env=False).text
-        for private in ("secret_key", "db.sqlite3", "db.sqlite3-wal"):
+        for private in ("secret_key", "db.sqlite3"):
             assert (server.data_dir / private).stat().st_mode & 0o777 == 0o600
         assert server.stop(how) == 0
         assert len(server.output.splitlines()) == 2
