@@ -12,6 +12,8 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
 
 def text(name: str) -> str:
     return os.environ.get(name, "").strip()
@@ -25,10 +27,10 @@ def whole_number(name: str, default: int) -> int:
 
 
 def switch(name: str) -> bool:
-    value = text(name).lower()
-    if value not in ("", "0", "false", "no", "off", "1", "true", "yes", "on"):
+    value = text(name).lower() or "false"
+    if value not in SWITCHES:
         raise ImproperlyConfigured(f"{name} is {value!r}. Set it to true or false.")
-    return value in ("1", "true", "yes", "on")
+    return SWITCHES[value]
 
 
 def _address(name: str, schemes: tuple[str, ...], example: str) -> str:

@@ -8,8 +8,8 @@ from learning.core.selectors import Repair, working_selector
 from learning.core.verdicts import MAX_AGE, Outcome, Verdict
 from reviews.models import Decision, Request, words
 from reviews.models.words import Kind, Status
-from reviews.policy.triage import Call
 from reviews.text.marks import INVISIBLE
+from reviews.workflow.treating import call_of
 
 # A run reads the newest first and stops at either bound.
 MOST_VERDICTS = 20_000
@@ -46,12 +46,9 @@ def _outcome(request: Request, *, in_bulk: bool) -> Outcome:
 
 
 def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
-    args = request.proposed_args or {}
     return Verdict(
         request=str(request.id),
-        call=Call(
-            request.agent.name, request.tool, args, request.risk, request.capability, request.require_human
-        ),
+        call=call_of(request, request.proposed_args),
         session=request.session,
         fingerprint=request.fingerprint,
         basis=request.basis,

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import F
 from django.http import HttpResponse
 from ninja import Query, Router
 
@@ -67,8 +66,7 @@ def list_requests(request: AnyCall, query: Query[RequestQuery]) -> HttpResponse:
     if query.key:
         rows = rows.filter(key=query.key, key__gt="")
     if isinstance(request.auth, Agent) and (query.key or query.session):
-        # The sum hides the agent's index from SQLite, which would read its whole history by it.
-        rows = rows.alias(owner=F("agent_id") + 0).filter(owner=request.auth.pk)
+        rows = rows.narrowed_to(request.auth)
     elif isinstance(request.auth, Agent):
         rows = rows.filter(agent=request.auth)
     return page_of(rows, query, lambda item: _shown_to(request.auth, item))

@@ -47,7 +47,10 @@ def compose(destination: Destination, notice: Notice) -> Message:
 def can_approve_unseen(request: Request) -> bool:
     """Whether a message shows enough to approve on, without opening the card."""
     masker = request.masker()
-    body = _body(request, masker)
+    return _shows_enough(request, masker, _body(request, masker))
+
+
+def _shows_enough(request: Request, masker: Masker, body: str) -> bool:
     return (
         request.is_pending
         and Verb.APPROVE in request.allowed
@@ -59,6 +62,8 @@ def can_approve_unseen(request: Request) -> bool:
 
 def _about(request: Request, plain: Message) -> Message:
     masker = request.masker()
+    body = _body(request, masker)
+    can_approve = _shows_enough(request, masker, body)
     flag = request.asked.get("flag")
     facts = {
         "Agent": request.agent.name,
@@ -77,11 +82,11 @@ def _about(request: Request, plain: Message) -> Message:
         heading=_heading(request, plain.event),
         title=request.title,
         url=request.url,
-        body=cut(_body(request, masker), BODY_LIMIT),
+        body=cut(body, BODY_LIMIT),
         facts=[(label, one_line(masker.text(value), 80)) for label, value in facts.items() if value],
         level=request.level,
         request_id=str(request.pk),
-        can_approve=can_approve_unseen(request),
+        can_approve=can_approve,
         can_reject=request.is_pending and Verb.REJECT in request.allowed,
     )
 

@@ -23,6 +23,10 @@ class RequestQuerySet(models.QuerySet["Request"]):
     def pending(self) -> Self:
         return self.filter(status=Status.PENDING)
 
+    def narrowed_to(self, agent: Agent) -> Self:
+        """For a filter that is narrow already. The sum keeps SQLite off the index of the agent's history."""
+        return self.alias(asker=models.F("agent_id") + 0).filter(asker=agent.pk)
+
     def most_urgent_first(self) -> Self:
         return self.order_by("urgency", "expires_at", "id")
 

@@ -1,6 +1,7 @@
 """The only user of jsonschema. `schemas.violations` runs it as a script, so it imports nothing of ours."""
 
 import json
+import resource
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -74,8 +75,5 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CPU, (3, 3))  # ends it even if the server is killed first
+    resource.setrlimit(resource.RLIMIT_CPU, (3, 3))  # ends it even if the server is killed first
     _main()

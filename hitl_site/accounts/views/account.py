@@ -5,16 +5,16 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.hashers import make_password
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import people
 from hitl_site.accounts.forms import ChangePasswordForm
-from hitl_site.accounts.views.common import form_page, posted, secret_page
 from reviews.models import Token
 from reviews.models.people import role_of
 from reviews.web.access import SignedIn, actor
+from reviews.web.forms import form_page, posted
 from reviews.workflow.agents import issue_token, revoke_token
 
 
@@ -35,7 +35,7 @@ def account(request: SignedIn) -> HttpResponse:
 def new_token(request: SignedIn) -> HttpResponse:
     token = issue_token(request.user, by=actor(request))
     curl = f'curl {settings.BASE_URL}/api/v1/needs-you -H "Authorization: Bearer {token}"'
-    return secret_page(request, "accounts/own_token.html", token=token, curl=curl)
+    return render(request, "accounts/own_token.html", {"token": token, "curl": curl})
 
 
 @require_POST

@@ -1,15 +1,15 @@
 from django.conf import settings
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from audit.writing import write_transaction
 from hitl_site.accounts.forms import NameForm, refusals_shown_on
-from hitl_site.accounts.views.common import form_page, posted, secret_page
 from reviews.models import Agent, Request, Token
 from reviews.models.people import Role
 from reviews.web.access import SignedIn, actor, requires
+from reviews.web.forms import form_page, posted
 from reviews.workflow.agents import add_agent, issue_token
 
 FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, "risk": "high"}'
@@ -40,12 +40,12 @@ def new_token(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def _token_page(request: SignedIn, agent: Agent, token: str) -> HttpResponse:
+    """Answers the POST itself: a redirect would have to store the secret on the way."""
     url = settings.BASE_URL
-    return secret_page(
-        request,
-        "accounts/agent_token.html",
-        agent=agent,
-        token=token,
-        curl=f"curl {url}/api/v1/requests -H \"Authorization: Bearer {token}\" -d '{FIRST_REQUEST}'",
-        exports=f"export HITL_URL={url}\nexport HITL_TOKEN={token}",
-    )
+    context = {
+        "agent": agent,
+        "token": token,
+        "curl": f"curl {url}/api/v1/requests -H \"Authorization: Bearer {token}\" -d '{FIRST_REQUEST}'",
+        "exports": f"export HITL_URL={url}\nexport HITL_TOKEN={token}",
+    }
+    return render(request, "accounts/agent_token.html", context)

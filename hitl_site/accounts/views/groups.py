@@ -6,11 +6,11 @@ from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import groups
 from hitl_site.accounts.forms import MembersForm, NameForm, refusals_shown_on
-from hitl_site.accounts.views.common import form_page, posted, reported
 from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.groups import shortages
 from reviews.web.access import SignedIn, actor, requires
+from reviews.web.forms import form_page, posted, reported
 
 
 @requires(Role.ADMIN)

@@ -1,15 +1,15 @@
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from audit.writing import write_transaction
 from hitl_site.accounts import groups, links, people
 from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_on
-from hitl_site.accounts.views.common import form_page, posted, reported, secret_page
 from reviews.models.people import Role, role_of
 from reviews.web.access import SignedIn, actor, requires
+from reviews.web.forms import form_page, posted, reported
 
 
 @requires(Role.ADMIN)
@@ -71,4 +71,4 @@ def reactivate(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def _link_page(request: SignedIn, user: User, link: str) -> HttpResponse:
-    return secret_page(request, "accounts/link.html", person=user, link=link, days=links.LIFETIME.days)
+    return render(request, "accounts/link.html", {"person": user, "link": link, "days": links.LIFETIME.days})

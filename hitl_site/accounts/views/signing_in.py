@@ -7,12 +7,12 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from hitl_site.accounts import links
 from hitl_site.accounts.forms import FirstAdminForm, SetPasswordForm, SignInForm, refusals_shown_on
 from reviews.errors import Refused
+from reviews.web.forms import form_page, posted
 
 
 class SignIn(LoginView):
@@ -31,19 +31,16 @@ def sign_in_as(request: HttpRequest, user: User) -> HttpResponse:
 
 
 @login_not_required
-@never_cache
 @sensitive_post_parameters()
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     try:
         person = links.find(secret).user
     except Refused as refusal:
         return render(request, "accounts/link_spent.html", {"reason": refusal.detail}, status=404)
-    posted = request.POST if request.method == "POST" else None
-    form = SetPasswordForm(person, posted) if person else FirstAdminForm(User(), posted)
+    form = SetPasswordForm(person, posted(request)) if person else FirstAdminForm(User(), posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
             chosen = form.cleaned_data
             user = links.use(secret, password=chosen["new_password1"], username=chosen.get("username", ""))
             return sign_in_as(request, user)
-    context = {"form": form, "person": person}
-    return render(request, "accounts/welcome.html", context, status=422 if form.errors else 200)
+    return form_page(request, "accounts/welcome.html", form, person=person)

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from audit.trail import COMMAND_LINE
+from hitl_site.environment import SWITCHES
 from hitl_site.management.base import HitlCommand
 from reviews.delivery import managing, outbox
 from reviews.delivery.forms import RoutingForm, settings_form
@@ -11,16 +12,6 @@ from reviews.errors import invalid
 from reviews.models import Destination
 
 _FIXED_WORDS = ("least_risk", "least_severity", "kinds", "security")
-_SWITCHES = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
 
 
 class Command(HitlCommand):
@@ -81,9 +72,9 @@ def _add(name: str, type_: str, pairs: list[str]) -> str:
 def _read(setting: str, value: str, *, is_switch: bool) -> str | bool | list[str]:
     word = value.strip().lower()
     if is_switch:
-        if word not in _SWITCHES:
+        if word not in SWITCHES:
             raise CommandError(f"{setting} must be true or false.")
-        return _SWITCHES[word]
+        return SWITCHES[word]
     if setting == "kinds":
         return word.replace(",", " ").split()
     return word if setting in _FIXED_WORDS else value

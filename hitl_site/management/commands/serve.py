@@ -1,7 +1,7 @@
 import contextlib
 import errno
 import gc
-import os
+import resource
 import socket
 import sys
 from typing import Any
@@ -79,10 +79,7 @@ def _adopt_address(host: str, port: int) -> None:
 
 def _make_room_for_waiters() -> None:
     """Each waiting agent holds a socket, and the usual limit is 1,024."""
-    if os.name == "posix":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with contextlib.suppress(ValueError, OSError):
-            wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -4,13 +4,14 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from reviews.delivery import managing
 from reviews.models import SlackMember
 from reviews.models.people import Role
 from reviews.web.access import SignedIn, actor, requires
+from reviews.web.forms import form_page, posted
 
 
 class LinkForm(forms.Form):
@@ -30,14 +31,14 @@ class LinkForm(forms.Form):
 
 @requires(Role.ADMIN)
 def index(request: SignedIn) -> HttpResponse:
-    form = LinkForm(request.POST if request.method == "POST" else None)
+    form = LinkForm(posted(request))
     if form.is_valid():
         member_id, user = form.cleaned_data["member_id"], form.cleaned_data["user"]
         managing.link_member(member_id, user, by=actor(request))
         messages.success(request, f"{member_id} now decides as {user.username}.")
         return redirect("slack-members")
-    context = {"form": form, "members": SlackMember.objects.select_related("user").order_by("user__username")}
-    return render(request, "destinations/members.html", context, status=422 if form.is_bound else 200)
+    members = SlackMember.objects.select_related("user").order_by("user__username")
+    return form_page(request, "destinations/members.html", form, members=members)
 
 
 @requires(Role.ADMIN)

@@ -8,7 +8,6 @@ from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from reviews.delivery import managing, outbox
@@ -18,6 +17,7 @@ from reviews.errors import Refused
 from reviews.models import Destination, Notice
 from reviews.models.people import Role
 from reviews.web.access import SignedIn, actor, requires
+from reviews.web.forms import posted, reported
 
 
 @requires(Role.ADMIN)
@@ -29,7 +29,6 @@ def index(request: SignedIn) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
-@never_cache
 def add(request: SignedIn, type_: str) -> HttpResponse:
     if type_ not in ADDABLE:
         raise Http404
@@ -37,13 +36,12 @@ def add(request: SignedIn, type_: str) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
-@never_cache
 def change(request: SignedIn, pk: int) -> HttpResponse:
     return _edit(request, get_object_or_404(Destination, pk=pk))
 
 
 def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     routing, own = RoutingForm(destination, data), settings_form(destination, data)
     if routing.is_valid() and own.is_valid():
         try:
@@ -67,12 +65,8 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
 @require_POST
 def remove(request: SignedIn, pk: int) -> HttpResponse:
     destination = get_object_or_404(Destination, pk=pk)
-    try:
+    with reported(request, f"Removed {destination.name}."):
         managing.remove(destination, by=actor(request))
-    except Refused as refusal:
-        messages.error(request, refusal.detail)
-    else:
-        messages.success(request, f"Removed {destination.name}.")
     return redirect("destinations")
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django import forms
 from django.db import connection
-from django.db.models import F, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -95,8 +95,7 @@ def _newest(tab: Tab, agent: Agent | None, before: UUID | None) -> list[Request]
     """A page, and one more if there is another page."""
     requests = Request.objects.for_lists().order_by("-id")
     if agent and not tab.went_through and connection.vendor == "sqlite":
-        # Few requests end these ways, which SQLite cannot know. "+ 0" keeps it off the agent's long index.
-        requests = requests.alias(asker=F("agent_id") + 0).filter(asker=agent.pk)
+        requests = requests.narrowed_to(agent)  # few requests end these ways
     elif agent:
         requests = requests.filter(agent=agent)
     if before:
