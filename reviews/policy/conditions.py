@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from reviews.policy import shell
+from reviews.policy import digits, shell
 from reviews.policy.patterns import BadPattern, Matcher, glob_matcher, regex_matcher
 
 Test = Callable[[Any], bool | None]
@@ -24,14 +24,27 @@ OPS = {
     "matches": "matches the regex",
     "shell_only": "runs only",
 }
+COMPARES_VALUES = ("==", "!=", "in", "contains")  # the ops that take numbers and texts alike
 
+_TYPE_WORDS = (
+    (str, "text"),
+    (bool, "true or false"),
+    (int | float, "a number"),
+    (list, "a list"),
+    (dict, "an object"),
+)
 _MISSING = object()
 _UNREACHABLE = object()  # the path leads through something that has no such parts
 
 
-def compile_condition(arg: str, op: str, value: Any) -> Callable[[Mapping[str, Any]], bool | None]:
-    """Raises ValueError, saying why, if the value does not suit the op."""
-    path, test = arg.split("."), _test(op, value)
+def compile_condition(
+    arg: str, op: str, value: Any, *, number_or_text: bool = False
+) -> Callable[[Mapping[str, Any]], bool | None]:
+    """The test of a call's arguments. Raises ValueError, saying why, if the value does not suit the op.
+
+    With `number_or_text`, a value such as 12345 stands both for the number and for its digits.
+    """
+    path, test = arg.split("."), _test(op, value, number_or_text)
     when_missing = None if op == "!=" or op in ORDERINGS else False
 
     def judge(args: Mapping[str, Any]) -> bool | None:
@@ -39,6 +52,16 @@ def compile_condition(arg: str, op: str, value: Any) -> Callable[[Mapping[str, A
         return when_missing if found is _MISSING else test(found)
 
     return judge
+
+
+def what_was_sent(arg: str, args: Mapping[str, Any]) -> str:
+    """The argument's type in words, or "missing". Never its value, because this enters the audit trail."""
+    found = _look_up(args, arg.split("."))
+    if found is _MISSING:
+        return "missing"
+    if found is _UNREACHABLE:
+        return "inside a value that has no parts"
+    return next((words for kind, words in _TYPE_WORDS if isinstance(found, kind)), "empty (null)")
 
 
 def type_of(value: Any) -> str | None:
@@ -67,7 +90,10 @@ def _look_up(value: Any, path: list[str]) -> Any:
     return value
 
 
-def _test(op: str, value: Any) -> Test:
+def _test(op: str, value: Any, number_or_text: bool) -> Test:
+    if number_or_text and op not in COMPARES_VALUES:
+        raise ValueError(f"number_or_text goes only with {', '.join(COMPARES_VALUES)}")
+    one_of = _one_of_either_way if number_or_text else _one_of
     if op in ORDERINGS:
         if type_of(value) != "number":
             raise ValueError(f"{op} needs a number, such as 50, without quotes")
@@ -75,15 +101,16 @@ def _test(op: str, value: Any) -> Test:
     if op == "in":
         if not isinstance(value, tuple) or not value or not all(map(type_of, value)):
             raise ValueError("in needs a list of one or more texts, numbers or booleans")
-        return _one_of(value)
+        return one_of(value)
     if op in ("glob", "matches", "shell_only"):
         matcher = _only_commands(value) if op == "shell_only" else _pattern(op, value)
         return lambda found: matcher(found) if isinstance(found, str) else None
     if not type_of(value):
         raise ValueError(f"{op} needs one text, finite number or boolean")
-    equals = _one_of((value,))
+    equals = one_of((value,))
     if op == "contains":
-        return lambda found: _contains(found, value, equals)
+        part = digits.spelling(value) if number_or_text else value
+        return lambda found: _contains(found, part, equals)
     if op == "!=":
         return lambda found: None if (same := equals(found)) is None else not same
     return equals
@@ -93,6 +120,19 @@ def _one_of(values: tuple[Any, ...]) -> Test:
     members = {(type_of(value), value) for value in values}
     types = {kind for kind, _ in members}
     return lambda found: (kind, found) in members if (kind := type_of(found)) in types else None
+
+
+def _one_of_either_way(values: tuple[Any, ...]) -> Test:
+    readings = tuple(reading for value in values for reading in digits.both_readings(value))
+    exactly, numbers = _one_of(readings), [each for each in readings if type_of(each) == "number"]
+
+    def test(found: Any) -> bool | None:
+        answer = exactly(found)
+        # "50.0" is not the text "50", yet it must not slip past a rule that blocks 50.
+        doubtful = not answer and isinstance(found, str) and any(digits.may_mean(found, n) for n in numbers)
+        return None if doubtful else answer
+
+    return test
 
 
 def _contains(found: Any, value: Any, equals: Test) -> bool | None:

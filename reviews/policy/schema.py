@@ -34,6 +34,8 @@ class Part(BaseModel):
 class Condition(Part):
     arg: fields.Name
     op: Annotated[str, fields.one_of(OPS)]
+    # Before `value`, whose check reads it. Left out when false, so that older policies keep their digest.
+    number_or_text: bool = Field(False, exclude_if=lambda given: not given)
     value: Any
 
     @field_validator("arg")
@@ -48,12 +50,13 @@ class Condition(Part):
     def _suits_the_op(cls, value: Any, info: ValidationInfo) -> Any:
         value = tuple(map(_plain, value)) if isinstance(value, list | tuple) else _plain(value)
         if op := info.data.get("op"):
-            compile_condition("", op, value)
+            compile_condition("", op, value, number_or_text=info.data.get("number_or_text", False))
         return value
 
     def __str__(self) -> str:
         values = self.value if isinstance(self.value, tuple) else [self.value]
-        return f"{self.arg} {OPS[self.op]} {', '.join(map(exact_json.dumps, values))}"
+        either = " (number or text)" if self.number_or_text else ""
+        return f"{self.arg} {OPS[self.op]} {', '.join(map(exact_json.dumps, values))}{either}"
 
 
 def _plain(value: Any) -> Any:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from reviews.models.words import LETS_THROUGH, strictness
-from reviews.policy.conditions import compile_condition
+from reviews.policy.conditions import compile_condition, what_was_sent
 from reviews.policy.patterns import Matcher, glob_matcher
 from reviews.policy.schema import Condition, Learned, Policy, Rule
 
@@ -53,7 +53,8 @@ def passed_over(policy: Policy, call: Call) -> Iterator[tuple[str, str]]:
         unmet = clause.unmet(call.args)
         if unmet is None:
             return
-        yield clause.gives.why, str(unmet)
+        doubt = clause.doubt(call.args)
+        yield clause.gives.why, f"{unmet} (it could not be judged: {doubt})" if doubt else str(unmet)
 
 
 def _floors(policy: Policy, call: Call) -> Iterator[tuple[str, str, str]]:
@@ -74,11 +75,20 @@ class _Clause:
 
     def __init__(self, scope: list[Matcher | None], when: tuple[Condition, ...], gives: Treatment) -> None:
         self.scope = scope  # for agent, tool, risk and capability
-        self.tests = [(each, compile_condition(each.arg, each.op, each.value)) for each in when]
+        self.tests = [(each, _compile(each, gives.pattern)) for each in when]
         self.gives = gives
 
     def covers(self, names: tuple[str, ...]) -> bool:
         return all(not fits or fits(name) for fits, name in zip(self.scope, names, strict=True))
+
+    def fits(self, args: Mapping[str, Any]) -> bool | None:
+        """None if no condition fails, but one cannot be judged."""
+        verdict: bool | None = True
+        for _, test in self.tests:
+            if (answer := test(args)) is False:
+                return False
+            verdict = verdict and answer
+        return verdict
 
     def unmet(self, args: Mapping[str, Any]) -> Condition | None:
         for condition, test in self.tests:
@@ -87,6 +97,35 @@ class _Clause:
             if answer is False or (answer is None and self.gives.pattern in LETS_THROUGH):
                 return condition
         return None
+
+    def doubt(self, args: Mapping[str, Any]) -> str:
+        """Such as "amount is text", if only conditions that cannot be judged keep the rule from fitting."""
+        if self.fits(args) is not None:
+            return ""
+        sent = {each.arg: what_was_sent(each.arg, args) for each, test in self.tests if test(args) is None}
+        if "missing" in sent.values() and self.gives.pattern in LETS_THROUGH and not self.scope[1]:
+            return ""  # a rule for any tool was not meant for one that lacks its argument
+        return " and ".join(f"{arg} is {words}" for arg, words in sent.items())
+
+
+def _compile(condition: Condition, pattern: str) -> Callable[[Mapping[str, Any]], bool | None]:
+    # `contains 777` looks for the digits in a text, but only `number_or_text` makes that let a call through.
+    seeks_digits = condition.op == "contains" and not isinstance(condition.value, str)
+    either = condition.number_or_text or (seeks_digits and pattern not in LETS_THROUGH)
+    return compile_condition(condition.arg, condition.op, condition.value, number_or_text=either)
+
+
+def _with_doubts(held: _Clause | None, gives: Treatment, passed: list[_Clause], call: Call) -> Treatment:
+    """Add to `why` what could not be judged, where that made the treatment stricter."""
+    if held:
+        doubt = held.doubt(call.args)
+        gives = replace(gives, why=f"{gives.why}; it applies because it could not be judged: {doubt}")
+    for clause in passed:
+        is_looser = strictness(clause.gives.pattern) < strictness(gives.pattern)
+        if is_looser and (doubt := clause.doubt(call.args)):
+            note = f"the {clause.gives.why} was passed over because it could not be judged: {doubt}"
+            return replace(gives, why=f"{gives.why}; {note}")
+    return gives
 
 
 def _among(words: tuple[str, ...]) -> Matcher | None:
@@ -150,10 +189,16 @@ class _Compiled:
         )
 
     def choose(self, call: Call) -> Treatment:
+        doubted: list[_Clause] = []
         for clause in self.covering((call.agent, call.tool, call.risk, call.capability)):
-            if clause.unmet(call.args) is None:
-                return clause.gives
-        return self.thresholds[call.risk]
+            answer = clause.fits(call.args)
+            if answer:
+                return _with_doubts(None, clause.gives, doubted, call)
+            if answer is None:
+                if clause.gives.pattern not in LETS_THROUGH:
+                    return _with_doubts(clause, clause.gives, doubted, call)
+                doubted.append(clause)
+        return _with_doubts(None, self.thresholds[call.risk], doubted, call)
 
 
 # By identity, and not on the policy itself, where a `model_copy` would inherit it.

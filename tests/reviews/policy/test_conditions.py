@@ -12,16 +12,17 @@ MISSING = object()
 UNJUDGED = None
 
 
-def matches(then, arg, op, value, args):
-    policy = Policy(rules=[{"name": "r", "when": [{"arg": arg, "op": op, "value": value}], "then": then}])
+def matches(then, arg, op, value, args, **more):
+    when = [{"arg": arg, "op": op, "value": value, **more}]
+    policy = Policy(rules=[{"name": "r", "when": when, "then": then}])
     return triage(policy, Call("agent", "tool", args, "high"), draw=1).basis == "rule:r"
 
 
-def assert_judged(expected, *condition):
+def assert_judged(expected, *condition, **more):
     for then in ("auto", "notify"):
-        assert matches(then, *condition) is (expected is True)
+        assert matches(then, *condition, **more) is (expected is True)
     for then in ("question", "review", "block"):
-        assert matches(then, *condition) is (expected is not False)
+        assert matches(then, *condition, **more) is (expected is not False)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,39 @@ def assert_judged(expected, *condition):
 )
 def test_what_cannot_be_judged_counts_against_the_agent(found, op, value, expected):
     assert_judged(expected, "x", op, value, {} if found is MISSING else {"x": found})
+
+
+@pytest.mark.parametrize(
+    ("found", "op", "value", "expected"),
+    [
+        ("12345", "==", 12345, True),
+        (12345, "==", "12345", True),
+        ("99999", "==", 12345, False),
+        ("ACC-1", "==", 12345, False),
+        ("012345", "==", 12345, UNJUDGED),
+        ("12,345.0", "==", 12345, UNJUDGED),
+        (True, "==", 1, UNJUDGED),
+        (49.9, "==", "49.90", True),
+        ("1.10", "==", "1.10", True),
+        ("12345", "!=", 12345, False),
+        ("99999", "!=", 12345, True),
+        ("2", "in", ["a", 2], True),
+        ("chmod 777 a", "contains", 777, True),
+        ("ls -l", "contains", 777, False),
+        (["chmod", "777"], "contains", 777, True),
+        ([1, "a"], "contains", 777, False),
+    ],
+)
+def test_digits_can_stand_for_a_number_and_a_text(found, op, value, expected):
+    assert_judged(expected, "x", op, value, {"x": found}, number_or_text=True)
+
+
+@pytest.mark.parametrize(
+    ("found", "blocked"), [("ls -l", False), (["ls", "-l"], False), ("chmod 777 a", True)]
+)
+def test_contains_with_a_number_blocks_only_its_digits_and_lets_no_text_through(found, blocked):
+    assert matches("block", "x", "contains", 777, {"x": found}) is blocked
+    assert not matches("auto", "x", "contains", 777, {"x": found})
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,35 @@ def test_a_floor_raises_a_rule_and_never_lowers_a_block(changes, which):
     assert treat(Policy(rules=[{"then": "block"}]), **changes).pattern == "block"
 
 
+@pytest.mark.parametrize(
+    ("args", "sent"),
+    [
+        ({"amount": "30"}, "text"),
+        ({"amount": True}, "true or false"),
+        ({"amount": [30]}, "a list"),
+        ({}, "missing"),
+    ],
+)
+def test_why_names_what_could_not_be_judged_but_not_its_value(args, sent):
+    def why(then):
+        rule = {"name": "r", "tool": "refund", "when": [SMALL], "then": then}
+        return treat(Policy(rules=[rule]), args=args).why
+
+    cause = f"because it could not be judged: amount is {sent}"
+    assert why("block") == f'rule "r"; it applies {cause}'
+    assert why("auto") == f'threshold for high risk; the rule "r" was passed over {cause}'
+
+
+def test_why_is_silent_about_a_doubt_that_changed_nothing():
+    euros = {"arg": "currency", "op": "==", "value": "EUR"}
+    policy = Policy(rules=[{"when": [SMALL, euros], "then": "notify"}])
+    assert treat(policy, args={"amount": "30", "currency": "USD"}).why == "threshold for high risk"
+    assert treat(policy, args={"currency": "EUR"}).why == "threshold for high risk"
+    assert (
+        treat(policy, args={"amount": "30", "currency": "EUR"}, risk="safe").why == "threshold for safe risk"
+    )
+
+
 def test_learned_rules_stand_after_the_admins_own_and_stricter_ones_first():
     policy = Policy(
         learned=[learned_rule("loose"), learned_rule("strict", was="notify", then="review", when=[SMALL])]
