@@ -69,6 +69,8 @@ def _team_settings(like):
 class Server:
     """`Server(folder, HITL_X="...").start()`. `cast()` adds PEOPLE, with PASSWORD, and AGENTS."""
 
+    command = HITL
+
     def __init__(self, folder, like=None, **settings):
         """`like` is a stopped installation to copy, which is quicker than migrating."""
         self.folder = Path(folder)
@@ -90,7 +92,7 @@ class Server:
     def hitl(self, *arguments, check=True, input=None):
         """Run a command on this installation."""
         done = subprocess.run(
-            [*HITL, *map(str, arguments)],
+            [*self.command, *map(str, arguments)],
             env=self.env,
             cwd=self.folder,
             input=input,
@@ -127,11 +129,23 @@ class Server:
             )
         return self._clients[name]
 
+    def signed_in(self, name):
+        """An HTTP client for the pages, signed in as one of PEOPLE. It sends the CSRF token by itself."""
+        if (key := f"pages of {name}") not in self._clients:
+            web = self._clients[key] = httpx.Client(
+                base_url=self.url, timeout=70, verify=False, trust_env=False
+            )
+            token = web.get("/login").cookies["csrftoken"]
+            form = {"username": name, "password": PASSWORD, "csrfmiddlewaretoken": token}
+            assert web.post("/login", data=form).is_redirect, f"{name} cannot sign in"
+            web.headers["X-CSRFToken"] = web.cookies["csrftoken"]
+        return self._clients[key]
+
     def start(self, **popen):
         greetings = self.output.count("Needs You is at")
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*HITL, "serve", "--port", str(self.port)],
+                [*self.command, "serve", "--port", str(self.port)],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,

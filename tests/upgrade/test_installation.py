@@ -1,0 +1,236 @@
+"""What the first release stored opens with today's code. Today's side is seen only from outside."""
+
+import base64
+import json
+
+import pytest
+
+from tests.reviews.delivery.fakes import Receiver
+from tests.support.server import until
+
+from . import history
+from .calls import treatments
+from .history import SECRETS, decide, post
+from .release import Release, answers
+
+WAYS = ["upgraded", "restored"]
+AS_A_CARD = {"HX-Request": "true", "HX-Target": "card"}
+STATUSES = {"pending", "auto_approved", "approved", "edited", "answered", "done", "rejected", "blocked"}
+STATUSES |= {"expired", "withdrawn", "cleared"}
+
+
+@pytest.fixture(scope="module")
+def receiver():
+    with Receiver() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def release(release_code, tmp_path_factory, receiver):
+    return Release(release_code, tmp_path_factory.mktemp("released"), receiver)
+
+
+@pytest.fixture(scope="module", params=WAYS)
+def way(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def today(way, release, tmp_path_factory):
+    """Today's server on the used installation. `first_answers` are from before any test changed it."""
+    server = release.used.open(way, tmp_path_factory.mktemp(way))
+    try:
+        server.first_answers = answers(server.start())
+        yield server
+    finally:
+        server.close()
+
+
+def released_part(now, then):
+    """Today's object without the fields that were added since."""
+    if not (isinstance(now, dict) and isinstance(then, dict)):
+        return now
+    # What an agent or a person wrote can gain nothing.
+    whole = {"args", "proposed_args", "answer", "data"}
+    return {
+        name: now[name] if name in whole else released_part(now[name], then[name])
+        for name in then
+        if name in now
+    }
+
+
+def assert_kept(now, then, *, but=()):
+    by_id = {each["id"]: each for each in now}
+    for each in then:
+        expected = {name: value for name, value in each.items() if name not in but}
+        found = released_part(by_id.get(each["id"]), expected)
+        assert found == expected
+        assert json.dumps(found) == json.dumps(expected), "The keys are in another order"
+
+
+def assert_masked(text):
+    assert [secret for secret in SECRETS if secret in text] == []
+
+
+def page(server, path, **query):
+    text = server.signed_in("reviewer").get(path, params=query).raise_for_status().text
+    assert_masked(text)
+    return text
+
+
+def missing_from(text, ids):
+    return [name for name, request_id in ids.items() if request_id not in text]
+
+
+def test_the_release_made_what_these_tests_rely_on(release):
+    requests = release.answers["requests"]
+    assert {each["status"] for each in requests} == STATUSES
+    assert {each["kind"] for each in requests} == {"action", "question", "handoff", "flag"}
+    assert {each["status"] for each in release.answers["suggestions"]} == {"accepted", "open"}
+    reasons = {each["why"] for each in requests}
+    assert {"learned rule for restock by coder", 'rule "read-only shell commands"'} <= reasons
+    for installation in (release.unused, release.used):
+        underrated = {"tool": "Bash", "args": {"command": "rm -rf ~/"}, "risk": "low"}
+        assert installation.treatments[str(underrated)]["proceed"]
+
+
+def test_the_api_gives_people_what_it_gave_before(today, release):
+    now, then = today.first_answers, release.answers
+    assert len(now["requests"]) == len(then["requests"])
+    assert_kept(now["requests"], then["requests"], but={"message"})  # it is worded on each reading
+    assert_kept(now["suggestions"], then["suggestions"], but={"reason", "warning", "evidence"})
+    assert_kept(now["artifacts"], then["artifacts"])
+    assert list(map(released_part, now["audit"], then["audit"])) == then["audit"]
+    assert_masked(json.dumps([now["requests"], now["audit"]]))
+
+
+def test_an_agent_gets_its_real_values_back(today, release, way):
+    then = json.dumps(release.answers["agent's requests"])
+    assert all(secret in then for secret in SECRETS)
+    if way == "restored":  # a backup leaves out what was typed as secret
+        then = then.replace(json.dumps(history.TYPED_SECRET), "null")
+    assert_kept(today.first_answers["agent's requests"], json.loads(then), but={"message"})
+
+
+def test_tokens_roles_and_holds_are_as_they_were(today):
+    roles = {name: today.api(name).get("whoami").json()["role"] for name in ("admin", "second", "viewer")}
+    assert roles == {"admin": "admin", "second": "reviewer", "viewer": "viewer"}
+    assert today.api("revoked").get("whoami").status_code == 401
+    assert post(today, "held", "requests", tool="look", risk="safe")["status"] == "pending"
+
+
+def test_every_card_opens_with_its_secrets_masked(today, release):
+    titles = {each["id"]: each["summary"] for each in release.answers["requests"]}
+    for name, request_id in (release.closed | release.waiting).items():
+        card = today.signed_in("reviewer").get(f"/requests/{request_id}", headers=AS_A_CARD)
+        assert card.status_code == 200, name
+        assert_masked(card.text)
+        if titles[request_id].startswith("Load the nightly file"):
+            assert "nightly.sql" in card.text and "until Friday" in card.text, name
+    for name, words in {"refund": "A-1042", "choice": "us-east-1", "handoff": "Sign in to the shop"}.items():
+        assert words in page(today, f"/requests/{release.waiting[name]}")
+    screenshot = today.signed_in("reviewer").get(f"/requests/{release.waiting['handoff']}/screenshot")
+    assert screenshot.content == base64.b64decode(history.HANDOFF["handoff"]["screenshot"])
+
+
+def test_the_lists_show_every_request_with_its_secrets_masked(today, release):
+    assert missing_from(page(today, "/", agent="support"), release.waiting) == []
+    tabs = ("notify", "auto", "decided", "undecided")
+    activity = "".join(page(today, "/activity", show=tab, agent="support") for tab in tabs)
+    assert missing_from(activity, release.closed) == []
+    sessions = page(today, "/sessions")
+    for session, ids in {"closed-run": release.closed, "waiting-run": release.waiting}.items():
+        assert session in sessions
+        assert missing_from(page(today, "/session", name=session), ids) == []
+    assert release.waiting["refund"] in page(today, "/sessions", q="trace-7")
+    assert_masked(today.api("reviewer").get("needs-you").raise_for_status().text)
+
+
+def test_the_other_pages_show_what_was_set_up(today):
+    for path, words in {
+        "/policy": "large refunds",
+        "/policy/versions/1": "no dropping",
+        "/suggestions": "relabel",
+        "/insights": "restock",
+        "/audit?session=closed-run": "support",
+        "/settings/agents": "coder",
+        "/settings/people": "outsider",
+        "/settings/groups": "finance",
+        "/settings/destinations": "hook",
+        "/settings/deliveries": "hook",
+    }.items():
+        text = today.signed_in("admin").get(path).raise_for_status().text
+        assert words in text, path
+        assert_masked(text)
+
+
+def test_what_waited_can_be_decided_and_claimed_and_the_trail_verifies(today, release, receiver):
+    ids = release.to_decide
+
+    def refusal(who, request_id, verb, **body):
+        return today.api(who).post(f"requests/{request_id}/{verb}", json=body).json().get("code")
+
+    def claim(request_id):
+        return post(today, "support", f"requests/{request_id}/claim", claim="today")["args"]
+
+    again = post(today, "support", "requests", **history.WITH_SECRETS, session="deciding-run", key="secrets")
+    assert again["id"] == ids["secrets"]
+    masked = today.api("reviewer").get(f"requests/{ids['secrets']}").json()["args"]
+    decide(today, ids["secrets"], "edit", args=masked | {"host": "db-3"})
+    assert claim(ids["secrets"]) == history.WITH_SECRETS["args"] | {"host": "db-3"}
+
+    assert refusal("reviewer", ids["refund"], "decision", decision="edit", args={"amount": 901}) == "invalid"
+    decide(today, ids["refund"], "approve")
+    assert claim(ids["refund"]) == history.REFUND["args"]
+
+    half = ids["half approved"]
+    assert refusal("reviewer", half, "decision", decision="approve") == "already_approved"
+    assert refusal("outsider", half, "decision", decision="approve") == "forbidden"
+    assert decide(today, half, "approve", by="second")["proceed"]
+
+    assert decide(today, ids["mail"], "reject")["status"] == "rejected"
+    assert decide(today, ids["choice"], "answer", answer="us-east-1")["answer"] == "us-east-1"
+    assert refusal("reviewer", ids["form"], "decision", decision="answer", answer={}) == "invalid"
+    assert decide(today, ids["form"], "answer", answer={"seats": 2})["answer"] == {"seats": 2}
+    assert decide(today, ids["handoff"], "done", steps=history.STEPS)["status"] == "done"
+    assert (
+        post(today, "support", "flags", **history.flag("deciding-run", "deciding-run"))["id"] == ids["flag"]
+    )
+    assert decide(today, ids["flag"], "done")["status"] == "done"
+
+    assert claim(release.closed["unclaimed"]) == history.REFUND["args"]
+    assert refusal("support", release.closed["spent"], "claim", claim="today") == "already_claimed"
+
+    # The receiver keeps only events that are signed with the secret that the release sealed.
+    def told_closed():
+        return {event["data"]["url"] for event in receiver.events if event["type"] == "request.closed"}
+
+    until(lambda: f"{today.url}/requests/{ids['secrets']}" in told_closed(), what="the webhook")
+    assert_masked(json.dumps(receiver.events))
+
+    verified = today.hitl("audit", "verify", "--checkpoint", release.checkpoint).stdout
+    assert "intact" in verified and "agrees with the checkpoint" in verified
+    assert "another secret key" not in verified
+
+
+def test_calls_are_treated_as_before_also_after_importing_the_policy_file(today, release):
+    assert treatments(today) == release.used.treatments
+    today.hitl("policy", "import", release.policy_file)
+    assert treatments(today) == release.used.treatments
+
+
+def test_the_open_suggestion_can_be_accepted(today, release):
+    call = {"tool": "relabel", "args": {"count": 3}}
+    assert not post(today, "coder", "requests", **call)["proceed"]
+    post(today, "admin", f"suggestions/{release.open_suggestion}/accept")
+    assert post(today, "coder", "requests", **call)["proceed"]
+
+
+def test_with_no_saved_policy_calls_are_treated_as_before_and_then_as_the_file_says(way, release, tmp_path):
+    server = release.unused.open(way, tmp_path)
+    try:
+        assert treatments(server.start()) == release.unused.treatments
+        server.hitl("policy", "import", release.policy_file)
+        assert treatments(server) == release.used.treatments
+    finally:
+        server.close()
