@@ -2,6 +2,8 @@
 
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -36,14 +38,24 @@ def way(request):
 
 
 @pytest.fixture(scope="module")
-def today(way, release, tmp_path_factory):
+def opened(way, release, tmp_path_factory):
+    """Today's servers on the used and the unused installation. They start side by side, to save time."""
+    with ExitStack() as servers:
+
+        def start(installation, folder):
+            return servers.enter_context(closing(installation.open(way, folder))).start()
+
+        folders = [tmp_path_factory.mktemp(way) for _ in range(2)]
+        with ThreadPoolExecutor() as pool:
+            started = list(pool.map(start, (release.used, release.unused), folders))
+        yield started
+
+
+@pytest.fixture(scope="module")
+def today(opened):
     """Today's server on the used installation. `first_answers` are from before any test changed it."""
-    server = release.used.open(way, tmp_path_factory.mktemp(way))
-    try:
-        server.first_answers = answers(server.start())
-        yield server
-    finally:
-        server.close()
+    opened[0].first_answers = answers(opened[0])
+    return opened[0]
 
 
 def released_part(now, then):
@@ -226,11 +238,8 @@ def test_the_open_suggestion_can_be_accepted(today, release):
     assert post(today, "coder", "requests", **call)["proceed"]
 
 
-def test_with_no_saved_policy_calls_are_treated_as_before_and_then_as_the_file_says(way, release, tmp_path):
-    server = release.unused.open(way, tmp_path)
-    try:
-        assert treatments(server.start()) == release.unused.treatments
-        server.hitl("policy", "import", release.policy_file)
-        assert treatments(server) == release.used.treatments
-    finally:
-        server.close()
+def test_with_no_saved_policy_calls_are_treated_as_before_and_then_as_the_file_says(opened, release):
+    _, unused = opened
+    assert treatments(unused) == release.unused.treatments
+    unused.hitl("policy", "import", release.policy_file)
+    assert treatments(unused) == release.used.treatments
