@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from audit.db.reading import batches
 from audit.models import Entry, iso
-from audit.reading import batches
 from audit.trail import canonical, head
 
 BATCH = 500

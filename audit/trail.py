@@ -11,9 +11,9 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
-from audit import rows
+from audit.db import rows
+from audit.db.writing import write_transaction
 from audit.models import Entry
-from audit.writing import write_transaction
 
 GENESIS = "0" * 64
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from audit.checkpoints import Checkpoint
+from audit.db.reading import batches
 from audit.models import Entry
-from audit.reading import batches
 from audit.trail import GENESIS, link_hash
 
 BATCH = 500

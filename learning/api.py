@@ -7,16 +7,15 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from audit.trail import Actor
-from learning import settling
+from learning import accepting
 from learning.models import State, Suggestion, Type
 from learning.representation import for_admin, for_agent
-from reviews.api.auth import ADMIN, AGENT, AgentCall, PersonCall
+from reviews.api.auth import ADMIN, AGENT, ApiCall
 from reviews.api.paging import Page, Paging, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import EMPTY_IS_ABSENT
+from reviews.intake.fields import ShortText, Word
 from reviews.policy import store
-from reviews.workflow.fields import ShortText, Word
 
 router = Router(tags=["learning"])
 
@@ -71,34 +70,34 @@ _ONE: dict[str, Any] = {"auth": ADMIN, "response": {200: SuggestionOut, **PROBLE
 
 
 @router.get("/suggestions", auth=ADMIN, response={200: Page[SuggestionOut], **PROBLEMS}, by_alias=True)
-def list_suggestions(request: PersonCall, query: Query[SuggestionQuery]) -> HttpResponse:
+def list_suggestions(request: ApiCall, query: Query[SuggestionQuery]) -> HttpResponse:
     """Newest first."""
     suggestions = Suggestion.objects.under(store.current().policy)
     return page_of(suggestions.having(query.status) if query.status else suggestions, query, for_admin)
 
 
 @router.post("/suggestions/{id}/accept", **_ONE)
-def accept_suggestion(request: PersonCall, id: str) -> HttpResponse:
+def accept_suggestion(request: ApiCall, id: str) -> HttpResponse:
     """409 `conflict` unless it is open and its evidence still holds."""
-    return json_response(for_admin(settling.accept(id, by=Actor.person(request.auth))))
+    return json_response(for_admin(accepting.accept(id, by=request.auth)))
 
 
 @router.post("/suggestions/{id}/dismiss", **_ONE)
-def dismiss_suggestion(request: PersonCall, id: str) -> HttpResponse:
+def dismiss_suggestion(request: ApiCall, id: str) -> HttpResponse:
     """It returns only on new evidence."""
-    return json_response(for_admin(settling.dismiss(id, by=Actor.person(request.auth))))
+    return json_response(for_admin(accepting.dismiss(id, by=request.auth)))
 
 
 @router.post("/suggestions/{id}/undo", **_ONE)
-def undo_suggestion(request: PersonCall, id: str) -> HttpResponse:
+def undo_suggestion(request: ApiCall, id: str) -> HttpResponse:
     """Takes back one that is accepted or suspended."""
-    return json_response(for_admin(settling.undo(id, by=Actor.person(request.auth))))
+    return json_response(for_admin(accepting.undo(id, by=request.auth)))
 
 
 @router.get("/artifacts", auth=AGENT, response={200: Page[Artifact], **PROBLEMS}, by_alias=True)
-def list_artifacts(request: AgentCall, query: Query[ArtifactQuery]) -> HttpResponse:
+def list_artifacts(request: ApiCall, query: Query[ArtifactQuery]) -> HttpResponse:
     """The accepted suggestions that concern this agent, newest first."""
-    own = Suggestion.objects.filter(agents=request.auth)
+    own = Suggestion.objects.filter(agents=request.auth.agent)
     wanted = {name: value for name, value in (("type", query.type), ("site", query.site)) if value}
     artifacts = Suggestion.objects.filter(Q(id__in=own) | Q(level__gt=""), **wanted)
     return page_of(artifacts.under(store.current().policy).having(State.ACCEPTED), query, for_agent)

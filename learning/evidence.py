@@ -8,8 +8,8 @@ from learning.core.selectors import Repair, working_selector
 from learning.core.verdicts import MAX_AGE, Outcome, Verdict
 from reviews.models import Decision, Request, words
 from reviews.models.words import Kind, Status
+from reviews.policy.calls import call_of
 from reviews.text.marks import INVISIBLE
-from reviews.workflow.treating import call_of
 
 # A run reads the newest first and stops at either bound.
 MOST_VERDICTS = 20_000
@@ -55,7 +55,7 @@ def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
         policy_version=request.policy_version,
         outcome=_outcome(request, in_bulk=in_bulk),
         at=request.feedback_at or request.decided_at or request.created_at,
-        masker=request.masker,
+        shown_args=request.shown("proposed_args"),
     )
 
 

@@ -6,15 +6,15 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import event_type, record
-from audit.writing import write_transaction
-from learning import drafts, evidence, settling, survey
+from learning import accepting, drafts, evidence, survey
+from learning.accepting import LEARNER
 from learning.core.proposals import Standing
 from learning.core.selectors import Repair, agreed_repairs
 from learning.drafts import Draft
 from learning.models import Progress, State, Suggestion, Type
 from learning.representation import for_trail
-from learning.settling import LEARNER
 from reviews.errors import Refused
 from reviews.models import Agent
 
@@ -36,7 +36,7 @@ def learn() -> Report:
     if due := _refresh(report):
         for suggestion_id in due:
             with suppress(Refused):  # the one before may have spent its evidence
-                settling.accept(str(suggestion_id), by=LEARNER)
+                accepting.accept(str(suggestion_id), by=LEARNER)
                 report.applied += 1
         _refresh(report)
     report.open = Suggestion.objects.filter(state=State.OPEN).count()
@@ -79,7 +79,7 @@ def _store(found: list[Draft], report: Report) -> list[UUID]:
     offers = {_offer(draft.suggestion) for draft in found}
     for subject, suggestion in list(waiting.items()):
         if _offer(suggestion) not in offers:
-            settling.mark_stale(waiting.pop(subject))
+            accepting.mark_stale(waiting.pop(subject))
             report.stale += 1
     for draft in found:
         suggestion = draft.suggestion

@@ -5,12 +5,12 @@ from celery import shared_task
 from django.utils import timezone
 
 from audit.models import Entry
-from learning import running, settling
+from learning import accepting, running
 from reviews.errors import Refused
 from reviews.policy.store import POLICY_CHANGED
 from reviews.workflow import events
 
-_NEWS = (events.HUMAN_ACTION, events.FEEDBACK, POLICY_CHANGED, settling.WENT_STALE)
+_NEWS = (events.HUMAN_ACTION, events.FEEDBACK, POLICY_CHANGED, accepting.WENT_STALE)
 
 
 @shared_task(name="learning.learn")

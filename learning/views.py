@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from learning import evidence, running, settling
+from learning import accepting, evidence, running
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.proposals import applied
 from learning.models import Progress, State, Suggestion, Type, learned_ids
@@ -14,7 +14,7 @@ from reviews.errors import Refused
 from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.effect import effect_of
-from reviews.web.access import SignedIn, actor, requires
+from reviews.web.signed_in import SignedIn, principal, requires
 
 _PER_PAGE = 20
 _TABS = {
@@ -23,9 +23,9 @@ _TABS = {
     "past": ("Past", [State.DISMISSED, State.UNDONE, State.STALE, State.SUSPENDED]),
 }
 _VERBS = {
-    "accept": (settling.accept, "Accepted. You can undo it under “In force”."),
-    "dismiss": (settling.dismiss, "Dismissed. It returns only on new evidence."),
-    "undo": (settling.undo, "Undone. Its evidence starts afresh."),
+    "accept": (accepting.accept, "Accepted. You can undo it under “In force”."),
+    "dismiss": (accepting.dismiss, "Dismissed. It returns only on new evidence."),
+    "undo": (accepting.undo, "Undone. Its evidence starts afresh."),
 }
 
 
@@ -69,7 +69,7 @@ def effect(request: SignedIn, suggestion_id: str) -> HttpResponse:
 def settle(request: SignedIn, suggestion_id: str, verb: str) -> HttpResponse:
     act, done = _VERBS[verb]
     try:
-        act(suggestion_id, by=actor(request))
+        act(suggestion_id, by=principal(request))
         messages.success(request, done)
     except Refused as refusal:
         messages.error(request, refusal.detail)

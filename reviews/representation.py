@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -11,6 +12,7 @@ from reviews.models import Request, SecretText
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, changes
+from reviews.text.masked_content import Part
 from reviews.text.sealing import unseal
 
 
@@ -19,7 +21,7 @@ def for_agent(request: Request) -> dict[str, Any]:
     # An edit is told as a difference; otherwise the arguments, which can be large, need not be read.
     as_stored = request.args_json and not request.edited_args_json
     proposed = exact_json.Verbatim(request.args_json) if as_stored else request.proposed_args
-    shown = _represent(request, proposed, lambda value: value)
+    shown = _represent(request, proposed, partial(getattr, request))
     if summary := request.asked.get("summary"):
         shown["summary"] = summary
     if any(step.get("secret") for step in shown["steps"] or ()):
@@ -28,11 +30,11 @@ def for_agent(request: Request) -> dict[str, Any]:
 
 
 def for_person(request: Request) -> dict[str, Any]:
-    return _represent(request, request.proposed_args, request.masker().value)
+    return _represent(request, request.shown("proposed_args"), request.shown)
 
 
-def _represent(request: Request, proposed: Any, show: Callable[[Any], Any]) -> dict[str, Any]:
-    proposed, edited, reply = show(proposed), show(request.edited_args), show(request.reply)
+def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> dict[str, Any]:
+    edited, reply = part("edited_args"), part("reply")
     return {
         "id": str(request.id),
         "url": request.url,
@@ -61,8 +63,8 @@ def _represent(request: Request, proposed: Any, show: Callable[[Any], Any]) -> d
         "decided_at": _time(request.decided_at),
         "claim_by": _time(request.claim_by),
         "claimed": bool(request.claim),
-        "outcome": show(request.outcome),
-        "flag": show(request.asked.get("flag")),
+        "outcome": part("outcome"),
+        "flag": part("asked").get("flag") if request.kind == Kind.FLAG else None,
     }
 
 

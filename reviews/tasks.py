@@ -1,7 +1,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews import workflow
 from reviews.background import start_task
 from reviews.delivery import sending

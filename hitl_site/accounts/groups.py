@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import Group, User
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from reviews.errors import Refused
 from reviews.models import Request
 from reviews.policy import store

@@ -9,8 +9,8 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from hitl_site.accounts import people
 from hitl_site.accounts.models import Link
 from reviews.errors import Refused

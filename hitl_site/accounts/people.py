@@ -6,8 +6,8 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from hitl_site.accounts.models import Link
 from reviews.errors import Refused
 from reviews.models.people import Role, give_role, role_of

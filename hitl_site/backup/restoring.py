@@ -10,8 +10,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
-from audit.reading import lift_time_limits
-from audit.writing import write_transaction
+from audit.db.reading import lift_time_limits
+from audit.db.writing import write_transaction
 from hitl_site.backup import archive
 from hitl_site.backup.archive import BackupError
 from hitl_site.backup.tables import Migration, Tables, applied_migrations, tables_after

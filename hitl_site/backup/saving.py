@@ -6,8 +6,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from audit.db.reading import snapshot
 from audit.models import iso
-from audit.reading import snapshot
 from hitl_site.backup import archive
 from hitl_site.backup.tables import applied_migrations, tables_after
 

@@ -13,7 +13,8 @@ from django.utils import timezone
 from audit.trail import Actor
 from hitl_site.accounts import groups, people
 from hitl_site.demo.scenes import POLICY, Run, any_run, goes_on
-from reviews import workflow
+from reviews import access, workflow
+from reviews.access import Principal
 from reviews.models import Agent, Request
 from reviews.models.people import Role
 from reviews.models.words import Pattern, Verdict
@@ -70,8 +71,8 @@ def _add_the_team() -> None:
 
 
 def _play(run: Run, clock: _Clock, dice: Random) -> None:
-    agent = Agent.objects.filter(name=run.agent).first() or add_agent(run.agent, by=DEMO)
-    reviewer = User.objects.get(username=_REVIEWERS.get(run.agent, _OTHERWISE))
+    agent = Principal.of(Agent.objects.filter(name=run.agent).first() or add_agent(run.agent, by=DEMO))
+    reviewer = Principal.of(User.objects.get(username=_REVIEWERS.get(run.agent, _OTHERWISE)))
     trace = dice.randbytes(16).hex()
     for step in run.steps:
         clock.advance(dice.uniform(2, 20))
@@ -94,10 +95,12 @@ def _play(run: Run, clock: _Clock, dice: Random) -> None:
             return
 
 
-def _settle(request: Request, verdict: Mapping[str, Any], by: User, clock: _Clock, dice: Random) -> Request:
+def _settle(
+    request: Request, verdict: Mapping[str, Any], by: Principal, clock: _Clock, dice: Random
+) -> Request:
     if request.expires_at and dice.random() < 0.03:
         clock.moment = request.expires_at
         workflow.expire_overdue()
-        return workflow.find(request.id)
+        return access.get_request(by, request.id)
     clock.advance(min(dice.lognormvariate(4.5, 0.9), 900))
     return workflow.decide(request.id, workflow.Choice.model_validate(verdict), by=by)

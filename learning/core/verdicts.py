@@ -1,7 +1,7 @@
 """What people said about actions, and which of it still counts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -35,7 +35,7 @@ class Verdict:
     policy_version: int
     outcome: Outcome
     at: datetime
-    masker: Callable[[], Masker] | None = None  # where secrets are known from more than the arguments
+    shown_args: dict[str, Any] | None = None  # as people saw them; by default they are masked here
 
     @property
     def failed(self) -> bool:
@@ -44,7 +44,7 @@ class Verdict:
     @cached_property
     def arguments(self) -> Arguments:
         args = dict(self.call.args)
-        return flatten(args, (self.masker() if self.masker else Masker(args)).value(args))
+        return flatten(args, self.shown_args or Masker().substance(args))
 
 
 def still_counting(

@@ -7,7 +7,7 @@ from reviews.models import Agent
 from reviews.policy import store
 from reviews.policy.learned import find
 from reviews.policy.schema import Policy
-from reviews.web.access import SignedIn
+from reviews.web.signed_in import SignedIn
 
 _USUAL_DAYS = 30
 

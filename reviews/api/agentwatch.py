@@ -7,12 +7,12 @@ from ninja import Router
 from pydantic import ConfigDict, StrictBool, StrictStr
 
 from reviews import workflow
-from reviews.api.auth import AGENT, AgentCall
+from reviews.api.auth import AGENT, ApiCall
 from reviews.api.requests import NEW_OR_KNOWN, submitted
 from reviews.errors import invalid
+from reviews.intake.bodies import Seconds
+from reviews.intake.fields import Arguments, Body, Identifier, Name, Text, Word, read
 from reviews.models.words import Risk
-from reviews.workflow.bodies import Seconds
-from reviews.workflow.fields import Arguments, Body, Identifier, Name, Text, Word, read
 
 router = Router(tags=["agentwatch"])
 
@@ -71,7 +71,7 @@ def _context(event: AgentWatchEvent) -> dict[str, Any]:
 
 
 @router.post("/agentwatch/events", auth=AGENT, response=NEW_OR_KNOWN)
-def take_event(request: AgentCall, body: AgentWatchEvent) -> HttpResponse:
+def take_event(request: ApiCall, body: AgentWatchEvent) -> HttpResponse:
     """Answers like `POST /requests`. Fields that do not bear on a review are ignored."""
     call, safety = body.tool_call, body.safety
     fields = {
@@ -88,7 +88,8 @@ def take_event(request: AgentCall, body: AgentWatchEvent) -> HttpResponse:
         "correlation": {ours: value for name, ours in _CORRELATION.items() if (value := getattr(body, name))},
         "context": _context(body),
     }
-    because = "AgentWatch marked it as blocked" if safety.blocked else ""
+    is_blocked = safety.blocked or str((body.model_extra or {}).get("status")).strip().lower() == "blocked"
+    because = "AgentWatch marked it as blocked" if is_blocked else ""
     return submitted(
         workflow.submit(request.auth, [read(workflow.Submission, fields)], block_because=because)[0]
     )

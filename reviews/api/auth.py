@@ -1,24 +1,16 @@
 """Who is calling. The actor always comes from the token."""
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
+from reviews.access import Principal, require_role
 from reviews.errors import Refused
-from reviews.models import Agent, Token
-from reviews.models.people import Role, has_role
+from reviews.models import Token
+from reviews.models.people import Role
 
 
-class AgentCall(HttpRequest):
-    auth: Agent
-
-
-class PersonCall(HttpRequest):
-    auth: User
-
-
-class AnyCall(HttpRequest):
-    auth: Agent | User
+class ApiCall(HttpRequest):
+    auth: Principal
 
 
 class BearerToken(HttpBearer):
@@ -26,24 +18,24 @@ class BearerToken(HttpBearer):
         super().__init__()
         self.agents, self.least_role = agents, least_role
 
-    def __call__(self, request: HttpRequest) -> Agent | User:
+    def __call__(self, request: HttpRequest) -> Principal:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
         if scheme.lower() != "bearer":
             raise Refused("unauthorized", "Send a token in the header `Authorization: Bearer TOKEN`.")
         return self.authenticate(request, secret.strip())
 
-    def authenticate(self, request: HttpRequest, token: str) -> Agent | User:
+    def authenticate(self, request: HttpRequest, token: str) -> Principal:
         if agent := Token.agent_of(token):
             if not self.agents:
                 raise Refused("forbidden", "This route is for people. An agent's token cannot use it.")
-            return agent
+            return Principal.of(agent)
         if not (person := Token.person_of(token)):
             raise Refused("unauthorized", "This token is unknown or revoked. Ask an admin for a new one.")
         if self.least_role is None:
             raise Refused("forbidden", "This route is for agents. Get a token with `hitl agent add NAME`.")
-        if not has_role(person, self.least_role):
-            raise Refused("forbidden", f"This needs the {self.least_role} role. An admin can give it to you.")
-        return person
+        who = Principal.of(person)
+        require_role(who, self.least_role)
+        return who
 
 
 AGENT = BearerToken(agents=True, least_role=None)

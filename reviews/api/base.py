@@ -12,8 +12,8 @@ from ninja.parser import Parser
 
 from reviews.api.responses import problem
 from reviews.errors import Refused, invalid
+from reviews.intake.fields import field_errors
 from reviews.text import exact_json
-from reviews.workflow.fields import field_errors
 
 logger = logging.getLogger(__name__)
 

@@ -43,7 +43,7 @@ def answer(scope: Scope, body: bytes) -> HttpResponse:
         response: HttpResponse = match.func(ASGIRequest(scope, io.BytesIO(body)), **match.kwargs)
     except Resolver404:
         return problem(NO_SUCH_ROUTE)
-    except (SuspiciousOperation, LookupError) as error:
+    except SuspiciousOperation as error:
         return problem(invalid({"request": f"The query or the headers cannot be read: {error}"}))
     except Exception:
         logger.exception("%s %s failed", scope["method"], scope["path"])

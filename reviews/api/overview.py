@@ -6,13 +6,11 @@ from ninja import Query, Router
 
 from audit.filters import matching
 from audit.models import Entry
-from reviews.api.auth import ANYONE, PERSON, AnyCall, PersonCall
+from reviews.api.auth import ANYONE, PERSON, ApiCall
 from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import AuditEntry, AuditQuery, Caller, NeedsYou
 from reviews.live.needs_you import GROUPS, Audience, alerts, tally
-from reviews.models import Agent
-from reviews.models.people import role_of
 from reviews.representation import for_person
 
 router = Router(tags=["overview"])
@@ -21,7 +19,7 @@ _ITEMS_IN_A_GROUP = 20
 
 
 @router.get("/needs-you", auth=PERSON, response={200: NeedsYou, **PROBLEMS})
-def needs_you(request: PersonCall) -> HttpResponse:
+def needs_you(request: ApiCall) -> HttpResponse:
     """The strip: what waits for this person, in groups, each with its 20 most urgent items."""
     audience = Audience.of(request.auth)
     counted, waiting = tally(audience), audience.waiting().select_related("agent")
@@ -39,14 +37,13 @@ def needs_you(request: PersonCall) -> HttpResponse:
 
 
 @router.get("/audit", auth=PERSON, response={200: Page[AuditEntry], **PROBLEMS})
-def read_audit_trail(request: PersonCall, query: Query[AuditQuery]) -> HttpResponse:
+def read_audit_trail(request: ApiCall, query: Query[AuditQuery]) -> HttpResponse:
     """Oldest first."""
     entries = matching(session=query.session or None, request=query.request, type=query.type or None)
     return page_of(entries, query, Entry.as_json, order="seq")
 
 
 @router.get("/whoami", auth=ANYONE, response={200: Caller, **PROBLEMS})
-def who_am_i(request: AnyCall) -> HttpResponse:
-    if isinstance(request.auth, Agent):
-        return json_response({"type": "agent", "name": request.auth.name, "role": None})
-    return json_response({"type": "person", "name": request.auth.username, "role": role_of(request.auth)})
+def who_am_i(request: ApiCall) -> HttpResponse:
+    who = request.auth
+    return json_response({"type": who.type, "name": who.name, "role": who.role})

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from reviews import workflow
-from reviews.api.auth import AGENT, ANYONE, REVIEWER, AgentCall, AnyCall, PersonCall
+from reviews import access, workflow
+from reviews.access import Principal
+from reviews.api.auth import AGENT, ANYONE, REVIEWER, ApiCall
 from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import Batch, BatchOut, Claim, Cleared, Feedback, Outcome, RequestOut, RequestQuery
 from reviews.errors import invalid
-from reviews.models import Agent, Request
+from reviews.models import Request
 from reviews.representation import for_agent, for_person
 
 router = Router(tags=["requests"])
@@ -28,12 +28,8 @@ class StillPending(HttpResponse):
     patience: float
 
 
-def _shown_to(caller: Agent | User, item: Request) -> dict[str, Any]:
-    return for_agent(item) if isinstance(caller, Agent) else for_person(item)
-
-
-def _find(request: AnyCall, request_id: str) -> Request:
-    return workflow.find(request_id, agent=request.auth if isinstance(request.auth, Agent) else None)
+def _shown_to(who: Principal, item: Request) -> dict[str, Any]:
+    return for_agent(item) if who.is_agent else for_person(item)
 
 
 def submitted(result: workflow.Submitted) -> HttpResponse:
@@ -41,20 +37,20 @@ def submitted(result: workflow.Submitted) -> HttpResponse:
 
 
 @router.post("/requests", auth=AGENT, response=NEW_OR_KNOWN)
-def submit(request: AgentCall, body: workflow.Submission) -> HttpResponse:
+def submit(request: ApiCall, body: workflow.Submission) -> HttpResponse:
     """Bring an action, a question or a handoff. A repeat with the same `key` answers 200."""
     return submitted(workflow.submit(request.auth, [body])[0])
 
 
 @router.post("/requests/batch", auth=AGENT, response={200: BatchOut, **PROBLEMS})
-def submit_batch(request: AgentCall, body: Batch) -> HttpResponse:
+def submit_batch(request: ApiCall, body: Batch) -> HttpResponse:
     """Up to 100 requests, all or none, answered in the same order."""
     results = workflow.submit(request.auth, body.requests)
     return json_response({"requests": [for_agent(result.request) for result in results]})
 
 
 @router.get("/requests", auth=ANYONE, response={200: Page[RequestOut], **PROBLEMS})
-def list_requests(request: AnyCall, query: Query[RequestQuery]) -> HttpResponse:
+def list_requests(request: ApiCall, query: Query[RequestQuery]) -> HttpResponse:
     """Newest first. An agent sees only its own."""
     wanted = {
         "status": query.status,
@@ -62,27 +58,24 @@ def list_requests(request: AnyCall, query: Query[RequestQuery]) -> HttpResponse:
         "session": query.session,
         "agent__name": query.agent,
     }
-    rows = Request.objects.select_related("agent").filter(**{k: v for k, v in wanted.items() if v})
+    visible = access.requests(request.auth, by_other_index=bool(query.key or query.session))
+    rows = visible.select_related("agent").filter(**{k: v for k, v in wanted.items() if v})
     if query.key:
         rows = rows.filter(key=query.key, key__gt="")
-    if isinstance(request.auth, Agent) and (query.key or query.session):
-        rows = rows.narrowed_to(request.auth)
-    elif isinstance(request.auth, Agent):
-        rows = rows.filter(agent=request.auth)
     return page_of(rows, query, lambda item: _shown_to(request.auth, item))
 
 
 @router.get("/requests/{id}", auth=ANYONE, response=ONE)
-def read(request: AnyCall, id: str) -> HttpResponse:
-    return json_response(_shown_to(request.auth, _find(request, id)))
+def read(request: ApiCall, id: str) -> HttpResponse:
+    return json_response(_shown_to(request.auth, access.get_request(request.auth, id)))
 
 
 @router.get("/requests/{id}/wait", auth=ANYONE, response=ONE)
-def wait(request: AnyCall, id: str, timeout: float = 25) -> HttpResponse:
+def wait(request: ApiCall, id: str, timeout: float = 25) -> HttpResponse:
     """Answers the moment the request leaves `pending`, or after `timeout` seconds (60 at most)."""
     if not timeout >= 0:
         raise invalid({"timeout": "Give a number of seconds, 0 or more."})
-    item = _find(request, id)
+    item = access.get_request(request.auth, id)
     response = json_response(_shown_to(request.auth, item))
     if item.is_pending and timeout:
         response = StillPending(response.content, content_type="application/json")
@@ -91,24 +84,24 @@ def wait(request: AnyCall, id: str, timeout: float = 25) -> HttpResponse:
 
 
 @router.post("/requests/{id}/decision", auth=REVIEWER, response=ONE)
-def decide(request: PersonCall, id: str, body: workflow.Choice) -> HttpResponse:
+def decide(request: ApiCall, id: str, body: workflow.Choice) -> HttpResponse:
     """The first decision wins."""
     return json_response(for_person(workflow.decide(id, body, by=request.auth)))
 
 
 @router.post("/requests/{id}/withdraw", auth=AGENT, response=ONE)
-def withdraw(request: AgentCall, id: str) -> HttpResponse:
+def withdraw(request: ApiCall, id: str) -> HttpResponse:
     return json_response(for_agent(workflow.withdraw(id, by=request.auth)))
 
 
 @router.post("/requests/{id}/claim", auth=AGENT, response=ONE)
-def claim(request: AgentCall, id: str, body: Claim) -> HttpResponse:
+def claim(request: ApiCall, id: str, body: Claim) -> HttpResponse:
     """Spend an approval, once. Repeating the same text is safe."""
     return json_response(for_agent(workflow.claim(id, body.claim, by=request.auth)))
 
 
 @router.post("/requests/{id}/outcome", auth=AGENT, response=ONE)
-def report_outcome(request: AgentCall, id: str, body: Outcome) -> HttpResponse:
+def report_outcome(request: ApiCall, id: str, body: Outcome) -> HttpResponse:
     """Say what happened when it ran. The first report stands."""
     return json_response(
         for_agent(workflow.report_outcome(id, ok=body.ok, detail=body.detail, by=request.auth))
@@ -116,17 +109,17 @@ def report_outcome(request: AgentCall, id: str, body: Outcome) -> HttpResponse:
 
 
 @router.post("/requests/{id}/feedback", auth=REVIEWER, response=ONE)
-def give_feedback(request: PersonCall, id: str, body: Feedback) -> HttpResponse:
+def give_feedback(request: ApiCall, id: str, body: Feedback) -> HttpResponse:
     """Say whether something that went through by itself was fine."""
     return json_response(for_person(workflow.give_feedback(id, body.verdict, by=request.auth)))
 
 
 @router.post("/flags", auth=AGENT, response=NEW_OR_KNOWN, tags=["flags"])
-def raise_flag(request: AgentCall, body: workflow.Flag) -> HttpResponse:
+def raise_flag(request: ApiCall, body: workflow.Flag) -> HttpResponse:
     """Opens an episode (201), or refreshes the open one of this kind and target (200)."""
     return submitted(workflow.raise_flag(request.auth, body))
 
 
 @router.post("/flags/clear", auth=AGENT, response={200: Cleared, **PROBLEMS}, tags=["flags"])
-def clear_flag(request: AgentCall, body: workflow.FlagName) -> HttpResponse:
+def clear_flag(request: ApiCall, body: workflow.FlagName) -> HttpResponse:
     return json_response({"cleared": workflow.clear_flag(request.auth, body)})

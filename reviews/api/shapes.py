@@ -7,9 +7,9 @@ from uuid import UUID
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool, StrictStr
 
 from reviews.api.paging import Paging
+from reviews.intake.fields import Body, Identifier, ShortText, Word
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb, Verdict
 from reviews.workflow import Submission
-from reviews.workflow.fields import Body, Identifier, ShortText, Word
 
 EMPTY_IS_ABSENT = BeforeValidator(lambda value: value or None)
 

@@ -12,7 +12,7 @@ from reviews.models import Destination, Notice, Request
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb
 from reviews.text import exact_json
 from reviews.text.marks import marked, one_line
-from reviews.text.masking import Masker
+from reviews.text.masking import mask
 
 Event = Notice.Event
 BODY_LIMIT = 2500
@@ -46,25 +46,24 @@ def compose(destination: Destination, notice: Notice) -> Message:
 
 def can_approve_unseen(request: Request) -> bool:
     """Whether a message shows enough to approve on, without opening the card."""
-    masker = request.masker()
-    return _shows_enough(request, masker, _body(request, masker))
+    return _shows_enough(request, _body(request))
 
 
-def _shows_enough(request: Request, masker: Masker, body: str) -> bool:
+def _shows_enough(request: Request, body: str) -> bool:
     return (
         request.is_pending
         and Verb.APPROVE in request.allowed
         and request.risk != Risk.CRITICAL
-        and not masker.found_secrets
+        and not request.has_secrets
         and cut(body, BODY_LIMIT) == body
     )
 
 
 def _about(request: Request, plain: Message) -> Message:
     masker = request.masker()
-    body = _body(request, masker)
-    can_approve = _shows_enough(request, masker, body)
-    flag = request.asked.get("flag")
+    body = _body(request)
+    can_approve = _shows_enough(request, body)
+    flag = request.shown("asked").get("flag")
     facts = {
         "Agent": request.agent.name,
         "Flag": f"{flag['kind']} on {flag['target']}" if flag else "",
@@ -103,17 +102,17 @@ def _heading(request: Request, event: str) -> str:
     return {"question": "Question", "handoff": "Help needed", "flag": "Flagged"}[request.kind]
 
 
-def _body(request: Request, masker: Masker) -> str:
-    asked = request.asked
+def _body(request: Request) -> str:
+    asked = request.shown("asked")
     if request.kind == Kind.ACTION:
-        args = request.proposed_args if request.edited_args is None else request.edited_args
-        text = f"{masker.text(request.tool)} {exact_json.pretty(masker.value(args or {}))}"
+        args = request.shown("edited_args" if request.edited_args_json else "proposed_args")
+        text = f"{mask(request.tool)} {exact_json.pretty(args or {})}"
     else:
         flag, handoff = asked.get("flag") or {}, asked.get("handoff") or {}
         lines = [flag.get("body"), handoff.get("instructions"), asked.get("question")]
         lines += [f"- {option}" for option in asked.get("options") or []]
-        text = masker.text("\n".join(filter(None, lines)))
-    return marked(text[: BODY_LIMIT + 1].replace("\r\n", "\n"))
+        text = "\n".join(filter(None, lines))
+    return marked(text[: BODY_LIMIT + 1].replace("\r\n", "\n"), code=request.kind == Kind.ACTION)
 
 
 def _with_history(message: Message, destination: Destination, notice: Notice) -> Message:
@@ -138,7 +137,7 @@ def _digest(notice: Notice, plain: Message) -> Message:
         lines.append(f"and {count - len(shown)} more")
     if notice.subject:
         heading, path = "Went through", "/activity"
-        tool = one_line(shown[0].masker().text(shown[0].tool), 80)
+        tool = one_line(mask(shown[0].tool), 80)
         title = f"{count} more {'call' if count == 1 else 'calls'} to {tool}"
     else:
         heading, path = "Needs you", "/"

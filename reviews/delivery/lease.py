@@ -6,7 +6,7 @@ from uuid import uuid4
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews.models import Destination, Notice
 
 LEASE = timedelta(seconds=10)

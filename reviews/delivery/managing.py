@@ -7,8 +7,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from reviews.delivery import outbox, outcomes, pruning
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.errors import Refused
@@ -62,7 +62,7 @@ def send_test(destination: Destination) -> Notice:
         raise Refused("conflict", "Switch it on first.")
     notice = Notice(destination=destination, event=Notice.Event.TEST, urgent=True)
     with write_transaction():
-        outbox.owe([notice])
+        outbox.enqueue([notice])
     return notice
 
 

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from audit.rows import select
-from audit.writing import write_transaction
+from audit.db.rows import select
+from audit.db.writing import write_transaction
 from reviews import background
 from reviews.delivery.filters import lets_by
 from reviews.delivery.transports import COMMAND, transport_of
@@ -49,7 +49,7 @@ def created(requests: Sequence[Request]) -> None:
                 owed.append(
                     Notice(destination=destination, request=request, event=Event.NOTIFIED, subject=subject)
                 )
-    owe(owed)
+    enqueue(owed)
 
 
 def closed(requests: Sequence[Request]) -> None:
@@ -65,7 +65,7 @@ def closed(requests: Sequence[Request]) -> None:
     ]
     Notice.objects.filter(pk__in=planned).drop(SETTLED)
     for destination in everywhere:
-        owe(
+        enqueue(
             _closings(
                 destination, requests, [each for each in calls if each.destination_id == destination.pk]
             )
@@ -80,12 +80,12 @@ def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
         last = calls.exclude(status=Notice.Status.OWED).order_by("id").last()
         waiting = calls.owed()
         if last is None and not waiting.exists():
-            owe([call(destination, request, Event.OPENED, place)])
+            enqueue([call(destination, request, Event.OPENED, place)])
             continue
         failed = last is not None and last.carrier.status == Notice.Status.FAILED
         repeats = transport_of(destination).reminds
         if repeats and not destination.window and last is not None and not failed:
-            owe([call(destination, request, Event.REMINDER, place)])
+            enqueue([call(destination, request, Event.REMINDER, place)])
         elif failed or (repeats and (severity_rose or not destination.window)):
             _call_again(destination, request, place, first=last is None)
 
@@ -113,7 +113,7 @@ def call(destination: Destination, request: Request, event: str, place: str) -> 
     )
 
 
-def owe(notices: Sequence[Notice]) -> None:
+def enqueue(notices: Sequence[Notice]) -> None:
     Notice.objects.bulk_create(notices)
     now = timezone.now()
     wake({notice.destination_id for notice in notices if notice.due_at <= now})
@@ -129,11 +129,11 @@ def _call_again(destination: Destination, request: Request, place: str, *, first
     told = first or any(each.sent_at for each in calls)
     again = call(destination, request, Event.REMINDER if told else Event.OPENED, place)
     if not destination.window and again.due_at <= timezone.now():
-        owe([again])  # with no window, every raise is told
+        enqueue([again])  # with no window, every raise is told
     elif calls.owed().filter(attempts=0).update(due_at=again.due_at, urgent=again.urgent, held=False):
         wake([destination.pk])
     else:
-        owe([again])
+        enqueue([again])
 
 
 def _closings(destination: Destination, requests: Sequence[Request], calls: Sequence[Notice]) -> list[Notice]:

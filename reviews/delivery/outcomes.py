@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews.delivery import outbox
 from reviews.delivery.failure import NotSent
 from reviews.delivery.transports import transport_of
@@ -136,7 +136,7 @@ def _call_again_later(destination: Destination, notice: Notice) -> None:
         )
         for request_id, earlier in waiting.items()
     ]
-    outbox.owe(reminders)
+    outbox.enqueue(reminders)
 
 
 def _without_credentials(reason: str, destination: Destination) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews.models import Destination, Notice
 from reviews.models.delivery import NoticeQuerySet
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.db import connection
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews.delivery import lease, outbox, outcomes, throttle
 from reviews.delivery.composing import compose
 from reviews.delivery.failure import NotSent

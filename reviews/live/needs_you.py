@@ -1,14 +1,16 @@
 """What needs one person now: the facts behind the strip, the inbox's order and `GET /needs-you`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from django.contrib.auth.models import User
 from django.db.models import Count, Min, Q
 
+from reviews import access
+from reviews.access import Principal
 from reviews.models import Alert, Hold, Request
-from reviews.models.people import Role, has_role
+from reviews.models.people import Role
 from reviews.models.requests import RequestQuerySet
 from reviews.models.words import Kind, Pattern
 
@@ -24,42 +26,35 @@ GROUPS = {
 class Audience:
     """People with equal audiences see the same strip, so it is drawn once for all of them."""
 
-    is_admin: bool
-    groups: frozenset[str] | None  # None for a viewer, who decides nothing and watches everything
-    approver: str  # their name, if something that they approved still waits for a second person
+    who: Principal  # nameless, unless something that they approved still waits for a second person
 
     @classmethod
-    def of(cls, user: User) -> Self:
-        return cls.of_all([user])[user.pk]
+    def of(cls, who: Principal) -> Self:
+        return cls.of_all([who])[who]
 
     @classmethod
-    def of_all(cls, users: list[User]) -> dict[int, Self]:
-        groups: dict[int, set[str]] = {user.pk: set() for user in users}
-        for user_id, name in User.groups.through.objects.filter(user__in=groups).values_list(
-            "user_id", "group__name"
-        ):
-            groups[user_id].add(name)
+    def of_all(cls, people: Iterable[Principal]) -> dict[Principal, Self]:
         half_approved = Request.objects.pending().filter(first_approver__gt="")
         approvers = set(half_approved.values_list("first_approver", flat=True))
-        return {
-            user.pk: cls(
-                has_role(user, Role.ADMIN),
-                frozenset(groups[user.pk]) if has_role(user, Role.REVIEWER) else None,
-                user.username if user.username in approvers else "",
-            )
-            for user in users
-        }
+        return {who: cls(who if who.name in approvers else replace(who, name="")) for who in people}
+
+    @property
+    def is_admin(self) -> bool:
+        return self.who.has_role(Role.ADMIN)
 
     @property
     def theirs(self) -> Q:
-        """Matches what they may decide."""
-        if self.groups is None:
+        """Matches what they may decide. A viewer decides nothing, and watches all that they see."""
+        if not self.who.has_role(Role.REVIEWER):
             return Q(urgency__gte=0)
-        in_reach = Q(group__in=["", *sorted(self.groups)])
-        return in_reach & ~Q(first_approver=self.approver) if self.approver else in_reach
+        in_reach = access.decidable(self.who)
+        return in_reach & ~Q(first_approver=self.who.name) if self.who.name else in_reach
+
+    def pending(self) -> RequestQuerySet:
+        return access.requests(self.who).pending()
 
     def waiting(self) -> RequestQuerySet:
-        return Request.objects.pending().filter(self.theirs).most_urgent_first()
+        return self.pending().filter(self.theirs).most_urgent_first()
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,7 @@ class Tally:
 
 def tally(audience: Audience) -> Tally:
     theirs = audience.theirs
-    found = Request.objects.pending().aggregate(
+    found = audience.pending().aggregate(
         everything=Count("urgency"),
         next_expiry=Min("expires_at", filter=theirs),
         **{name: Count("urgency", filter=theirs & member) for name, member in GROUPS.items()},

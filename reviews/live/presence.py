@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews.models import Presence, Request
 
 SECONDS = 40

@@ -1,8 +1,8 @@
 from reviews.models.agents import Agent, Hold, Token
 from reviews.models.delivery import Destination, Notice, SlackMember
+from reviews.models.monitoring import Alert, Heartbeat, Presence
 from reviews.models.policy import OwedSpotCheck, PolicyVersion
 from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
-from reviews.models.signs import Alert, Heartbeat, Presence
 
 __all__ = [
     "Agent",

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from audit import rows
+from audit.db import rows
 from audit.trail import Actor
 
 

@@ -13,9 +13,10 @@ from audit.trail import Actor, Event, EventType
 from reviews.models.agents import Agent
 from reviews.models.words import Kind, Pattern, Risk, Severity, Status, Verdict
 from reviews.text import exact_json
+from reviews.text.masked_content import MaskedContent, Part
 from reviews.text.masking import Masker
 
-CONTENT_FIELDS = ("asked_json", "args_json", "edited_args_json", "reply_json", "outcome_json")
+CONTENT_FIELDS = ("asked_json", "args_json", "edited_args_json", "reply_json", "outcome_json", "masked_json")
 _PENDING = Q(status="pending")
 
 
@@ -90,8 +91,10 @@ class Request(models.Model):
     asked_json = models.TextField(blank=True)
     args_json = models.TextField(blank=True)
     edited_args_json = models.TextField(blank=True)
+    masked_json = models.TextField(blank=True)  # blank on rows of the first release
 
     objects = RequestQuerySet.as_manager()
+    _masked: tuple[object, MaskedContent] | None = None  # with what it was read from
 
     class Meta:
         constraints = [
@@ -173,10 +176,36 @@ class Request(models.Model):
     def outcome(self) -> dict[str, Any] | None:
         return _read(self.outcome_json)
 
+    @property
+    def masked(self) -> MaskedContent:
+        """What intake hid from people. The first release kept nothing, so its rows are masked when read."""
+        source = self.masked_json or (self.reply_json, self.outcome_json)
+        if self._masked is None or self._masked[0] != source:
+            masked = MaskedContent.loads(self.masked_json) if self.masked_json else self._mask_afresh()
+            self._masked = source, masked
+        return self._masked[1]
+
+    def set_masked(self, masked: MaskedContent) -> None:
+        self.masked_json = masked.dumps()
+        self._masked = self.masked_json, masked
+
+    def _mask_afresh(self) -> MaskedContent:
+        masked = MaskedContent.of(self.proposed_args, self.asked)
+        for part in ("edited_args", "reply", "outcome"):
+            masked = masked.adding(part, getattr(self, part))
+        return masked
+
+    def shown(self, part: Part) -> Any:
+        """That part of the content as people see it."""
+        return self.masked.parts[part] if part in self.masked.parts else getattr(self, part)
+
     def masker(self) -> Masker:
-        """Knows every secret of this request. The arguments come first, so their markers never shift."""
-        background = {name: value for name, value in self.asked.items() if not name.endswith("_schema")}
-        return Masker(self.proposed_args, background, self.edited_args, self.reply)
+        """For other text that may repeat this request's secrets."""
+        return self.masked.masker()
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.masked.secrets)
 
     def digest(self, content_json: str) -> str | None:
         """What the audit trail holds in place of content. Once the key is erased it reveals nothing."""

@@ -2,8 +2,8 @@
 
 from django.db.models import Q
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, Event, EventType, append, event_type
-from audit.writing import write_transaction
 from reviews.models import Agent, Hold
 
 HOLD_PLACED = event_type("hold.placed", "Put on hold")

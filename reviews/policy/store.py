@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db import connection
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from reviews.errors import Refused
 from reviews.models import Alert, OwedSpotCheck, PolicyVersion
 from reviews.policy import groups, learned

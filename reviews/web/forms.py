@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from reviews.errors import Refused
-from reviews.web.access import SignedIn
+from reviews.web.signed_in import SignedIn
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

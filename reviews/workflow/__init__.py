@@ -1,12 +1,11 @@
 """The only code that changes a request. Each function saves, audits, and announces after commit."""
 
-from reviews.workflow.bodies import Choice, Flag, FlagName, Submission
+from reviews.intake.bodies import Choice, Flag, FlagName, Submission
 from reviews.workflow.claiming import claim, report_outcome
-from reviews.workflow.closing import erase_secret_texts, expire_overdue, find, withdraw
+from reviews.workflow.closing import erase_secret_texts, expire_overdue, withdraw
 from reviews.workflow.deciding import decide, give_feedback, reveal
 from reviews.workflow.flags import clear_flag, raise_flag
 from reviews.workflow.submitting import Submitted, submit
-from reviews.workflow.vetting import may_decide
 
 __all__ = [
     "Choice",
@@ -19,9 +18,7 @@ __all__ = [
     "decide",
     "erase_secret_texts",
     "expire_overdue",
-    "find",
     "give_feedback",
-    "may_decide",
     "raise_flag",
     "report_outcome",
     "reveal",

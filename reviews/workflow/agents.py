@@ -6,8 +6,8 @@ import secrets
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from audit.writing import write_transaction
 from reviews.errors import Refused
 from reviews.models import Agent, Token
 

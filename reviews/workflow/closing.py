@@ -5,36 +5,25 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit import rows, trail
+from audit import trail
+from audit.db import rows
+from audit.db.writing import write_transaction
 from audit.models import iso
 from audit.trail import Actor, Event
-from audit.writing import write_transaction
+from reviews import access
+from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.errors import Refused
 from reviews.live import hints
-from reviews.models import Agent, Decision, OwedSpotCheck, Request, SecretText
+from reviews.models import Decision, OwedSpotCheck, Request, SecretText
 from reviews.models.words import Kind, Status
 from reviews.workflow import events
 
 SECRET_LIFETIME = timedelta(minutes=15)
 _AT_A_TIME = 200  # keeps a wave of expiries from holding the write lock for long
-
-
-def find(request_id: UUID | str, *, agent: Agent | None = None) -> Request:
-    """Another agent's request is as unknown as one that does not exist."""
-    try:
-        stored_id = Request._meta.pk.get_db_prep_value(UUID(str(request_id)), connection)
-    except ValueError:
-        stored_id = None
-    for request in rows.select(Request, "WHERE id = %s", [stored_id]):
-        if agent is None or agent.pk == request.agent_id:
-            request.agent = agent or rows.select(Agent, "WHERE id = %s", [request.agent_id])[0]
-            return request
-    raise Refused("not_found", "There is no request with this id. Check the id and the token.")
 
 
 def close(
@@ -99,14 +88,14 @@ def expire_overdue() -> None:
                 close(batch, Status.EXPIRED, by=events.CLOCK)
 
 
-def withdraw(request_id: UUID | str, *, by: Agent) -> Request:
+def withdraw(request_id: UUID | str, *, by: Principal) -> Request:
     with write_transaction():
-        request = find(request_id, agent=by)
+        request = access.get_request(by, request_id)
         expire_if_overdue(request)
         if request.is_pending and request.kind == Kind.FLAG:
             close_flag(request)
         elif request.is_pending:
-            close([request], Status.WITHDRAWN, by=by.actor)
+            close([request], Status.WITHDRAWN, by=by)
     if request.status not in (Status.WITHDRAWN, Status.CLEARED):
         raise already_decided(request)
     return request

@@ -33,12 +33,11 @@ def created(request: Request) -> Event:
 
 
 def decided(request: Request, *, by: Actor) -> Event:
-    comment = request.reply.get("comment")
     data = {
         "status": request.status,
         "proceed": request.proceed,
         "tool": request.tool or None,
         "args_digest": request.digest(request.edited_args_json),
-        "comment": request.masker().text(comment) if comment else None,
+        "comment": request.shown("reply").get("comment") if request.reply_json else None,
     }
     return request.event(DECIDED, by=by, data=data)

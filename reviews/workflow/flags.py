@@ -1,26 +1,26 @@
 """Needs-human flags. One row is one episode: from the first raise until the agent clears it."""
 
+from typing import Any
+
 from django.utils import timezone
 
 from audit import trail
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
+from reviews.access import Principal
 from reviews.delivery import outbox
+from reviews.intake.bodies import Flag, FlagName
+from reviews.intake.drafting import fingerprint, flag_columns, new_digest_key
 from reviews.live import hints
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Pattern, Severity, Verb
-from reviews.text import exact_json
-from reviews.text.marks import one_line
-from reviews.text.masking import Masker
 from reviews.workflow import events
-from reviews.workflow.bodies import Flag, FlagName
 from reviews.workflow.closing import close_flag
-from reviews.workflow.drafting import TITLE_LENGTH, fingerprint, new_digest_key, urgency_of
 from reviews.workflow.limits import Allowance
 from reviews.workflow.submitting import Submitted, store_new
 
 
-def raise_flag(agent: Agent, flag: Flag) -> Submitted:
-    content = _content(flag)
+def raise_flag(by: Principal, flag: Flag) -> Submitted:
+    agent, content = by.agent, flag_columns(flag)
     with write_transaction():
         allowance = Allowance(agent.pk, timezone.now())
         allowance.spend_post()
@@ -49,14 +49,14 @@ def raise_flag(agent: Agent, flag: Flag) -> Submitted:
     return Submitted(request, True)
 
 
-def clear_flag(agent: Agent, name: FlagName) -> bool:
+def clear_flag(by: Principal, name: FlagName) -> bool:
     with write_transaction():
-        episode = _episode(agent, name)
+        episode = _episode(by.agent, name)
         if episode and episode.is_pending:
             close_flag(episode)
         elif episode:
             _lower(episode)
-            trail.append([episode.event(events.FLAG_CLEARED, by=agent.actor, data={})])
+            trail.append([episode.event(events.FLAG_CLEARED, by=by, data={})])
             outbox.flag_cleared(episode)
     return episode is not None
 
@@ -66,20 +66,7 @@ def _episode(agent: Agent, name: FlagName) -> Request | None:
     return next(iter(same.filter(agent=agent).select_related("agent")), None)
 
 
-def _content(flag: Flag) -> dict[str, str | int]:
-    """The columns that a later raise may change."""
-    fields = flag.model_dump(mode="json") | {"session": flag.session or None}
-    text = Masker(fields).text
-    return {
-        "severity": flag.severity.value,
-        "urgency": urgency_of(Kind.FLAG, flag.severity),
-        "title": one_line(text(flag.title), TITLE_LENGTH),
-        "preview": one_line(text(f"{flag.kind}: {flag.target}. {flag.body or ''}").strip(), 2000),
-        "asked_json": exact_json.dumps({"flag": fields}),
-    }
-
-
-def _refresh(episode: Request, content: dict[str, str | int], rose: bool) -> None:
+def _refresh(episode: Request, content: dict[str, Any], rose: bool) -> None:
     if episode.asked_json != content["asked_json"]:
         for name, value in content.items():
             setattr(episode, name, value)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import connection
 
-from audit import rows
+from audit.db import rows
 from reviews.errors import Refused
 from reviews.models import Agent
 

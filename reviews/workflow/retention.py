@@ -8,9 +8,9 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from audit import trail
-from audit.reading import batches
+from audit.db.reading import batches
+from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type
-from audit.writing import write_transaction
 from reviews.delivery import pruning
 from reviews.models import Request, Screenshot
 from reviews.models.requests import CONTENT_FIELDS

@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from audit import rows, trail
-from audit.writing import write_transaction
+from audit import trail
+from audit.db import rows
+from audit.db.writing import is_writing, write_transaction
+from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.errors import Refused
+from reviews.intake.bodies import Submission
+from reviews.intake.drafting import draft
 from reviews.live import hints
 from reviews.models import Agent, CorrelationId, Request, Screenshot
 from reviews.workflow import events
-from reviews.workflow.bodies import Submission
+from reviews.workflow.applying_policy import PolicyInForce
 from reviews.workflow.closing import pass_on_spot_checks, record_decisions
-from reviews.workflow.drafting import draft
 from reviews.workflow.limits import Allowance
-from reviews.workflow.treating import Treater
 
 Key = tuple[int, str, str]
 _FULL_GROUP = 100  # requests; more would share little, and keep decisions waiting for their turn
@@ -43,13 +45,15 @@ _waiting: deque[_Post] = deque()
 _leading = Lock()
 
 
-def submit(agent: Agent, submissions: Sequence[Submission], *, block_because: str = "") -> list[Submitted]:
-    """Store all of them or none, and return once that is committed. Do not call it inside a transaction.
+def submit(by: Principal, submissions: Sequence[Submission], *, block_because: str = "") -> list[Submitted]:
+    """Store all of them or none, and return once that is committed.
 
     Posts that arrive while one is being written share the next transaction, and so its reads and its
     flush to disk: whichever thread gets the turn writes for those that have waited longest.
     """
-    post = _Post(agent, [(draft(agent, sent), sent) for sent in submissions], block_because)
+    if is_writing():
+        raise RuntimeError("`submit` opens its own transaction, which other threads' posts may share.")
+    post = _Post(by.agent, [(draft(by.agent, sent), sent) for sent in submissions], block_because)
     _waiting.append(post)
     while not post.result.done():
         with _leading:
@@ -69,7 +73,7 @@ def _next_group() -> list[_Post]:
 def _write_together(posts: list[_Post]) -> None:
     try:
         with write_transaction():
-            outcomes = _Intake(posts).run()
+            outcomes = _Transaction(posts).run()
     except Exception as error:
         for post in posts:
             post.result.set_exception(error)
@@ -85,13 +89,13 @@ def _key(request: Request) -> Key:
     return (request.agent_id, request.session, request.key)
 
 
-class _Intake:
+class _Transaction:
     """One transaction's posts. Each is accepted or refused by itself."""
 
     def __init__(self, posts: list[_Post]) -> None:
         now = timezone.now()
         self._posts = posts
-        self._treater = Treater(now)
+        self._treater = PolicyInForce(now)
         self._allowances = {
             agent_id: Allowance(agent_id, now) for agent_id in {post.agent.pk for post in posts}
         }

@@ -136,7 +136,11 @@ def test_reordered_entries_are_named(audit, unguarded):
         ("waiting", {"tool": "drop_table"}, "in its tool"),
         ("waiting", {"status": "approved", "proceed": True}, "should have a request.decided entry"),
         ("waiting", {"edited_args_json": '{"amount":4800}'}, "should have a request.decided entry"),
-        ("waiting", {"args_json": "", "erased_at": timezone.now()}, "should have a request.erased entry"),
+        (
+            "waiting",
+            {"args_json": "", "masked_json": "", "erased_at": timezone.now()},
+            "should have a request.erased entry",
+        ),
         ("waiting", {"args_json": "{}", "erased_at": timezone.now()}, "in its arguments"),
         ("edited", {"edited_args_json": '{"amount":49}'}, "in its edited arguments"),
         ("edited", {"claim": ""}, "request.claimed"),

@@ -19,14 +19,15 @@ from django.core.management import call_command
 from hitl_site.demo import history
 from learning.running import learn
 from reviews import workflow
+from reviews.access import Principal
 from reviews.models import Agent
 from django.contrib.auth.models import User
 history.DAYS = 1
 history.make_history()
 calls = [workflow.Submission(tool="ping", risk="high", session=str(n)) for n in range(55)]
 admin = User.objects.get(username="admin")
-for each in workflow.submit(Agent.objects.get(name="agent"), calls):  # enough for a suggestion
-    workflow.decide(each.request.id, workflow.Choice(decision="approve"), by=admin)
+for each in workflow.submit(Principal.of(Agent.objects.get(name="agent")), calls):  # enough for a suggestion
+    workflow.decide(each.request.id, workflow.Choice(decision="approve"), by=Principal.of(admin))
 learn()
 call_command("destination", "add", "hook", "--type", "webhook", "--set", "url={url}/healthz",
              "--set", "secret=whsec_" + "QUJD" * 8, "--set", "after=3000")

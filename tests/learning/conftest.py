@@ -3,6 +3,7 @@ from itertools import count
 import pytest
 
 from reviews import workflow
+from reviews.access import Principal
 from reviews.workflow import Choice, Submission
 
 
@@ -16,9 +17,11 @@ def bring(agent, reviewer):
             return {"tool": "refund", "args": {"amount": 1 + n % 50, "order": f"W{n}"}, "session": f"s{n}"}
 
         sent = [Submission(**call(next(numbers)) | fields) for _ in range(how_many)]
-        requests = [each.request for each in workflow.submit(agent, sent)]
+        requests = [each.request for each in workflow.submit(Principal.of(agent), sent)]
         for request in requests if decision else ():
-            workflow.decide(request.id, Choice(decision=decision, **choice or {}), by=reviewer, bulk=bulk)
+            workflow.decide(
+                request.id, Choice(decision=decision, **choice or {}), by=Principal.of(reviewer), bulk=bulk
+            )
         return requests
 
     return bring

@@ -8,6 +8,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from audit.trail import COMMAND_LINE
 from learning.models import Suggestion
 from reviews import workflow
+from reviews.access import Principal
 from reviews.policy import store
 from reviews.policy.schema import Policy
 from reviews.workflow import Choice
@@ -72,12 +73,12 @@ def test_insights_count_patterns_waits_expiries_rates_and_savings(signed_in, vie
         ):
             [request] = bring(1)
             clock.shift(wait)
-            workflow.decide(request.id, Choice(**choice), by=reviewer)
+            workflow.decide(request.id, Choice(**choice), by=Principal.of(reviewer))
         workflow.expire_overdue()
     with time_machine.travel(noon, tick=False):
         bring(1, "reject")
         bring(1, "approve", tool="cancel")
-        workflow.give_feedback(bring(3, tool="lookup")[0].id, "needed_review", by=reviewer)
+        workflow.give_feedback(bring(3, tool="lookup")[0].id, "needed_review", by=Principal.of(reviewer))
         bring(2, risk="low")
         page = signed_in(viewer).get("/insights?days=7")
         last_day = signed_in(viewer).get("/insights?days=1").context["figures"]

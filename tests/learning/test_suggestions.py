@@ -12,6 +12,7 @@ from learning import tasks
 from learning.models import Progress
 from learning.running import learn
 from reviews import workflow
+from reviews.access import Principal
 from reviews.models import Alert
 from reviews.policy import store
 from reviews.workflow.agents import add_agent
@@ -117,7 +118,7 @@ def test_only_peoples_verdicts_are_evidence(bring, agent, reviewer):
     for proceed in (True, False):
         bring(1, "answer", risk="medium", choice={"answer": "so", "proceed": proceed})
     bring(1, "answer", question="Which?", choice={"answer": "that"})
-    workflow.withdraw(bring(1)[0].id, by=agent)
+    workflow.withdraw(bring(1)[0].id, by=Principal.of(agent))
     bring(1, timeout=1)
     with time_machine.travel(timezone.now() + timedelta(seconds=5)):
         workflow.expire_overdue()
@@ -128,13 +129,13 @@ def test_only_peoples_verdicts_are_evidence(bring, agent, reviewer):
 def test_the_latest_feedback_stands(bring, reviewer, as_admin):
     requests = bring(10, risk="low")
     for request in requests:
-        workflow.give_feedback(request.id, "needed_review", by=reviewer)
+        workflow.give_feedback(request.id, "needed_review", by=Principal.of(reviewer))
     assert {(each["scope"]["tool"], each["to"]) for each in learned(as_admin)} == {
         ("refund", "review"),
         (None, "question"),
     }
     for request in requests:
-        workflow.give_feedback(request.id, "fine", by=reviewer)
+        workflow.give_feedback(request.id, "fine", by=Principal.of(reviewer))
     assert learned(as_admin) == []
 
 
@@ -196,7 +197,7 @@ def test_a_suspended_rule_does_not_fall_back_on_a_learned_level(bring, reviewer,
 
     [through] = bring(1, risk="high")
     assert through.why == "learned rule for refund by agent"
-    workflow.give_feedback(through.id, "needed_review", by=reviewer)
+    workflow.give_feedback(through.id, "needed_review", by=Principal.of(reviewer))
 
     assert statuses(as_admin) == ["suspended", "suspended"]
     assert as_agent.submit(tool="refund", risk="high")["pattern"] == "question"
@@ -215,7 +216,7 @@ def test_auto_apply_tighten_applies_only_what_is_stricter(bring, reviewer, as_ad
     set_policy(learner={"auto_apply": "tighten"})
     bring(10, "approve", risk="high")
     for request in bring(10, risk="low", tool="email"):
-        workflow.give_feedback(request.id, "needed_review", by=reviewer)
+        workflow.give_feedback(request.id, "needed_review", by=Principal.of(reviewer))
     assert learn().applied == 1
     assert [each["scope"]["tool"] for each in listed(as_admin, "accepted")] == ["email"]
     assert [each["scope"]["risk"] for each in listed(as_admin, "open")] == ["high"]

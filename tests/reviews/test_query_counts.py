@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from audit.trail import COMMAND_LINE
+from reviews.access import Principal
 from reviews.live.needs_you import Audience
 from reviews.models import Token
 from reviews.tasks import sweep
@@ -12,7 +13,14 @@ from reviews.web.strip.drawing import draw
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
 
-PINNED = {"strip": 5, "inbox": 20, "card": 9, "audit page": 10, "post that passes": 10, "post that waits": 11}
+PINNED = {
+    "strip": 5,
+    "inbox": 19,
+    "card": 10,
+    "audit page": 10,
+    "post that passes": 10,
+    "post that waits": 11,
+}
 
 
 def queries_of(work):
@@ -30,7 +38,7 @@ def counts(client, reviewer, as_agent):
     def count():
         card = f"/requests/{as_agent.submit(session='run')['id']}"
         works = {
-            "strip": lambda: draw(Audience.of(reviewer)),
+            "strip": lambda: draw(Audience.of(Principal.of(reviewer))),
             "inbox": lambda: client.get("/").text,
             "card": lambda: client.get(card, headers={"HX-Request": "true", "HX-Target": "card"}).text,
             "audit page": lambda: client.get("/audit").text,

@@ -13,8 +13,8 @@ from hitl_site.accounts import people
 from hitl_site.accounts.forms import ChangePasswordForm
 from reviews.models import Token
 from reviews.models.people import role_of
-from reviews.web.access import SignedIn, actor
 from reviews.web.forms import form_page, posted
+from reviews.web.signed_in import SignedIn, principal
 from reviews.workflow.agents import issue_token, revoke_token
 
 
@@ -23,7 +23,7 @@ def account(request: SignedIn) -> HttpResponse:
     user = request.user
     form = ChangePasswordForm(user, posted(request))
     if form.is_valid():
-        people.set_password(user, make_password(form.cleaned_data["new_password1"]), by=actor(request))
+        people.set_password(user, make_password(form.cleaned_data["new_password1"]), by=principal(request))
         update_session_auth_hash(request, user)
         messages.success(request, "Password changed. You are signed out everywhere else.")
         return redirect("account")
@@ -33,7 +33,7 @@ def account(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def new_token(request: SignedIn) -> HttpResponse:
-    token = issue_token(request.user, by=actor(request))
+    token = issue_token(request.user, by=principal(request))
     curl = f'curl {settings.BASE_URL}/api/v1/needs-you -H "Authorization: Bearer {token}"'
     return render(request, "accounts/own_token.html", {"token": token, "curl": curl})
 
@@ -42,7 +42,7 @@ def new_token(request: SignedIn) -> HttpResponse:
 def revoke(request: SignedIn, pk: int) -> HttpResponse:
     """One's own token or, for an admin, anyone's."""
     token = get_object_or_404(Token if request.user.is_superuser else request.user.tokens, pk=pk)
-    revoke_token(token, by=actor(request))
+    revoke_token(token, by=principal(request))
     messages.success(request, f"Token {token.prefix}… is revoked.")
     if token.agent_id:
         return redirect("agents")

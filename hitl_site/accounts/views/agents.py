@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from hitl_site.accounts.forms import NameForm, refusals_shown_on
 from reviews.models import Agent, Request, Token
 from reviews.models.people import Role
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.forms import form_page, posted
+from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent, issue_token
 
 FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, "risk": "high"}'
@@ -21,8 +21,8 @@ def agents(request: SignedIn) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             with write_transaction():
-                agent = add_agent(form.cleaned_data["name"], by=actor(request))
-                token = issue_token(agent, by=actor(request))
+                agent = add_agent(form.cleaned_data["name"], by=principal(request))
+                token = issue_token(agent, by=principal(request))
             return _token_page(request, agent, token)
     # With plain equality, PostgreSQL walks every newer request to find a quiet agent's last one.
     own = Request.objects.filter(agent__gte=OuterRef("pk"), agent__lte=OuterRef("pk"))
@@ -36,7 +36,7 @@ def agents(request: SignedIn) -> HttpResponse:
 @require_POST
 def new_token(request: SignedIn, pk: int) -> HttpResponse:
     agent = get_object_or_404(Agent, pk=pk)
-    return _token_page(request, agent, issue_token(agent, by=actor(request)))
+    return _token_page(request, agent, issue_token(agent, by=principal(request)))
 
 
 def _token_page(request: SignedIn, agent: Agent, token: str) -> HttpResponse:

@@ -9,8 +9,8 @@ from hitl_site.accounts.forms import MembersForm, NameForm, refusals_shown_on
 from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.groups import shortages
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.forms import form_page, posted, reported
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @requires(Role.ADMIN)
@@ -18,7 +18,7 @@ def all_groups(request: SignedIn) -> HttpResponse:
     form = NameForm(posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect("group", groups.add_group(form.cleaned_data["name"], by=actor(request)).pk)
+            return redirect("group", groups.add_group(form.cleaned_data["name"], by=principal(request)).pk)
     rules = groups.rules_by_group()
     listed = [
         (group, rules.get(group.name, []))
@@ -33,7 +33,7 @@ def group(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Group, pk=pk)
     form = MembersForm(posted(request), initial={"members": found.user_set.all()})
     if form.is_valid():
-        groups.set_members(found, form.cleaned_data["members"], by=actor(request))
+        groups.set_members(found, form.cleaned_data["members"], by=principal(request))
         messages.success(request, f"Saved the members of {found.name}.")
         return redirect("groups")
     return form_page(request, "accounts/group.html", form, group=found)
@@ -44,5 +44,5 @@ def group(request: SignedIn, pk: int) -> HttpResponse:
 def remove(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Group, pk=pk)
     with reported(request, f"Removed {found.name}."):
-        groups.remove_group(found, by=actor(request))
+        groups.remove_group(found, by=principal(request))
     return redirect("groups")

@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from hitl_site.accounts import groups, links, people
 from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_on
 from reviews.models.people import Role, role_of
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.forms import form_page, posted, reported
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @requires(Role.ADMIN)
@@ -17,7 +17,7 @@ def everyone(request: SignedIn) -> HttpResponse:
     form = InviteForm(posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
-            chosen, by = form.cleaned_data, actor(request)
+            chosen, by = form.cleaned_data, principal(request)
             with write_transaction():
                 user = people.add_person(chosen["username"], chosen["role"], by=by)
                 groups.set_groups(user, chosen.get("groups", ()), by=by)
@@ -34,8 +34,8 @@ def person(request: SignedIn, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             with write_transaction():
-                people.change_role(user, form.cleaned_data["role"], by=actor(request))
-                groups.set_groups(user, form.cleaned_data.get("groups", ()), by=actor(request))
+                people.change_role(user, form.cleaned_data["role"], by=principal(request))
+                groups.set_groups(user, form.cleaned_data.get("groups", ()), by=principal(request))
             messages.success(request, f"Saved. {user.username} has the {role_of(user)} role.")
             stepped_down = user == request.user and not user.is_superuser
             return redirect("account" if stepped_down else "people")
@@ -47,7 +47,7 @@ def person(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def new_link(request: SignedIn, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk, is_active=True)
-    return _link_page(request, user, links.password_link(user, by=actor(request)))
+    return _link_page(request, user, links.password_link(user, by=principal(request)))
 
 
 @requires(Role.ADMIN)
@@ -55,7 +55,7 @@ def new_link(request: SignedIn, pk: int) -> HttpResponse:
 def deactivate(request: SignedIn, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
     with reported(request, f"{user.username} is deactivated."):
-        people.deactivate(user, by=actor(request))
+        people.deactivate(user, by=principal(request))
     if user == request.user and not user.is_active:
         return redirect("login")
     return redirect("person", pk)
@@ -66,7 +66,7 @@ def deactivate(request: SignedIn, pk: int) -> HttpResponse:
 def reactivate(request: SignedIn, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
     with reported(request, f"{user.username} can sign in again."):
-        people.reactivate(user, by=actor(request))
+        people.reactivate(user, by=principal(request))
     return redirect("person", pk)
 
 

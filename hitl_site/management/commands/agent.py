@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
-from audit.writing import write_transaction
 from hitl_site.accounts.commands import HolderCommand, prefixes
 from reviews.models import Agent
 from reviews.workflow.agents import add_agent, issue_token

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from audit.checkpoints import BadCheckpoint, Checkpoint
+from audit.db.reading import snapshot
 from audit.exports import FORMATS
 from audit.forms import Filters
-from audit.reading import snapshot
 from audit.trail import head
 from audit.verifying import Broken, Progress, verify_chain
 from hitl_site.management.base import HitlCommand

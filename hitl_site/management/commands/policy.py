@@ -6,8 +6,8 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
-from audit.writing import write_transaction
 from hitl_site.management.base import HitlCommand
 from reviews.errors import Refused
 from reviews.policy import describe, file, groups, learned, store

@@ -11,7 +11,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 from django.urls import get_resolver
 
-from audit.writing import stop_writing
+from audit.db.writing import stop_writing
 from hitl_site import celery, stand_in
 from hitl_site.accounts.links import first_admin_link
 from hitl_site.management.base import HitlCommand

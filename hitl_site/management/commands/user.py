@@ -8,8 +8,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError, CommandParser
 
+from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
-from audit.writing import write_transaction
 from hitl_site.accounts import groups, links, people
 from hitl_site.accounts.commands import HolderCommand, prefixes
 from reviews.models.people import Role, role_of

@@ -2,60 +2,61 @@
 
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from reviews import workflow
+from reviews import access, workflow
+from reviews.access import Principal
 from reviews.errors import Refused, invalid
+from reviews.intake.fields import read
 from reviews.models import Request
 from reviews.models.people import Role
 from reviews.models.words import Verb
-from reviews.web.access import SignedIn, requires
 from reviews.web.desk.listing import why_not_in_bulk
 from reviews.web.desk.views import named_ids
-from reviews.workflow.fields import read
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @require_POST
 @requires(Role.REVIEWER)
 def decide_many(request: SignedIn) -> HttpResponse:
     """Says what would happen and to what, or with `confirmed` does it. `ids` has a value for each row."""
+    who = principal(request)
     choice = read(workflow.Choice, {name: request.POST.get(name) for name in ("decision", "comment")})
     if choice.decision not in (Verb.APPROVE, Verb.REJECT):
         raise invalid({"decision": "Several requests can only be approved or rejected."})
     rows = request.POST.getlist("ids")
     # Identical calls share a row, and a yes to the row is a yes to one of them.
     ids = named_ids([row.partition(" ")[0] for row in rows] if choice.decision == Verb.APPROVE else rows)
-    items = Request.objects.for_lists().filter(id__in=ids).most_urgent_first()
-    judged = [(item, _obstacle(item, choice.decision, request.user)) for item in items]
+    items = access.requests(who).for_lists().filter(id__in=ids).most_urgent_first()
+    judged = [(item, _obstacle(item, choice.decision, who)) for item in items]
     included = [item for item, obstacle in judged if not obstacle]
     if "confirmed" not in request.POST:
         left_out = [pair for pair in judged if pair[1]]
         return render(
             request, "desk/bulk.html", {"verb": choice.decision, "included": included, "left_out": left_out}
         )
-    done = decide_each([item.id for item in included], choice, by=request.user)
+    done = decide_each([item.id for item in included], choice, by=who)
     said = f"{'Approved' if choice.decision == Verb.APPROVE else 'Rejected'} {done} request{pluralize(done)}"
     if done < len(ids):
         said += f"; {len(ids) - done} could not be, and stayed as they were"
     return trigger_client_event(HttpResponse(status=204), "decidedMany", {"said": said})
 
 
-def _obstacle(item: Request, verb: Verb, user: User) -> str:
+def _obstacle(item: Request, verb: Verb, who: Principal) -> str:
     if not item.is_pending:
         return f"it is already {item.status}"
-    if not workflow.may_decide(user, item):
+    if not access.may_decide(who, item):
         return f"it is for the group {item.group}"
     if verb == Verb.APPROVE:
-        return "you approved it already" if item.first_approver == user.username else why_not_in_bulk(item)
+        return "you approved it already" if item.first_approver == who.name else why_not_in_bulk(item)
     return "" if verb in item.allowed else "a flag is dismissed, not rejected"
 
 
-def decide_each(ids: list[UUID], choice: workflow.Choice, *, by: User) -> int:
+def decide_each(ids: list[UUID], choice: workflow.Choice, *, by: Principal) -> int:
     """How many went through: someone else may have come first on some."""
     done = 0
     for request_id in ids:

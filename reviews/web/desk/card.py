@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
-from reviews import workflow
+from reviews import access
+from reviews.access import Principal
 from reviews.live import presence
 from reviews.models import Request, Screenshot
 from reviews.models.words import Kind, Status, Verb
-from reviews.web.access import SignedIn
+from reviews.text.masked_content import Part
 from reviews.web.desk import readable
 from reviews.web.desk.listing import Row, twins_of
 from reviews.web.desk.typed_fields import TypedFields
+from reviews.web.signed_in import SignedIn, principal
 
 _EARLIER = 5
 _PRECEDENTS = 200
@@ -23,18 +25,16 @@ _PRECEDENTS = 200
 
 def respond(request: SignedIn, item: Request, *, status: int = 200, **more: Any) -> HttpResponse:
     template = "desk/card.html" if request.htmx else "desk/alone.html"
-    return render(request, template, context(request.user, item, **more), status=status)
+    return render(request, template, context(principal(request), item, **more), status=status)
 
 
 def context(
-    user: User, item: Request, *, revealed: bool = False, typed: QueryDict | None = None, **more: Any
+    who: Principal, item: Request, *, revealed: bool = False, typed: QueryDict | None = None, **more: Any
 ) -> dict[str, Any]:
-    masker = item.masker()
-    show: Callable[[Any], Any] = (lambda value: value) if revealed else masker.value
-    asked = {name: show(value) for name, value in item.asked.items() if not name.endswith("_schema")}
-    args, edited, reply = show(item.proposed_args), show(item.edited_args), show(item.reply)
-    outcome = show(item.outcome)
-    may_decide = workflow.may_decide(user, item)
+    part: Callable[[Part], Any] = partial(getattr, item) if revealed else item.shown
+    asked, args, edited = part("asked"), part("proposed_args"), part("edited_args")
+    reply, outcome = part("reply"), part("outcome")
+    may_decide = access.may_decide(who, item)
     picked = typed.getlist("option") if typed else []
     return {
         "item": item,
@@ -46,26 +46,26 @@ def context(
         "reply": reply,
         "answer": None if reply.get("answer") is None else readable.value(reply["answer"]),
         "outcome": outcome,
-        "is_masked": masker.found_secrets and not revealed,
+        "is_masked": item.has_secrets and not revealed,
         "revealed": revealed,
         "may_decide": may_decide,
         "offered": item.allowed if may_decide and item.is_pending else [],
-        "approved_already": item.first_approver == user.username,
-        "twins": twins_of(item) if Verb.REJECT in item.allowed else [],
+        "approved_already": item.first_approver == who.name,
+        "twins": twins_of(who, item) if Verb.REJECT in item.allowed else [],
         "options": [(text, str(index) in picked) for index, text in enumerate(asked.get("options", ()))],
         "answer_fields": answer_fields(item, typed) if item.is_pending else None,
         "typed": typed,
         "picture": _picture(item),
-        "earlier": _earlier(item),
-        "precedents": _precedents(item),
-        **present_at(user, item),
+        "earlier": _earlier(who, item),
+        "precedents": _precedents(who, item),
+        **present_at(who, item),
         **more,
     }
 
 
-def present_at(user: User, item: Request) -> dict[str, Any]:
+def present_at(who: Principal, item: Request) -> dict[str, Any]:
     names = presence.names_at(item) if item.is_pending else set()
-    return {"agent_waits": presence.AGENT in names, "others": sorted(names - {presence.AGENT, user.username})}
+    return {"agent_waits": presence.AGENT in names, "others": sorted(names - {presence.AGENT, who.name})}
 
 
 def answer_fields(item: Request, typed: QueryDict | None) -> TypedFields | None:
@@ -79,18 +79,18 @@ def _picture(item: Request) -> Screenshot | None:
     )
 
 
-def _earlier(item: Request) -> list[Request]:
+def _earlier(who: Principal, item: Request) -> list[Request]:
     if not item.session:
         return []
-    before = Request.objects.for_lists().filter(session=item.session, id__lt=item.id).order_by("-id")
+    before = access.requests(who).for_lists().filter(session=item.session, id__lt=item.id).order_by("-id")
     return list(before[:_EARLIER])[::-1]
 
 
-def _precedents(item: Request) -> list[tuple[int, str]]:
+def _precedents(who: Principal, item: Request) -> list[tuple[int, str]]:
     """How people lately decided this agent's calls of this tool."""
     if item.kind != Kind.ACTION:
         return []
-    same = Request.objects.filter(agent=item.agent, tool=item.tool, decided_by__gt="", kind=Kind.ACTION)
+    same = access.requests(who).filter(agent=item.agent, tool=item.tool, decided_by__gt="", kind=Kind.ACTION)
     statuses = same.exclude(id=item.id).order_by("-id").values_list("status", flat=True)[:_PRECEDENTS]
     words = {Status.DONE.value: "done by hand"}
     return [(count, words.get(status, status)) for status, count in Counter(statuses).most_common()]

@@ -8,19 +8,19 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from reviews import workflow
+from reviews import access, workflow
 from reviews.errors import Refused, invalid
+from reviews.intake.fields import read
 from reviews.models import Request
 from reviews.models.people import Role
 from reviews.models.words import Verb
 from reviews.text import exact_json
-from reviews.web.access import SignedIn, requires
 from reviews.web.desk import card
 from reviews.web.desk.bulk import decide_each
 from reviews.web.desk.listing import twins_of
 from reviews.web.desk.typed_fields import TypedFields
 from reviews.web.desk.views import endings, named_ids
-from reviews.workflow.fields import read
+from reviews.web.signed_in import SignedIn, principal, requires
 
 ANSWER_AND_GO = "answer_and_go"
 
@@ -28,13 +28,14 @@ ANSWER_AND_GO = "answer_and_go"
 @require_POST
 @requires(Role.REVIEWER)
 def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
-    item, typed = workflow.find(request_id), request.POST
+    who, typed = principal(request), request.POST
+    item = access.get_request(who, request_id)
     fields = card.answer_fields(item, typed)
     # Only those that the card named: one that arrived since has not been seen.
-    twins = set(named_ids(typed.getlist("twins"))) & set(twins_of(item)) if "twins" in typed else set()
+    twins = set(named_ids(typed.getlist("twins"))) & set(twins_of(who, item)) if "twins" in typed else set()
     try:
         choice = read(workflow.Choice, _body(item, typed, fields))
-        item = workflow.decide(item.id, choice, by=request.user)
+        item = workflow.decide(item.id, choice, by=who)
     except Refused as refusal:
         if refusal.code == "forbidden":
             raise
@@ -42,16 +43,16 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
             fields.blame(refusal.errors)
         problem = "Mend the marked fields." if fields and refusal.errors else _in_words(refusal)
         more = {"typed": typed, "problem": problem, "answer_fields": fields}
-        return card.respond(request, workflow.find(request_id), status=refusal.status, **more)
+        return card.respond(request, access.get_request(who, request_id), status=refusal.status, **more)
     if choice.decision == Verb.REJECT:
-        decide_each(sorted(twins), choice, by=request.user)
+        decide_each(sorted(twins), choice, by=who)
     if not request.htmx:
         return redirect(item)
     said = "Your approval is in; it needs one more" if item.is_pending else item.get_status_display()
     detail = {
         "id": str(item.id),
         "said": f"{said}: {item.title}",
-        "ending": endings([item.id]).get(str(item.id)),
+        "ending": endings(who, [item.id]).get(str(item.id)),
         # Nothing in its row is left for this person: a second approver is due, or the twins went with it.
         "doneWithRow": item.is_pending or choice.decision == Verb.REJECT,
     }

@@ -9,24 +9,25 @@ from uuid import UUID
 from django.http import HttpResponse, QueryDict
 from django.views.decorators.http import require_http_methods
 
-from reviews import workflow
+from reviews import access, workflow
 from reviews.errors import Refused
+from reviews.intake.choices import validated
+from reviews.intake.fields import read
 from reviews.models import Request
 from reviews.models.people import Role
 from reviews.models.words import Verb
 from reviews.text import exact_json
-from reviews.web.access import SignedIn, requires
 from reviews.web.desk import card, readable
 from reviews.web.desk.typed_fields import TypedFields, as_source
-from reviews.workflow.fields import read
-from reviews.workflow.vetting import vetted
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @require_http_methods(["GET", "POST"])
 @requires(Role.REVIEWER)
 def edit(request: SignedIn, request_id: UUID) -> HttpResponse:
-    item, typed = workflow.find(request_id), request.POST
-    if not (item.is_pending and Verb.EDIT in item.allowed and workflow.may_decide(request.user, item)):
+    who, typed = principal(request), request.POST
+    item = access.get_request(who, request_id)
+    if not (item.is_pending and Verb.EDIT in item.allowed and access.may_decide(who, item)):
         return card.respond(request, item, status=409, typed=typed, problem="This cannot be edited now.")
     if typed.get("go") == "cancel":
         return card.respond(request, item, typed=typed if typed.get("comment") else None)
@@ -40,7 +41,7 @@ class _Editor:
 
     def __init__(self, item: Request, typed: QueryDict) -> None:
         self._item, self._masker = item, item.masker()
-        self._original = self._masker.value(item.proposed_args)
+        self._original = item.shown("proposed_args")
         self.stage = self.came_from = "json" if typed.get("stage") == "json" else "fields"
         self.source = typed.get("args", as_source(self._original)).replace("\r\n", "\n")
         self.error = self.changes = ""
@@ -69,7 +70,7 @@ class _Editor:
 
     def _check(self, draft: Any) -> bool:
         try:
-            vetted(self._item, read(workflow.Choice, {"decision": Verb.EDIT, "args": draft}))
+            validated(self._item, read(workflow.Choice, {"decision": Verb.EDIT, "args": draft}))
         except Refused as refusal:
             if self.stage == "fields" and refusal.errors:
                 self.fields.blame(refusal.errors)

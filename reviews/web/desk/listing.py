@@ -10,6 +10,8 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Q
 from django.utils import timezone
 
+from reviews import access
+from reviews.access import Principal
 from reviews.live.needs_you import GROUPS, Audience
 from reviews.models import Request
 from reviews.models.requests import RequestQuerySet
@@ -32,8 +34,8 @@ class Filters(forms.Form):
         self.is_valid()  # a filter that makes no sense is left out
         return {name: value for name, value in self.cleaned_data.items() if value}
 
-    def matching(self) -> RequestQuerySet:
-        chosen, rows = self.chosen, Request.objects.pending()
+    def matching(self, who: Principal) -> RequestQuerySet:
+        chosen, rows = self.chosen, access.requests(who).pending()
         if "kind" in chosen:
             rows = rows.filter(GROUPS[chosen["kind"]])
         if "risk" in chosen:
@@ -78,7 +80,7 @@ class Listing:
 
 def listing(filters: Filters, audience: Audience, page_number: str | None) -> Listing:
     read_at = timezone.now()
-    matching = filters.matching().most_urgent_first()
+    matching = filters.matching(audience.who).most_urgent_first()
     folds: dict[Any, tuple[bool, list[UUID]]] = {}
     for is_theirs, rows in (
         (True, matching.filter(audience.theirs)),
@@ -88,16 +90,16 @@ def listing(filters: Filters, audience: Audience, page_number: str | None) -> Li
             key = (is_theirs, *twin) if twin[0] else request_id
             folds.setdefault(key, (is_theirs, []))[1].append(request_id)
     page = Paginator(list(folds.values()), PAGE_SIZE).get_page(page_number)
-    items = Request.objects.for_lists().in_bulk([ids[0] for _, ids in page])
+    items = access.requests(audience.who).for_lists().in_bulk([ids[0] for _, ids in page])
     shown = [Row(items[ids[0]], ids[:_MOST_FOLDED], is_theirs) for is_theirs, ids in page]
     return Listing(shown, page, sum(len(ids) for _, ids in folds.values()), read_at)
 
 
-def twins_of(item: Request) -> list[UUID]:
+def twins_of(who: Principal, item: Request) -> list[UUID]:
     """The other pending requests in its row."""
     if not item.session or not item.is_pending:
         return []
-    same = Request.objects.pending().filter(**{name: getattr(item, name) for name in _TWIN_COLUMNS})
+    same = access.requests(who).pending().filter(**{name: getattr(item, name) for name in _TWIN_COLUMNS})
     return list(same.exclude(id=item.id).order_by("id").values_list("id", flat=True)[: _MOST_FOLDED - 1])
 
 

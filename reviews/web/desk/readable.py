@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, changes
-from reviews.text.marks import INVISIBLE
+from reviews.text.marks import marked
 from reviews.text.masking import MARKER
 from reviews.web.desk.highlighting import language_of, tokens
 
@@ -20,18 +20,12 @@ _MOST_IN_A_TREE = 2000
 _MOST_DIFF_LINES = 1000
 _MOST_CHANGES = 200
 _OLD_AND_NEW = [(f"old{end}", f"new{end}") for end in ("_str", "_string", "_text", "_content", "Text", "")]
-_SPECIAL = re.compile(f"({INVISIBLE.pattern})|{MARKER.pattern}")
 
 
-def text(raw: object) -> SafeString:
-    """Escaped, with invisible characters and masked secrets as marks."""
-
-    def mark(found: re.Match[str]) -> str:
-        if found[1]:
-            return f'<span class="mark">U+{ord(found[1]):04X}</span>'
-        return f'<span class="mask">{found[0]}</span>'
-
-    return mark_safe(_SPECIAL.sub(mark, escape(raw)))
+def text(raw: object, *, code: bool = False) -> SafeString:
+    """Escaped, with hidden characters and masked secrets as marks."""
+    shown = marked(escape(raw), code=code, mark='<span class="mark">U+{:04X}</span>')
+    return mark_safe(MARKER.sub(r'<span class="mask">\g<0></span>', shown))
 
 
 def value(data: Any) -> SafeString:
@@ -96,11 +90,13 @@ def _block(code: str, language: str) -> SafeString:
 
 def _code(pieces: list[tuple[str, str]], start: int, end: int) -> SafeString:
     """The characters from `start` to `end` of what the pieces add up to."""
-    parts, at = [], 0
+    parts, at, is_code = [], 0, len(pieces) > 1
     for style, piece in pieces:
         if shown := piece[max(start - at, 0) : max(end - at, 0)]:
             parts.append(
-                format_html('<span class="{}">{}</span>', style, text(shown)) if style else text(shown)
+                format_html('<span class="{}">{}</span>', style, text(shown, code=True))
+                if style
+                else text(shown, code=is_code)
             )
         at += len(piece)
     return format_html('<pre class="code"><code>{}</code></pre>', mark_safe("".join(parts)))

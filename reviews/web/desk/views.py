@@ -10,15 +10,16 @@ from django.template.loader import render_to_string
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews import workflow
+from reviews import access, workflow
+from reviews.access import Principal
 from reviews.live import presence
 from reviews.live.needs_you import Audience
-from reviews.models import Agent, Request, Screenshot
+from reviews.models import Agent, Screenshot
 from reviews.models.people import Role
 from reviews.models.words import Kind
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.desk import card
 from reviews.web.desk.listing import Filters, listing
+from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent
 
 _SAMPLE_AGENT = "sample-agent"
@@ -35,19 +36,20 @@ _SAMPLE = {
 
 @require_safe
 def inbox(request: SignedIn, request_id: UUID | None = None) -> HttpResponse:
-    item = workflow.find(request_id) if request_id else None
+    who = principal(request)
+    item = access.get_request(who, request_id) if request_id else None
     if item and request.htmx.target == "card":
         return card.respond(request, item)
     filters = Filters(request.GET)
-    shown = listing(filters, Audience.of(request.user), request.GET.get("page"))
+    shown = listing(filters, Audience.of(who), request.GET.get("page"))
     context: dict[str, Any] = {"listing": shown, "filters": filters, "query": urlencode(filters.chosen)}
     if request.htmx.target == "list":
         return render(request, "desk/list.html", context)
     context["agents"] = list(Agent.objects.order_by("name").values_list("name", flat=True))
     context["on_card"] = item is not None
-    context["is_new"] = not shown.total and not Request.objects.exists()
+    context["is_new"] = not shown.total and not access.requests(who).exists()
     if item or shown.rows:
-        context |= card.context(request.user, item or workflow.find(shown.rows[0].item.id))
+        context |= card.context(who, item or access.get_request(who, shown.rows[0].item.id))
     return render(request, "desk/inbox.html", context)
 
 
@@ -62,9 +64,9 @@ def named_ids(values: list[str]) -> list[UUID]:
     return list(dict.fromkeys(ids))
 
 
-def endings(ids: list[UUID]) -> dict[str, str]:
+def endings(who: Principal, ids: list[UUID]) -> dict[str, str]:
     """How those that have closed ended, in the words that mark a row."""
-    closed = Request.objects.filter(id__in=ids, decided_at__isnull=False)
+    closed = access.requests(who).filter(id__in=ids, decided_at__isnull=False)
     return {
         str(request_id): f"{status} by {name}" if name else status
         for request_id, status, name in closed.values_list("id", "status", "decided_by")
@@ -82,38 +84,42 @@ class _Listed(forms.Form):
 def list_changes(request: SignedIn) -> HttpResponse:
     """What became of the rows on screen, and how many have arrived: the page marks them in place."""
     ids, listed = named_ids(request.POST.getlist("ids")), _Listed(request.POST)
-    closed, new = endings(ids), 0
+    who = principal(request)
+    closed, new = endings(who, ids), 0
     if listed.is_valid():
-        waiting = Filters(request.GET).matching()
+        waiting = Filters(request.GET).matching(who)
         later = waiting.filter(created_at__gt=listed.cleaned_data["since"]).exclude(id__in=ids).count()
         # One that was made before the list was read, but committed after, shows only in the total.
         new = max(later, waiting.count() - (listed.cleaned_data["total"] - len(closed)))
-    return JsonResponse({"closed": closed, "new": new, "flags": _flags_now(ids)})
+    return JsonResponse({"closed": closed, "new": new, "flags": _flags_now(who, ids)})
 
 
-def _flags_now(ids: list[UUID]) -> dict[str, dict[str, str]]:
+def _flags_now(who: Principal, ids: list[UUID]) -> dict[str, dict[str, str]]:
     """Only a flag can change while it waits."""
     return {
         str(flag.id): {
             "label": render_to_string("desk/_label.html", {"item": flag}).strip(),
             "title": flag.title,
         }
-        for flag in Request.objects.for_lists().filter(id__in=ids, kind=Kind.FLAG)
+        for flag in access.requests(who).for_lists().filter(id__in=ids, kind=Kind.FLAG)
     }
 
 
 @require_POST
 def be_present(request: SignedIn, request_id: UUID) -> HttpResponse:
     """Says that this person has the card open, and answers with its live line."""
-    item = get_object_or_404(Request.objects.for_lists(), id=request_id)
+    who = principal(request)
+    item = get_object_or_404(access.requests(who).for_lists(), id=request_id)
     if item.is_pending:
         presence.note_person(item, request.user.username)
-    return render(request, "desk/_presence.html", {"item": item, **card.present_at(request.user, item)})
+    return render(request, "desk/_presence.html", {"item": item, **card.present_at(who, item)})
 
 
 @require_safe
 def screenshot(request: SignedIn, request_id: UUID) -> HttpResponse:
-    picture = get_object_or_404(Screenshot, request_id=request_id)
+    picture = get_object_or_404(
+        Screenshot, request__in=access.requests(principal(request)).filter(id=request_id)
+    )
     return HttpResponse(bytes(picture.image), content_type=picture.content_type)
 
 
@@ -121,12 +127,16 @@ def screenshot(request: SignedIn, request_id: UUID) -> HttpResponse:
 @requires(Role.REVIEWER)
 def reveal(request: SignedIn, request_id: UUID) -> HttpResponse:
     return card.respond(
-        request, workflow.reveal(request_id, by=request.user), revealed=True, typed=request.POST
+        request, workflow.reveal(request_id, by=principal(request)), revealed=True, typed=request.POST
     )
 
 
 @require_POST
 @requires(Role.ADMIN)
 def send_sample(request: SignedIn) -> HttpResponse:
-    agent = Agent.objects.filter(name=_SAMPLE_AGENT).first() or add_agent(_SAMPLE_AGENT, by=actor(request))
-    return redirect(workflow.submit(agent, [workflow.Submission.model_validate(_SAMPLE)])[0].request)
+    agent = Agent.objects.filter(name=_SAMPLE_AGENT).first() or add_agent(
+        _SAMPLE_AGENT, by=principal(request)
+    )
+    return redirect(
+        workflow.submit(Principal.of(agent), [workflow.Submission.model_validate(_SAMPLE)])[0].request
+    )

@@ -14,7 +14,7 @@ from reviews.models import Destination, Notice
 from reviews.models.delivery import NoticeQuerySet
 from reviews.models.people import Role
 from reviews.models.requests import CONTENT_FIELDS
-from reviews.web.access import SignedIn, requires
+from reviews.web.signed_in import SignedIn, requires
 
 PAGE = 50
 

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from reviews.delivery import managing
 from reviews.models import SlackMember
 from reviews.models.people import Role
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.forms import form_page, posted
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 class LinkForm(forms.Form):
@@ -34,7 +34,7 @@ def index(request: SignedIn) -> HttpResponse:
     form = LinkForm(posted(request))
     if form.is_valid():
         member_id, user = form.cleaned_data["member_id"], form.cleaned_data["user"]
-        managing.link_member(member_id, user, by=actor(request))
+        managing.link_member(member_id, user, by=principal(request))
         messages.success(request, f"{member_id} now decides as {user.username}.")
         return redirect("slack-members")
     members = SlackMember.objects.select_related("user").order_by("user__username")
@@ -45,6 +45,6 @@ def index(request: SignedIn) -> HttpResponse:
 @require_POST
 def unlink(request: SignedIn, pk: int) -> HttpResponse:
     member = get_object_or_404(SlackMember, pk=pk)
-    managing.unlink_member(member, by=actor(request))
+    managing.unlink_member(member, by=principal(request))
     messages.success(request, f"Unlinked {member.member_id}.")
     return redirect("slack-members")

@@ -16,8 +16,8 @@ from reviews.delivery.transports import ADDABLE, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice
 from reviews.models.people import Role
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.forms import posted, reported
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @requires(Role.ADMIN)
@@ -45,7 +45,7 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
     routing, own = RoutingForm(destination, data), settings_form(destination, data)
     if routing.is_valid() and own.is_valid():
         try:
-            managing.save(destination, routing.cleaned_data, own.cleaned_data, by=actor(request))
+            managing.save(destination, routing.cleaned_data, own.cleaned_data, by=principal(request))
         except Refused as refusal:
             routing.add_error("name", refusal.detail)
         else:
@@ -66,7 +66,7 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
 def remove(request: SignedIn, pk: int) -> HttpResponse:
     destination = get_object_or_404(Destination, pk=pk)
     with reported(request, f"Removed {destination.name}."):
-        managing.remove(destination, by=actor(request))
+        managing.remove(destination, by=principal(request))
     return redirect("destinations")
 
 

@@ -13,8 +13,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
-from audit.writing import write_transaction
+from audit.db.writing import write_transaction
 from reviews import workflow
+from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.delivery.composing import can_approve_unseen
 from reviews.errors import Refused
@@ -56,7 +57,7 @@ def actions(request: HttpRequest) -> HttpResponse:
         reply = Notice(destination=notice.destination, event=Notice.Event.REPLY, urgent=True)
         reply.place, reply.text = press.user.id, answer
         with write_transaction():
-            outbox.owe([reply])
+            outbox.enqueue([reply])
     return HttpResponse()
 
 
@@ -82,7 +83,7 @@ def _decide(item: Request, press: _Press) -> str:
     if decision == "approve" and item.is_pending and not can_approve_unseen(item):
         return "Nothing was decided. This one can be approved only on its card."
     try:
-        decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=member.user)
+        decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=Principal.of(member.user))
     except Refused as refusal:
         return f"That changed nothing. {refusal.detail}"
     return "Your approval is counted. It needs one more, from someone else." if decided.is_pending else ""

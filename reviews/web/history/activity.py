@@ -16,7 +16,7 @@ from reviews.errors import invalid
 from reviews.models import Agent, Request
 from reviews.models.people import Role
 from reviews.models.words import Kind, Pattern, Status, Verdict
-from reviews.web.access import SignedIn, requires
+from reviews.web.signed_in import SignedIn, principal, requires
 
 PAGE = 50
 
@@ -110,7 +110,7 @@ def feedback(request: SignedIn, request_id: UUID) -> HttpResponse:
     verdict = request.POST.get("verdict", "")
     if verdict not in Verdict.values:
         raise invalid({"verdict": f"must be one of {', '.join(Verdict.values)}"})
-    row = workflow.give_feedback(request_id, verdict, by=request.user)
+    row = workflow.give_feedback(request_id, verdict, by=principal(request))
     if request.htmx:
         return render(request, "history/_feedback.html", {"row": row})
     return redirect("activity")

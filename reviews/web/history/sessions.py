@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from reviews.models import CorrelationId, Request
-from reviews.web.access import SignedIn
+from reviews.web.signed_in import SignedIn
 
 PAGE = 30
 # One page looks through at most this many requests, so that one enormous run cannot slow it.

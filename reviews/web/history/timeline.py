@@ -12,8 +12,9 @@ from django.shortcuts import redirect, render
 from reviews.models import Request
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
+from reviews.text.changes import changes
 from reviews.text.marks import one_line
-from reviews.web.access import SignedIn
+from reviews.web.signed_in import SignedIn
 
 PAGE = 100
 
@@ -77,24 +78,25 @@ def session(request: SignedIn) -> HttpResponse:
 
 
 def _aftermaths(ids: list[UUID]) -> dict[UUID, Aftermath]:
-    # Masking needs a request's whole content, so only a few are held at a time.
     eventful = Request.objects.filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
+    eventful = eventful.defer("args_json", "asked_json")  # they can be large, and only an edit needs them
     return {row.id: _aftermath(row) for row in eventful.iterator(chunk_size=10)}
 
 
 def _aftermath(request: Request) -> Aftermath:
-    masker, reply, outcome = request.masker(), request.reply, request.outcome or {}
+    reply, outcome = request.shown("reply"), request.shown("outcome") or {}
 
     def line(value: Any) -> str:
-        shown = masker.value(value)
         return (
             ""
             if value is None
-            else one_line(shown if isinstance(shown, str) else exact_json.dumps(shown), 300)
+            else one_line(value if isinstance(value, str) else exact_json.dumps(value), 300)
         )
 
-    proposed, edited = request.proposed_args or {}, request.edited_args
-    changed = [] if edited is None else [key for key in proposed | edited if _differs(key, proposed, edited)]
+    edited = request.shown("edited_args")
+    changed = (
+        [] if edited is None else [change.path for change in changes(request.shown("proposed_args"), edited)]
+    )
     return Aftermath(
         comment=line(reply.get("comment")),
         answer=line(reply.get("answer")),
@@ -105,7 +107,3 @@ def _aftermath(request: Request) -> Aftermath:
         ran_ok=outcome.get("ok"),
         detail=line(outcome.get("detail")),
     )
-
-
-def _differs(key: str, one: dict[str, Any], other: dict[str, Any]) -> bool:
-    return key not in one or key not in other or exact_json.dumps(one[key]) != exact_json.dumps(other[key])

@@ -10,8 +10,8 @@ from reviews.models import Agent, Hold
 from reviews.models.people import Role
 from reviews.policy import describe, groups, holds, learned, starter, store
 from reviews.policy.schema import Policy
-from reviews.web.access import SignedIn, actor, requires
 from reviews.web.policy.saving import Proposal, conflict, starting_point, version_or_404, whole_number
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @require_safe
@@ -44,10 +44,10 @@ def hold(request: SignedIn) -> HttpResponse:
     if name and agent is None:
         messages.error(request, f'There is no agent named "{name[:255]}", so nothing changed.')
     elif action == "place":
-        holds.place(agent, by=actor(request))
+        holds.place(agent, by=principal(request))
         messages.success(request, f"Everything from {name or 'any agent'} now waits for a person.")
     else:
-        holds.lift(agent, by=actor(request))
+        holds.lift(agent, by=principal(request))
         messages.success(request, f"The hold on {name or 'all agents'} is lifted.")
     return redirect("/policy")
 

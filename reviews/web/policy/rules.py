@@ -15,10 +15,10 @@ from reviews.policy import store
 from reviews.policy.conditions import OPS
 from reviews.policy.problems import problems
 from reviews.policy.schema import Policy, Rule
-from reviews.web.access import SignedIn, requires
 from reviews.web.policy.forms import all_problems, pattern_field, sentence
 from reviews.web.policy.saving import Proposal, conflict, preview, starting_point, whole_number
 from reviews.web.policy.typed import TYPES, ConditionRow, lines_of
+from reviews.web.signed_in import SignedIn, requires
 
 
 class LinesField(forms.CharField):

@@ -14,7 +14,7 @@ from reviews.models import PolicyVersion
 from reviews.policy import describe, groups, learned, store
 from reviews.policy.effect import Effect, effect_of
 from reviews.policy.schema import Policy
-from reviews.web.access import SignedIn, actor
+from reviews.web.signed_in import SignedIn, principal
 
 
 def whole_number(data: QueryDict, name: str) -> int:
@@ -67,7 +67,7 @@ class Proposal:
         if request.POST.get("seen") != self.digest and self.effect.changed:
             return None
         try:
-            number = store.save(self.policy, by=actor(request), note=self.note, based_on=self.base.number)
+            number = store.save(self.policy, by=principal(request), note=self.note, based_on=self.base.number)
         except Refused:
             return None
         saved = number != self.base.number

@@ -13,9 +13,9 @@ from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.problems import problems
 from reviews.policy.schema import DEFAULT_CAPABILITIES, Learner, Policy
-from reviews.web.access import SignedIn, requires
 from reviews.web.policy.forms import all_problems, pattern_field, sentence
 from reviews.web.policy.saving import Proposal, conflict, preview, starting_point
+from reviews.web.signed_in import SignedIn, requires
 
 _CAPABILITY = "capability-"
 

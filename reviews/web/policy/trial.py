@@ -13,8 +13,8 @@ from reviews.models.words import Risk
 from reviews.policy import describe, holds, store
 from reviews.policy.triage import Call, passed_over, triage
 from reviews.text import exact_json
-from reviews.web.access import SignedIn, requires
 from reviews.web.policy.typed import lines_of, read_value
+from reviews.web.signed_in import SignedIn, requires
 
 
 class TrialForm(forms.Form):

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_safe
 from reviews.models import PolicyVersion
 from reviews.models.people import Role
 from reviews.policy import describe, file, store
-from reviews.web.access import SignedIn, requires
 from reviews.web.policy.overview import restored
 from reviews.web.policy.saving import Proposal, version_or_404
+from reviews.web.signed_in import SignedIn, requires
 
 
 @require_safe

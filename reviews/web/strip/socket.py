@@ -19,6 +19,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from audit import trail
+from reviews.access import Principal
 from reviews.database import in_thread
 from reviews.live import hub
 from reviews.live.needs_you import Audience
@@ -53,10 +54,11 @@ class Drawn(NamedTuple):
 
 def _draw_for(session_keys: set[str]) -> Drawn:
     revision = trail.head()[0]
-    people = _signed_in(session_keys)
-    audiences = Audience.of_all(list(people.values()))
+    users = _signed_in(session_keys)
+    people = Principal.of_people(list(users.values()))
+    audiences = Audience.of_all(people.values())
     drawings = {audience: draw(audience) for audience in set(audiences.values())}
-    return Drawn(revision, {key: drawings[audiences[user.pk]] for key, user in people.items()})
+    return Drawn(revision, {key: drawings[audiences[people[user.pk]]] for key, user in users.items()})
 
 
 class Painter:

@@ -37,3 +37,10 @@ def test_a_raw_command_that_is_an_argument_already_is_not_repeated(as_agent):
 def test_its_safety_verdict_holds(as_agent, safety, status):
     made = post(as_agent, safety=safety).json()
     assert (made["tool"], made["status"]) == ("tool.call", status)
+
+
+@pytest.mark.parametrize(
+    ("status", "ends"), [("blocked", "blocked"), ("BLOCKED", "blocked"), ("running", "auto_approved")]
+)
+def test_an_event_whose_own_status_is_blocked_is_blocked(as_agent, status, ends):
+    assert post(as_agent, status=status).json()["status"] == ends

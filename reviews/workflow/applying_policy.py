@@ -3,30 +3,19 @@
 import random
 from datetime import datetime, timedelta
 
-from audit import rows
+from audit.db import rows
+from reviews.intake.bodies import Submission
 from reviews.models import Hold, OwedSpotCheck, Request
 from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verb
 from reviews.policy import store
-from reviews.policy.triage import Call, Treatment, triage
-from reviews.workflow.bodies import Submission
+from reviews.policy.calls import call_of
+from reviews.policy.triage import Treatment, triage
 
 _draws = random.SystemRandom()  # an agent must not be able to foresee a spot check
 _FORCED = -1.0
 
 
-def call_of(request: Request, args: dict[str, object] | None, *, on_hold: bool = False) -> Call:
-    return Call(
-        agent=request.agent.name,
-        tool=request.tool,
-        args=args or {},
-        risk=request.risk,
-        capability=request.capability,
-        require_human=request.require_human,
-        on_hold=on_hold,
-    )
-
-
-class Treater:
+class PolicyInForce:
     """Reads the policy and the holds once, for all the requests of one transaction."""
 
     def __init__(self, now: datetime) -> None:

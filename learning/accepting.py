@@ -3,8 +3,8 @@
 from django.db.models import Q
 from django.utils import timezone
 
+from audit.db.writing import write_transaction
 from audit.trail import Actor, EventType, event_type, record
-from audit.writing import write_transaction
 from learning import survey
 from learning.core.proposals import PROPOSED, applied
 from learning.models import State, Suggestion, Type, learned_ids

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictStr, model_validator
 
 from reviews.errors import invalid
-from reviews.models.words import Kind, Risk, Severity, Verb
-from reviews.workflow.fields import (
+from reviews.intake.fields import (
     ANY_CASE,
+    AbsolutePath,
     Arguments,
     Body,
     Identifier,
@@ -19,8 +19,9 @@ from reviews.workflow.fields import (
     Word,
     not_a_boolean,
 )
-from reviews.workflow.schemas import usable_schema
-from reviews.workflow.screenshots import Picture
+from reviews.intake.schemas import usable_schema
+from reviews.intake.screenshots import Picture
+from reviews.models.words import Kind, Risk, Severity, Verb
 
 JsonSchema = Annotated[dict[str, Any], AfterValidator(usable_schema)]
 Seconds = Annotated[float, Field(ge=1, le=30 * 86400, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
@@ -68,6 +69,14 @@ class Handoff(Body):
     ui_ref: UiRef | None = None
 
 
+class Workspace(Body):
+    """Where the agent works, as absolute paths on its own machine."""
+
+    root: AbsolutePath
+    cwd: AbsolutePath | None = Field(None, description="By default, `root`.")
+    home: AbsolutePath | None = None
+
+
 class Submission(Body):
     """An action, a question or a handoff. One of `tool`, `question` and `handoff` is required."""
 
@@ -91,6 +100,7 @@ class Submission(Body):
     timeout: Seconds | None = None
     links: list[Link] | None = Field(None, max_length=100)
     context: dict[str, Any] | None = None
+    workspace: Workspace | None = None
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:

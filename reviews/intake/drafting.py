@@ -4,12 +4,13 @@ import hashlib
 import secrets
 from typing import Any
 
-from audit import rows
+from audit.db import rows
+from reviews.intake.bodies import Flag, Submission
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Risk
 from reviews.text import exact_json
-from reviews.text.marks import INVISIBLE, one_line
-from reviews.workflow.bodies import Submission
+from reviews.text.marks import hidden_in, one_line
+from reviews.text.masked_content import MaskedContent
 
 TITLE_LENGTH = 200
 GLANCE_LENGTH = 160  # what a row of the inbox shows whole
@@ -49,6 +50,8 @@ def draft(agent: Agent, sent: Submission) -> Request:
     asked = {name: value for name in _KEPT_AS_SENT if (value := getattr(sent, name))}
     if sent.links:
         asked["links"] = [link.model_dump() for link in sent.links]
+    if sent.workspace:
+        asked["workspace"] = sent.workspace.model_dump(exclude_none=True)
     picture = None
     if sent.handoff:
         asked["handoff"] = sent.handoff.model_dump(mode="json", exclude={"screenshot"}, exclude_none=True)
@@ -77,20 +80,37 @@ def draft(agent: Agent, sent: Submission) -> Request:
 
 
 def _describe(request: Request) -> None:
-    masker, asked = request.masker(), request.asked
+    request.set_masked(MaskedContent.of(request.proposed_args, request.asked))
+    asked = request.shown("asked")
     if request.kind == Kind.ACTION:
-        args = request.proposed_args or {}
-        shown = masker.value(args) if masker.found_secrets else args
-        body = ", ".join(f"{_plain(name)}={exact_json.dumps(value)}" for name, value in shown.items())
+        args = request.shown("proposed_args")
+        body = ", ".join(f"{_plain(name)}={exact_json.dumps(value)}" for name, value in args.items())
         made_up = f"{request.tool} {body}".strip()
         whole = len(body) <= GLANCE_LENGTH and len(request.tool) <= 80
-        request.glanceable = whole and not masker.found_secrets and not INVISIBLE.search(made_up)
+        request.glanceable = whole and not request.has_secrets and not hidden_in(made_up, code=True)
     else:
         handoff = asked.get("handoff")
-        body = made_up = masker.text(handoff["instructions"] if handoff else asked["question"])
-    summary = masker.text(asked.get("summary", "")).strip()
+        body = made_up = handoff["instructions"] if handoff else asked["question"]
+    summary = asked.get("summary", "").strip()
     request.title = one_line(summary, TITLE_LENGTH) if summary else one_line(made_up, 120)
     request.preview = one_line(body, _PREVIEW_LENGTH)
+
+
+def flag_columns(flag: Flag) -> dict[str, Any]:
+    """The columns of a flag that a later raise may change."""
+    asked = {"flag": flag.model_dump(mode="json") | {"session": flag.session or None}}
+    masked = MaskedContent.of(None, asked)
+    shown = masked.parts.get("asked", asked)["flag"]
+    return {
+        "severity": flag.severity.value,
+        "urgency": urgency_of(Kind.FLAG, flag.severity),
+        "title": one_line(shown["title"], TITLE_LENGTH),
+        "preview": one_line(
+            f"{shown['kind']}: {shown['target']}. {shown['body'] or ''}".strip(), _PREVIEW_LENGTH
+        ),
+        "asked_json": exact_json.dumps(asked),
+        "masked_json": masked.dumps(),
+    }
 
 
 def _plain(name: str) -> str:

@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django_htmx.middleware import HtmxDetails
 
-from audit.trail import Actor
+from reviews.access import Principal
 from reviews.models.people import Role, has_role
 
 P = ParamSpec("P")
@@ -20,6 +20,7 @@ class SignedIn(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+    principal: Principal  # set by `principal()`
 
 
 View = Callable[Concatenate[SignedIn, P], HttpResponse]
@@ -38,5 +39,8 @@ def requires(role: Role) -> Callable[[View[P]], View[P]]:
     return decorate
 
 
-def actor(request: SignedIn) -> Actor:
-    return Actor.person(request.user)
+def principal(request: SignedIn) -> Principal:
+    """The signed-in person, read once for a page."""
+    if "principal" not in vars(request):
+        request.principal = Principal.of(request.user)
+    return request.principal

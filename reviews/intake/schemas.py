@@ -24,7 +24,7 @@ def usable_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)  # a tool sends the same schema with every call
 def _fault_in(text: str) -> str | None:
-    from reviews.workflow import schema_checker  # jsonschema is slow to import
+    from reviews.intake import schema_checker  # jsonschema is slow to import
 
     return schema_checker.fault_in(json.loads(text))
 

@@ -1,5 +1,6 @@
 """The building blocks of what callers send, and how a mistake in it is reported."""
 
+import re
 from enum import Enum
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -71,6 +72,12 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _absolute(path: str) -> str:
+    if not re.match(r"/|[A-Za-z]:[/\\]|\\\\", path):
+        raise ValueError("Give an absolute path, such as /home/dev/shop.")
+    return path
+
+
 def _arguments(value: Any) -> Any:
     if isinstance(value, str):
         value = exact_json.parse(value)
@@ -97,6 +104,9 @@ ShortText = Annotated[StrictStr, Field(max_length=255), AfterValidator(_storable
 Name = Annotated[ShortText, AfterValidator(_filled)]
 Identifier = Annotated[ShortText, BeforeValidator(_number_as_text)]
 Url = Annotated[StrictStr, Field(max_length=8192), AfterValidator(_web_address)]
+AbsolutePath = Annotated[
+    StrictStr, Field(max_length=4096), AfterValidator(_storable), AfterValidator(_absolute)
+]
 Arguments = Annotated[dict[str, Any], BeforeValidator(_arguments)]
 
 _PLAINER = {

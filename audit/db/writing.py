@@ -14,6 +14,11 @@ _turn = threading.Lock()
 _local = threading.local()
 
 
+def is_writing() -> bool:
+    """Whether this thread is inside a `write_transaction`."""
+    return getattr(_local, "writing", False)
+
+
 @contextmanager
 def write_transaction() -> Iterator[None]:
     """A transaction that no other writer, in any process, runs beside. It may be nested.
@@ -21,7 +26,7 @@ def write_transaction() -> Iterator[None]:
     The audit chain admits one writer at a time anyway. Taking that turn first means that what a
     transaction reads stays true until it commits, on SQLite and PostgreSQL alike.
     """
-    if getattr(_local, "writing", False):
+    if is_writing():
         yield
         return
     connection.ensure_connection()  # a wait for the pool must not hold up other writers

@@ -1,33 +1,18 @@
-"""Whether a person may make this decision, and whether it fits the request."""
+"""Checking that a person's choice fits the request."""
 
 from typing import Any
 
-from django.contrib.auth.models import User
-
 from reviews.errors import Refused, invalid
+from reviews.intake.bodies import Choice
+from reviews.intake.schemas import violations
 from reviews.models import Request
-from reviews.models.people import Role, has_role
 from reviews.models.words import Kind, Pattern, Verb
 from reviews.policy import store
+from reviews.policy.calls import call_of
 from reviews.policy.triage import triage
-from reviews.workflow.bodies import Choice
-from reviews.workflow.schemas import violations
-from reviews.workflow.treating import call_of
 
 
-def obstacle(user: User, request: Request) -> Refused | None:
-    if not has_role(user, Role.REVIEWER):
-        return Refused("forbidden", "Deciding needs the reviewer role. An admin can give it to you.")
-    if request.group and not user.groups.filter(name=request.group).exists():
-        return Refused("forbidden", f"Only members of the group “{request.group}” may decide this request.")
-    return None
-
-
-def may_decide(user: User, request: Request) -> bool:
-    return obstacle(user, request) is None
-
-
-def vetted(request: Request, choice: Choice) -> Choice:
+def validated(request: Request, choice: Choice) -> Choice:
     """The choice with real values in place of masked ones. Can be slow: call it outside the transaction."""
     if choice.decision not in request.allowed:
         fitting = ", ".join(request.allowed)
@@ -60,7 +45,9 @@ def _refuse_strays(request: Request, choice: Choice) -> None:
 def _edited_args(request: Request, choice: Choice) -> dict[str, Any]:
     if choice.args is None:
         raise invalid({"args": "An edit carries the whole new object."})
-    args: dict[str, Any] = request.masker().restore(choice.args)
+    args: dict[str, Any] = request.masker().restore(
+        choice.args, request.shown("proposed_args"), request.proposed_args
+    )
     _hold_to_schema(request, args, "args")
     treatment = triage(store.current().policy, call_of(request, args), draw=1.0)
     if treatment.pattern == Pattern.BLOCK:
@@ -93,7 +80,7 @@ def _answer(request: Request, choice: Choice) -> Any:
 
 
 def _listed(request: Request) -> str:
-    return ", ".join(request.masker().value(request.asked["options"]))[:1000]
+    return ", ".join(request.shown("asked")["options"])[:1000]
 
 
 def _hold_to_schema(request: Request, value: Any, field: str) -> None:

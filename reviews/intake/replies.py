@@ -1,0 +1,93 @@
+"""A person's choice, made ready to store: their words and steps, masked once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reviews.intake.bodies import Choice, Step
+from reviews.intake.choices import validated
+from reviews.models import Request
+from reviews.models.words import Kind, Verb
+from reviews.text import exact_json
+from reviews.text.masked_content import MaskedContent
+
+
+@dataclass(frozen=True)
+class Reply:
+    choice: Choice  # with real values in place of markers
+    columns: dict[str, Any]  # of the request, once it closes
+    human_actions: list[dict[str, Any]]  # for the trail, masked
+    secret_texts: str  # JSON with an item for each step; empty if none is secret
+
+
+def reply_to(request: Request, choice: Choice) -> Reply:
+    """Raises Refused if the choice does not fit. Can be slow: call it outside the transaction."""
+    choice = validated(request, choice)
+    choice = choice.model_copy(update={"steps": _secret_wherever_typed(choice.steps)})
+    words = _words(request, choice)
+    masked = request.masked if choice.args is None else request.masked.adding("edited_args", choice.args)
+    masked = masked.adding("reply", words)
+    columns = {
+        "reply_json": exact_json.dumps(words) if words else "",
+        "edited_args_json": "" if choice.args is None else exact_json.dumps(choice.args),
+    }
+    if masked != request.masked:
+        columns |= {"masked_json": masked.dumps()}
+    secrets = [step.text if step.secret else None for step in choice.steps]
+    return Reply(
+        choice,
+        columns,
+        _human_actions(choice, masked, words),
+        exact_json.dumps(secrets) if any(step.secret for step in choice.steps) else "",
+    )
+
+
+def _secret_wherever_typed(steps: list[Step]) -> list[Step]:
+    secrets = {step.text for step in steps if step.secret}
+    return [
+        step.model_copy(update={"secret": True}) if step.text and step.text in secrets else step
+        for step in steps
+    ]
+
+
+def _words(request: Request, choice: Choice) -> dict[str, Any]:
+    """What is stored of the person's words. Secret text is left out, also where they repeat it."""
+    words: dict[str, Any] = {}
+    if choice.comment.strip():
+        words["comment"] = choice.comment
+    if choice.answer is not None:
+        words["answer"] = choice.answer
+    secrets = sorted({step.text for step in choice.steps if step.secret and step.text}, key=len, reverse=True)
+    words = {name: _without(secrets, value) for name, value in words.items()}
+    if choice.decision == Verb.DONE and request.kind == Kind.HANDOFF:
+        words |= {"steps": [_stored_step(step) for step in choice.steps], "replay": choice.replay}
+    return words
+
+
+def _without(secrets: list[str], value: Any) -> Any:
+    if not secrets:
+        return value
+    if isinstance(value, dict):
+        return {key: _without(secrets, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without(secrets, item) for item in value]
+    for secret in secrets if isinstance(value, str) else ():
+        value = value.replace(secret, "[secret text]") if len(secret) > 2 else value
+    return value
+
+
+def _stored_step(step: Step) -> dict[str, Any]:
+    return step.model_dump(mode="json", exclude_defaults=True, exclude={"text"} if step.secret else None)
+
+
+def _human_actions(choice: Choice, masked: MaskedContent, words: dict[str, Any]) -> list[dict[str, Any]]:
+    shown = masked.parts.get("reply", words)
+    if steps := shown.get("steps"):
+        return [
+            {"action_type": step["type"], **{k: v for k, v in step.items() if k != "type"}} for step in steps
+        ]
+    action = {"action_type": choice.decision.value}
+    if "comment" in shown:
+        action["comment"] = shown["comment"]
+    if (answer := shown.get("answer")) is not None:
+        action["text"] = (answer if isinstance(answer, str) else exact_json.dumps(answer))[:10_000]
+    return [action]

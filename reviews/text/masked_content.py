@@ -1,0 +1,54 @@
+"""A request's content as people see it. Each part is masked once, when it arrives, and kept."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from reviews.text import exact_json
+from reviews.text.masking import Masker
+
+Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
+
+_DECIDED_ON = ("question", "options", "handoff", "flag")
+_UNMASKED = ("args_schema", "answer_schema", "workspace")  # their keys name secrets without holding one
+
+
+@dataclass(frozen=True)
+class MaskedContent:
+    secrets: list[Any] = field(default_factory=list)  # in the order of their markers
+    parts: dict[str, Any] = field(default_factory=dict)  # only those in which something is hidden
+
+    @classmethod
+    def of(cls, args: Any, asked: dict[str, Any], *, visible: Collection[str] = ()) -> Self:
+        """Mask what an agent sent. `visible` is as for `Masker.substance`."""
+        masker = Masker()
+        masker.learn(args, visible=visible)
+        masker.learn({name: value for name, value in asked.items() if name not in _UNMASKED})
+        shown_args = masker.substance(args, visible=visible)
+        shown_asked = {
+            name: value
+            if name in _UNMASKED
+            else (masker.substance if name in _DECIDED_ON else masker.value)(value)
+            for name, value in asked.items()
+        }
+        parts = {} if shown_args is args else {"proposed_args": shown_args}
+        if any(shown_asked[name] is not value for name, value in asked.items()):
+            parts["asked"] = shown_asked
+        return cls(masker.secrets, parts)
+
+    def adding(self, part: Part, value: Any, *, visible: Collection[str] = ()) -> Self:
+        """With a part that came later. The markers that were given keep their numbers."""
+        masker = self.masker()
+        masker.learn(value, visible=visible)
+        shown = masker.substance(value, visible=visible) if part == "edited_args" else masker.value(value)
+        return type(self)(masker.secrets, self.parts if shown is value else {**self.parts, part: shown})
+
+    def masker(self) -> Masker:
+        return Masker(self.secrets)
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        return cls(**exact_json.loads(text))
+
+    def dumps(self) -> str:
+        return exact_json.dumps({"secrets": self.secrets, "parts": self.parts}) if self.secrets else "{}"

@@ -1,0 +1,171 @@
+"""Finding the secrets in a text: by shape, by program, and after a name that announces one."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from reviews.text.masking import lookalikes
+from reviews.text.masking.names import is_secret_name
+from reviews.text.masking.shapes import BY_PROGRAM, BY_SHAPE, PIPED_TO_A_PROMPT
+
+Span = tuple[int, int]
+T = TypeVar("T")
+
+_NAME_ENDS = (
+    "pass", "pw", "secret", "token", "credential", "auth", "cookie", "key", "pin", "otp", "cv", "ssn",
+    "card_number",
+)  # fmt: skip
+_HINTS = ["sudo -s", *_NAME_ENDS, *(hint for hints in (*BY_SHAPE, *BY_PROGRAM) for hint in hints)]
+_ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
+_SHORT = 2000  # up to here one search for every hint is quicker than a search for each
+
+_QUOTE = r"\\?[\"']"
+_NAME_START = re.compile(r"[\w.-]*")  # matched on the reversed text
+_NAME_END = {
+    end: re.compile(
+        rf"{end}[\w-]{{0,24}}+(?:(?P<assigned>(?:{_QUOTE}\]?)?(?:: ?\w{{2,9}} =|[ \t]{{0,20}}(?:=>|:=|[:=]))"
+        r"(?![=:])[ \t]{0,40})|(?P<paired>"
+        rf"(?:{_QUOTE})?[\s,]{{1,40}}(?:--|{_QUOTE})?value(?:{_QUOTE})?[ \t]?[:= ][ \t]?)"
+        rf"|(?P<listed>{_QUOTE}, ?(?={_QUOTE}))|(?P<tagged>>)|(?P<spaced>[ \t]{{1,8}}))"
+    )
+    for end in _NAME_ENDS
+}
+_SETS_A_VALUE = re.compile(r"(?:\b(?:ENV|setx?|setenv|config|configure set)(?: -+\w+)*|\blogin \S+)\s+\S*$")
+_SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest|apikey|bot|negotiate|key) +")
+_QUOTED = re.compile(r"""'([^'\n]{0,4096})'|"((?:[^"\\\n]|\\.){0,4096})"|\\"([^"\\\n]{0,4096})\\\"""")
+_BARE = re.compile(r"(?:[^\s\"'`;|&<>(){}\[\],\\$]|\$(?![({])|,(?!\s|$|[\"']|[\w-]+[=:]))++")
+_COOKIE = re.compile(r" ?[\w.-]{1,80}=([\w.%+/=:-]{1,4096});?")
+_STRINGS = re.compile(r"""(?<!\S)(?:#|//)[^\n]*|\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+
+
+def secret_spans(text: str) -> list[Span]:
+    """Where the secrets are, in order and without overlaps."""
+    if len(text) < 6:
+        return []
+    lowered = text.encode("ascii", "replace").lower().decode()  # unlike `str.lower`, it keeps every position
+    if len(text) < _SHORT and not _ANY_HINT.search(lowered):
+        return []
+    spans: list[Span] = []
+    for start, end in sorted(_Scan(text, lowered).spans(), key=lambda span: (span[0], -span[1])):
+        if spans and start < spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+class _Scan:
+    def __init__(self, text: str, lowered: str) -> None:
+        self._text, self._lowered = text, lowered
+        self._read_up_to = 0
+
+    def spans(self) -> Iterator[Span]:
+        for pattern in self._hinted(BY_SHAPE):
+            yield from (found.span(1) for found in pattern.finditer(self._text))
+        for program, before_secret in self._hinted(BY_PROGRAM):
+            for command in program.finditer(self._text):
+                for found in before_secret.finditer(self._text, *command.span()):
+                    yield from self._value(found.end())
+        for found in PIPED_TO_A_PROMPT.finditer(self._text) if "|" in self._text else ():
+            yield from self._value(found.end())
+        for end, pattern in _NAME_END.items():
+            self._read_up_to = 0
+            for found in pattern.finditer(self._lowered) if end in self._lowered else ():
+                if found.start() >= self._read_up_to:  # a name inside a value is part of that value
+                    yield from self._after_name(found)
+
+    def _hinted(self, table: dict[tuple[str, ...], T]) -> list[T]:
+        return [pattern for hints, pattern in table.items() if any(hint in self._lowered for hint in hints)]
+
+    def _after_name(self, found: re.Match[str]) -> Iterator[Span]:
+        form, at = found.lastgroup or "", found.end()
+        before = self._text[max(found.start() - 100, 0) : found.start()]
+        stem = _NAME_START.match(before[::-1])[0][::-1]  # type: ignore[index]
+        name = stem + self._text[found.start() : found.start(form)]
+        if not is_secret_name(name):
+            return
+        before = before.removesuffix(stem)
+        if form == "assigned":
+            yield from self._assigned(name, found[form], at)
+        elif form == "paired" or (form == "tagged" and before.endswith("<")):
+            yield from self._value(at)
+        elif form == "listed" and before.rstrip("\\\"'").endswith(("(", "[")):
+            values = self._value(at)
+            yield from (span for span in values if lookalikes.is_distinctive(self._text[slice(*span)]))
+        elif (
+            form == "spaced" and not self._text.startswith("-", at) and self._takes_a_value(name, before, at)
+        ):
+            yield from self._value(at)
+
+    def _takes_a_value(self, name: str, before: str, at: int) -> bool:
+        """Whether the next word is the name's value, as after an option, and not just the next word."""
+        in_sql = name.lower() == "password" and self._text.startswith("'", at)
+        in_redis = name in ("requirepass", "masterauth")
+        is_option = name.startswith("--") or (name.startswith("-") and not re.match(r"-p(?!ass|wd)", name))
+        return is_option or in_sql or in_redis or bool(_SETS_A_VALUE.search(before))
+
+    def _assigned(self, name: str, sign: str, at: int) -> Iterator[Span]:
+        text = self._text
+        if name.lower().endswith("cookie") and _COOKIE.match(text, at):
+            while pair := _COOKIE.match(text, at):
+                yield pair.span(1)
+                at = self._read_up_to = pair.end()
+            return
+        if sign.startswith("=") and sign != sign.rstrip() and name.isupper():
+            return  # to a shell, `TOKEN= reboot` is a command
+        if name == "PASS" and sign.startswith(":"):
+            return  # a test's result
+        scheme = _SCHEME.match(text, at) if ":" in sign else None
+        for start, end in self._value(scheme.end() if scheme else at):
+            is_bare = start == at
+            if not is_bare or not self._is_code_or_prose(name, sign, start, end):
+                yield start, end
+
+    def _is_code_or_prose(self, name: str, sign: str, start: int, end: int) -> bool:
+        value, following = self._text[start:end], self._text[end : end + 2]
+        if lookalikes.is_keyword(value) or (following[:1] in ("(", "[") and value[-1].isalpha()):
+            return True
+        if sign == "=" and (name.isupper() or name.startswith("-")) and following[:1] not in (",", ")"):
+            return False  # a variable of the environment, or an option
+        is_word = value.replace("_", "").isalpha() and value.isascii()
+        if is_word and (following[:1] in (",", ")", "}") or following in (";", ";\n")):
+            return True
+        if ":" in sign and "=" not in sign:
+            goes_on = following[:1] == " " and following[1:].isalpha() and "-" not in name
+            return (is_word and goes_on) or (
+                lookalikes.is_variable(value) and following.strip()[:1] in (",", ")", "}")
+            )
+        return lookalikes.is_variable(value)
+
+    def _value(self, at: int) -> Iterator[Span]:
+        """The value that begins here, quoted or bare, if it can be a secret."""
+        text = self._text
+        quoted = _QUOTED.match(text, at)
+        if quoted and self._is_all_data(quoted):
+            start, end = quoted.span(quoted.lastindex or 0)
+        elif bare := _BARE.match(text, quoted.start(quoted.lastindex or 0) if quoted else at):
+            start, end = bare.start(), bare.start() + len(bare[0].rstrip(".:?"))
+        else:
+            return
+        value, self._read_up_to = text[start:end], end
+        if len(value) > 2 and not lookalikes.is_reference(value) and not lookalikes.is_place(value):
+            yield start, end
+
+    def _is_all_data(self, quoted: re.Match[str]) -> bool:
+        """In `echo 'token=';reboot;echo ''`, what seems to be a quoted value is a command."""
+        value = quoted[quoted.lastindex or 0]
+        if not lookalikes.SHELL_SYNTAX.search(value):
+            return True
+        return not lookalikes.is_command(value) and quoted.start() in self._opening_quotes
+
+    @cached_property
+    def _opening_quotes(self) -> set[int]:
+        """Where strings begin, and strings within those, such as JSON's inside a shell's."""
+        outer = [found for found in _STRINGS.finditer(self._text) if found[0][0] in "\"'"]
+        inner = (
+            found.start()
+            for string in outer
+            for found in _STRINGS.finditer(self._text, string.start() + 1, string.end() - 1)
+        )
+        return {*(found.start() for found in outer), *inner}

@@ -1,0 +1,63 @@
+"""Telling a credential from what only stands where one could: a path, a recipient, a command, code."""
+
+import re
+
+from reviews.text.masking.names import is_secret_name, words_of
+
+SHELL_SYNTAX = re.compile(r"[\s;|&<>()`]")
+
+_PATH = re.compile(r"(?:~|\.{1,2}|\$\{?\w+\}?)?/[\w./ *~-]*|[A-Za-z]:\\.*|~|\.{1,2}")
+_RECIPIENT = re.compile(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|[a-z][a-z+]*://.*|\+\d[\d -]{6,}")
+_COMMAND = re.compile(r"^[;|&<>]|[;|&<>]\s|\s[;|&<>/~-]|\$\(|`|\n")
+_RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{12,}|(?:[a-z]{1,2}[A-Z]+){3}")
+_REFERENCE = re.compile(r"\$\{.*|\$[A-Za-z_]\w*|\$\d|%\(?\w+\)?[s%]?|\{.*\}|<.*>|\*+|[xX]{3,}|\.{3}")
+_WORDS_AND_NUMBERS = re.compile(r"(?:[A-Za-z][a-z]*|[A-Z]+|\d+)(?:[-_.:/](?:[A-Za-z][a-z]*|[A-Z]+|\d+))*")
+_IDENTIFIER = re.compile(r"[*&!]{0,2}[A-Za-z_][\w.]*")
+_KEYWORDS = frozenset(
+    "none null nil true false undefined yes no on off str string int integer bool boolean bytes text any "  # noqa: SIM905
+    "number optional required secretstr await new lambda function self this not write read inherit".split()
+)
+
+
+def is_path(value: str) -> bool:
+    """A key in base64 can start with a slash too, but is random."""
+    return bool(_PATH.fullmatch(value)) and not _RANDOM_RUN.search(value.lstrip("/").partition("/")[0])
+
+
+def is_place(value: str) -> bool:
+    """Whether it is a path, an address or a recipient."""
+    return len(value) < 1024 and (is_path(value) or bool(_RECIPIENT.fullmatch(value)))
+
+
+def is_command(value: str) -> bool:
+    return bool(_COMMAND.search(value))
+
+
+def is_reference(value: str) -> bool:
+    """Whether it only points at a secret, as `$TOKEN` and `<your key>` do."""
+    return bool(_REFERENCE.fullmatch(value))
+
+
+def is_keyword(value: str) -> bool:
+    return value.lower() in _KEYWORDS
+
+
+def is_variable(value: str) -> bool:
+    """Whether it reads as a name in a program, such as `user_password` or `args.token`."""
+    if not _IDENTIFIER.fullmatch(value) or _RANDOM_RUN.search(value):
+        return False
+    return "." in value or any(is_secret_name(word) and len(word) < 12 for word in words_of(value)[-1:])
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether it is unlike a word, a name or a number, so that where it appears again it is the secret."""
+    if len(value) < 6 or SHELL_SYNTAX.search(value) or is_place(value) or value.startswith("-"):
+        return False
+    named_so = (
+        len(words := words_of(value)) > 1 and any(map(is_secret_name, words)) and not is_variable(value)
+    )
+    return named_so or not _WORDS_AND_NUMBERS.fullmatch(value)
+
+
+def is_random(value: str) -> bool:
+    return len(value) >= 20 and bool(_RANDOM_RUN.search(value))

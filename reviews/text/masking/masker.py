@@ -1,0 +1,250 @@
+"""Swapping secrets for numbered markers, and back."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reviews.text import exact_json
+from reviews.text.masking import lookalikes, names
+from reviews.text.masking.finding import Span, secret_spans
+from reviews.text.masking.shapes import MARKER
+
+_SHORTEST_ECHO = 4  # shorter secrets would match ordinary words
+_MOST_ECHOES = 256  # each costs a pass over every text
+_LONGEST_COMMAND = 500  # words; a longer list is data
+_PAIR_NAMES = ("name", "key", "field", "label", "selector", "element", "parameterkey")
+_PAIR_VALUES = ("value", "values", "text", "parametervalue")
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a value stands."""
+
+    name: str = ""
+    is_secret: bool = False
+    is_decided_on: bool = False
+    visible: Collection[str] = ()
+
+
+class Masker:
+    """Knows the secrets of one request, each under its marker.
+
+    A secret is masked where a name or a shape gives it away, and also where it is repeated: its echoes. In
+    what a person decides on, an echo is masked only where that cannot hide a command, a path or a recipient.
+    """
+
+    def __init__(self, secrets: Iterable[Any] = ()) -> None:
+        self.secrets: list[Any] = []
+        self._markers: dict[str, str] = {}
+        self._by_marker: dict[str, Any] = {}
+        self._echoes: dict[str, Any] = {}
+        self._scanned: dict[str, list[Span]] = {}
+        for secret in secrets:
+            self._marker(secret)
+
+    def learn(self, value: Any, *, visible: Collection[str] = ()) -> None:
+        """Take in the value's secrets, so that echoes are masked also in what comes before it."""
+        self._mask(value, _Place(visible=visible), echoes=False)
+
+    def text(self, text: str) -> str:
+        return self._mask_text(text, _Place(), echoes=True)
+
+    def value(self, value: Any) -> Any:
+        """Mask background: a summary, a context, a comment. Returns the value itself if nothing is hidden."""
+        return self._mask(value, _Place(), echoes=True)
+
+    def substance(self, value: Any, *, visible: Collection[str] = ()) -> Any:
+        """Mask what a person decides on. `visible` holds the programs and targets that no mask may cover."""
+        return self._mask(value, _Place(is_decided_on=True, visible=visible), echoes=True)
+
+    def restore(self, edited: Any, shown: Any = None, real: Any = None) -> Any:
+        """Put the real values back where an edit left markers. What is still as `shown` is `real` again."""
+        if isinstance(edited, dict):
+            known = zip(shown.items(), real.items(), strict=True) if isinstance(shown, dict) else ()
+            before = {key: (item, real_member) for (key, item), real_member in known}
+            restored = {}
+            for key, item in edited.items():
+                shown_item, (real_key, real_item) = before.get(key) or (None, (self._restore_text(key), None))
+                restored[real_key] = self.restore(item, shown_item, real_item)
+            return restored
+        if isinstance(edited, list):
+            pairs = list(zip(shown, real, strict=True)) if isinstance(shown, list) else []
+            return [
+                self.restore(item, *pair)
+                for item, pair in zip(edited, pairs + [()] * len(edited), strict=False)
+            ]
+        if not isinstance(edited, str):
+            return edited
+        if edited == shown:
+            return real
+        return self._by_marker[edited] if edited in self._by_marker else self._restore_text(edited)
+
+    def _restore_text(self, text: str) -> str:
+        return MARKER.sub(lambda found: _as_text(self._by_marker.get(found[0], found[0])), text)
+
+    def _marker(self, secret: Any) -> str:
+        spelling = exact_json.dumps(secret)
+        if spelling not in self._markers:
+            self.secrets.append(secret)
+            marker = self._markers[spelling] = f"[masked:{len(self.secrets)}]"
+            self._by_marker[marker] = secret
+            text = _as_text(secret)
+            fits = _SHORTEST_ECHO <= len(text) <= 4096 and len(self._echoes) < _MOST_ECHOES
+            if fits and not lookalikes.is_place(text) and not lookalikes.is_command(text):
+                self._echoes.setdefault(text, secret)
+        return self._markers[spelling]
+
+    def _mask(self, value: Any, place: _Place, *, echoes: bool) -> Any:
+        if isinstance(value, dict):
+            return self._mask_members(value, place, echoes=echoes)
+        if isinstance(value, list):
+            return self._mask_items(value, place, echoes=echoes)
+        if place.is_secret and _can_be_secret(value, place.name):
+            return self._marker(value)
+        return self._mask_text(value, place, echoes=echoes) if isinstance(value, str) else value
+
+    def _mask_members(self, members: dict[str, Any], place: _Place, *, echoes: bool) -> dict[str, Any]:
+        names_a_secret = len(members) > 1 and any(
+            isinstance(item, str)
+            and key.lower() in _PAIR_NAMES
+            and len(item) < 200
+            and _labels_a_secret(item)
+            for key, item in members.items()
+        )
+        masked, changed = {}, False
+        for key, item in members.items():
+            inherits = place.is_secret and not _must_show(key)
+            is_secret = (
+                inherits or names.is_secret_name(key) or (names_a_secret and key.lower() in _PAIR_VALUES)
+            )
+            # Echoes stay in keys: a weak password such as "type" must not hide the key of that name.
+            shown_key = self._mask_text(key, place, echoes=False)
+            inner = _Place(key, is_secret, place.is_decided_on, place.visible)
+            masked[shown_key] = shown = self._mask(item, inner, echoes=echoes)
+            changed = changed or shown is not item or shown_key is not key
+        return masked if changed else members
+
+    def _mask_items(self, items: list[Any], place: _Place, *, echoes: bool) -> list[Any]:
+        in_command = {} if place.is_secret else _spans_in_words(items)
+        is_pair = len(items) == 2 and isinstance(items[0], str) and re.fullmatch(r"\w[\w-]{1,63}", items[0])
+        masked = []
+        for index, item in enumerate(items):
+            if index in in_command:
+                masked.append(self._mask_text(item, place, echoes=echoes, spans=in_command[index]))
+            elif index and is_pair and names.is_secret_name(items[0]) and not _is_a_name(item):
+                masked.append(self._mask(item, replace(place, is_secret=True), echoes=echoes))
+            else:
+                masked.append(self._mask(item, place, echoes=echoes))
+        return items if all(new is old for new, old in zip(masked, items, strict=True)) else masked
+
+    def _mask_text(self, text: str, place: _Place, *, echoes: bool, spans: list[Span] | None = None) -> str:
+        if spans is None:
+            if text not in self._scanned:
+                self._scanned[text] = secret_spans(text)
+            spans = self._scanned[text]
+        found = {
+            (start, end): self._marker(text[start:end])
+            for start, end in spans
+            if not _covers_visible(text[start:end], place.visible)
+        }
+        if echoes and self._echoes:
+            found = dict(self._echoes_in(text, place)) | found
+        parts, done = [], 0
+        for (start, end), marker in sorted(found.items(), key=lambda item: (item[0][0], -item[0][1])):
+            if end > done:
+                parts += [text[done:start], marker if start >= done else self._marker(text[done:end])]
+                done = end
+        return "".join([*parts, text[done:]]) if parts else text
+
+    def _echoes_in(self, text: str, place: _Place) -> Iterator[tuple[Span, str]]:
+        for echo in [echo for echo in self._echoes if echo in text]:
+            if place.is_decided_on and not _may_hide(echo, text, place):
+                continue
+            # A number that is echoed as a whole text needs its own marker, to come back as text.
+            marker = self._marker(text if text == echo else self._echoes[echo])
+            is_distinctive = lookalikes.is_distinctive(echo)
+            for found in re.finditer(re.escape(echo), text):
+                before, after = (
+                    text[max(found.start() - 40, 0) : found.start()],
+                    text[found.end() : found.end() + 2],
+                )
+                if not is_distinctive and (before[-1:].isalnum() or after[:1].isalnum()):
+                    continue
+                if not place.is_decided_on or not _is_part_of_something(echo, before, after, place):
+                    yield found.span(), marker
+
+
+def _as_text(secret: Any) -> str:
+    return secret if isinstance(secret, str) else exact_json.dumps(secret)
+
+
+def _can_be_secret(value: Any, name: str) -> bool:
+    if isinstance(value, str):  # `pwd` and `private_key` often hold a path
+        return bool(value) and ("pass" in name.lower() or len(value) > 1024 or not lookalikes.is_path(value))
+    return value is not None and not isinstance(value, bool)
+
+
+def _must_show(name: str) -> bool:
+    return name.lower() != "code" and (names.says_where(name) or names.says_what_runs(name) or name == "url")
+
+
+def _labels_a_secret(label: str) -> bool:
+    return names.is_secret_name(re.sub(r"(?i)\W*(?:field|input|box)?\W*$", "", label))
+
+
+def _is_a_name(item: Any) -> bool:
+    """Whether the list is one of names, as `["password", "email"]` is, and no name with its value."""
+    if not isinstance(item, str):
+        return True
+    return not lookalikes.is_distinctive(item) and (names.is_secret_name(item) or names.says_where(item))
+
+
+def _spans_in_words(items: list[Any]) -> dict[int, list[Span]]:
+    """The secrets that show only when the items are read as a command, as after `--password`."""
+    if not 1 < len(items) <= _LONGEST_COMMAND or not all(isinstance(item, str) for item in items):
+        return {}
+    if not any(item.startswith("-") for item in items) or sum(map(len, items)) > 100_000:
+        return {}
+    # Spaces and quotes are part of a word here, so each word is read as a run of plain characters.
+    plain = [
+        re.sub(r"[\s;|&<>()\"']", "_", item) if not lookalikes.is_command(item) else "" for item in items
+    ]
+    spans, found, offset = secret_spans(" ".join(plain)), {}, 0
+    for index, word in enumerate(plain):
+        own = [(start - offset, len(word)) for start, _ in spans if offset <= start < offset + len(word)]
+        if own and not secret_spans(items[index]):
+            found[index] = own[:1]
+        offset += len(word) + 1
+    return found
+
+
+def _covers_visible(secret: str, visible: Collection[str]) -> bool:
+    return bool(visible) and any(word in visible for word in (secret, *lookalikes.SHELL_SYNTAX.split(secret)))
+
+
+def _may_hide(echo: str, text: str, place: _Place) -> bool:
+    """Whether an echo in what is decided on is surely the secret, and not what the call acts on."""
+    if names.says_where(place.name) or any(echo in word for word in place.visible):
+        return False
+    if lookalikes.is_distinctive(echo):
+        return True
+    if echo.isdigit():
+        return not place.name or names.is_prose(place.name)
+    may_be_typed_in = echo == text and place.name == "text"  # by a tool that drives a terminal
+    return names.is_prose(place.name) and " " not in echo and not may_be_typed_in
+
+
+def _is_part_of_something(echo: str, before: str, after: str, place: _Place) -> bool:
+    """Whether the echo is a piece of a path, a host or a mail address, or the program of a command."""
+    if names.says_what_runs(place.name) and before.rstrip(" \t")[-1:] in ("", ";", "|", "&", "(", "\n"):
+        return True
+    if before.endswith(("@", "//")) or (after.startswith("@") and not before.endswith(":")):
+        return True
+    in_path = before.endswith(("/", "\\")) or after.startswith(("/", "\\")) or re.match(r"\.\w", after)
+    return bool(in_path) and not lookalikes.is_random(echo)
+
+
+def mask(text: str) -> str:
+    """Mask text that belongs to no request."""
+    return Masker().text(text)

@@ -1,0 +1,61 @@
+"""What the name of an argument, a header, an option or a variable says about its value."""
+
+import re
+from functools import lru_cache
+
+_SECRET = re.compile(
+    r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credential|authorization|cookie"
+    r"|(?:api|access|private|secret|signing|routing|encryption|master|license|subscription|auth|app|account)_?key"
+    r"|(?:^|_)(?:pass|pw|pin|otp|cvv|cvc|ssn|auth|card_number)|(?:require|store|key|ssh|db)pass|masterauth)"
+    r"s?(?:_(?:value|hash|base|data|confirmation)|_?\d+)?$"
+)
+_NOT_SECRET = re.compile(
+    r"_tokens$|^tokens$|(?:page|next|cursor|continuation|[be]os|pad|unk)_token$|^oldpwd$"
+    r"|^_*(?:no|use|has|is|ask|skip|with|show)_(?:password|pass|token|auth|secret|credential|cookie)s?$"
+)
+_SAYS_WHERE = frozenset(
+    "to cc bcc from recipient email mail address phone channel user username login owner assignee payee "  # noqa: SIM905
+    "account iban wallet customer path file filename dir directory folder cwd source destination dest target "
+    "host hostname domain server branch repo repository table database bucket namespace name id".split()
+)
+_SAYS_WHAT_RUNS = frozenset(
+    ("command", "cmd", "cmdline", "script", "argv", "program", "sql", "query", "code")
+)
+_PROSE = frozenset(
+    ("text", "body", "message", "note", "subject", "comment", "description", "reason", "title")
+)
+
+
+def words_of(name: str) -> list[str]:
+    """The lower-case words of a name, however it is spelt: `apiKey`, `API_KEY` or `api-key`."""
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
+
+
+def is_secret_name(name: str) -> bool:
+    return _is_secret(name[-64:])
+
+
+@lru_cache(maxsize=4096)
+def _is_secret(name: str) -> bool:
+    joined = "_".join(words_of(name))
+    return bool(_SECRET.search(joined)) and not _NOT_SECRET.search(joined)
+
+
+@lru_cache(maxsize=4096)
+def _last_word(name: str) -> str:
+    last = (words_of(name) or [""])[-1]
+    known = (_SAYS_WHERE, _SAYS_WHAT_RUNS, _PROSE)
+    return last if any(last in words for words in known) else last.removesuffix("s")
+
+
+def says_where(name: str) -> bool:
+    """Whether the value is a path, a recipient or another thing that a call acts on."""
+    return _last_word(name[-64:]) in _SAYS_WHERE or name.lower().startswith(("to_", "recipient"))
+
+
+def says_what_runs(name: str) -> bool:
+    return _last_word(name[-64:]) in _SAYS_WHAT_RUNS
+
+
+def is_prose(name: str) -> bool:
+    return _last_word(name[-64:]) in _PROSE
