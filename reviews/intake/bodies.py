@@ -90,6 +90,7 @@ class Submission(Body):
     question: Text | None = None
     options: list[Text] | None = Field(None, max_length=500)
     multiple: StrictBool = False
+    allow_other: StrictBool = Field(False, description="With `options`: the answer may also be free text.")
     answer_schema: JsonSchema | None = None
     handoff: Handoff | None = None
     summary: StrictStr | None = None
@@ -108,6 +109,8 @@ class Submission(Body):
             raise ValueError("Send one of `tool`, `question` and `handoff`.")
         if self.options and self.answer_schema is not None:
             raise invalid({"answer_schema": "Send `options` or `answer_schema`, not both."})
+        if self.allow_other and not self.options:
+            raise invalid({"allow_other": "This needs `options`. Without them any text is an answer."})
         return self
 
     @property

@@ -66,21 +66,29 @@ def _answer(request: Request, choice: Choice) -> Any:
         raise invalid({"answer": "Give an answer."})
     if "answer_schema" in request.asked:
         _hold_to_schema(request, answer, "answer")
-    elif options and request.asked.get("multiple"):
-        answer = [answer] if isinstance(answer, str) else answer
-        known = isinstance(answer, list) and all(pick in options for pick in answer)
-        if not known or not answer or len(set(answer)) < len(answer):
-            raise invalid({"answer": f"Pick one or more of these, each once: {_listed(request)}."})
     elif options:
-        if answer not in options:
-            raise invalid({"answer": f"Pick one of: {_listed(request)}."})
-    elif not isinstance(answer, str) or not answer.strip():
+        return _picked(request, answer)
+    elif not _is_words(answer):
         raise invalid({"answer": "Answer in words."})
     return answer
 
 
-def _listed(request: Request) -> str:
-    return ", ".join(request.shown("asked")["options"])[:1000]
+def _picked(request: Request, answer: Any) -> Any:
+    """The option, or the list of options, of which one may be free text if the agent allowed that."""
+    multiple, allow_other = request.asked.get("multiple"), request.asked.get("allow_other")
+    picks = answer if multiple and isinstance(answer, list) else [answer]
+    others = [pick for pick in picks if pick not in request.asked["options"]]
+    fits = not others or (allow_other and len(others) == 1 and _is_words(others[0]))
+    if picks and fits and len(set(picks)) == len(picks):
+        return picks if multiple else answer
+    demand = "Pick one or more of these, each once" if multiple else "Pick one of"
+    listed = ", ".join(request.shown("asked")["options"])[:1000]
+    way_out = " One answer in your own words is allowed too." if allow_other else ""
+    raise invalid({"answer": f"{demand}: {listed}.{way_out}"})
+
+
+def _is_words(answer: Any) -> bool:
+    return isinstance(answer, str) and bool(answer.strip())
 
 
 def _hold_to_schema(request: Request, value: Any, field: str) -> None:

@@ -25,6 +25,7 @@ _KEPT_AS_SENT = (
     "question",
     "options",
     "multiple",
+    "allow_other",
     "answer_schema",
     "args_schema",
     "reasons",

@@ -53,6 +53,7 @@ def context(
         "approved_already": item.first_approver == who.name,
         "twins": twins_of(who, item) if Verb.REJECT in item.allowed else [],
         "options": [(text, str(index) in picked) for index, text in enumerate(asked.get("options", ()))],
+        "other_picked": "other" in picked,
         "answer_fields": answer_fields(item, typed) if item.is_pending else None,
         "typed": typed,
         "picture": _picture(item),

@@ -94,6 +94,10 @@ def _answer(item: Request, typed: QueryDict, fields: TypedFields | None) -> Any:
         return answer
     if options := item.asked.get("options"):
         picks = [option for index, option in enumerate(options) if str(index) in typed.getlist("option")]
+        if item.asked.get("allow_other") and ("other" in typed.getlist("option") or not picks):
+            if not (other := _lines(typed, "answer")):
+                raise invalid({"answer": "Pick an option, or write your own answer under “Other”."})
+            picks = list(dict.fromkeys([*picks, other]))
         return (picks if item.asked.get("multiple") else picks[0]) if picks else None
     return _lines(typed, "answer") or None
 

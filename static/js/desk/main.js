@@ -2,6 +2,7 @@
 import * as card from "./card.js";
 import * as list from "./list.js";
 import * as navigation from "./navigation.js";
+import "./fields.js";
 import "./handoff.js";
 import "./keys.js";
 

@@ -130,6 +130,10 @@ def test_what_is_offered(as_agent, fields, allowed):
         ({}, " ", "Any words"),
         ({"options": ["eu", "us"]}, "mars", "eu"),
         ({"options": ["eu", "us"], "multiple": True}, ["eu", "eu"], ["us", "eu"]),
+        ({"options": ["eu", "us"], "allow_other": True}, " ", "mars"),
+        ({"options": ["eu", "us"], "allow_other": True}, ["eu"], "eu"),
+        ({"options": ["eu", "us"], "allow_other": True, "multiple": True}, ["mars", "moon"], ["eu", "mars"]),
+        ({"options": ["eu", "us"], "allow_other": True, "multiple": True}, ["eu", {}], ["mars"]),
         ({"answer_schema": AT_MOST_500}, {}, {"amount": 5}),
     ],
 )

@@ -129,6 +129,7 @@ def test_bad_json_is_400(as_agent, body):
         ({"links": [{"label": "x", "url": "javascript:alert(1)"}]}, "links.0.url"),
         ({"args_schema": {"$ref": "http://127.0.0.1:1/schema"}}, "args_schema"),
         ({"args_schema": {"$ref": "#/nowhere"}}, "args_schema"),
+        ({"allow_other": True}, "allow_other"),
         ({"args_schema": {"type": "thing"}}, "args_schema"),
         ({"handoff": HANDOFF | {"screenshot": picture("GIF", (2, 2))}}, "handoff.screenshot"),
         ({"handoff": HANDOFF | {"screenshot": "not base64"}}, "handoff.screenshot"),
