@@ -1,6 +1,7 @@
 """What the Insights page shows. The database does the counting, over one of a few bounded periods."""
 
 import math
+import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,16 @@ MOST_ROWS = 20
 _WAITS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200}
 _LONGER = "longer"
 _BY_A_PERSON = Q(decided_by__gt="")
+
+
+def percentage(part: int, whole: int) -> str:
+    """To one decimal, rounded once. Only all is 100%, and only none is 0%."""
+    if not whole:
+        return "\N{EN DASH}"
+    tenths = (2000 * part + whole) // (2 * whole)
+    if 0 < part < whole and tenths in (0, 1000):
+        return ">99.9%" if tenths else "<0.1%"
+    return f"{tenths / 10:g}%"
 
 
 class SecondsBetween(Func):
@@ -49,12 +60,13 @@ class Rates:
         return self.approved + self.edited + self.rejected
 
     @property
-    def shares(self) -> list[tuple[str, float, float]]:
-        """For each verdict, where its part of the bar begins and its percentage."""
+    def shares(self) -> list[tuple[str, float, float, str]]:
+        """For each verdict, where its part of the bar begins, how wide it is, and its percentage."""
         shares, start = [], 0.0
         for verdict in ("approved", "edited", "rejected"):
             share = 100 * getattr(self, verdict) / self.decided if self.decided else 0.0
-            shares.append((verdict, round(start, 2), round(share, 2)))
+            words = percentage(getattr(self, verdict), self.decided)
+            shares.append((verdict, round(start, 2), round(share, 2), words))
             start += share
         return shares
 
@@ -65,6 +77,7 @@ class Saving:
     learned: str
     saved: int
     spot_checks: int
+    failed: int  # spot checks that a person rejected or edited
     needed_review: int
 
 
@@ -74,8 +87,9 @@ class Figures:
         hour = now.replace(minute=0, second=0, microsecond=0)
         self._hourly = days == 1
         last, step = (hour, timedelta(hours=1)) if self._hourly else (hour.replace(hour=0), timedelta(days=1))
-        self._starts = [last - step * back for back in reversed(range(24 if self._hourly else days))]
-        self._requests = Request.objects.filter(created_at__gte=self._starts[0])
+        # The period runs back from now, so the first and the last column each hold part of their day or hour.
+        self._starts = [last - step * back for back in range(24 if self._hourly else days, -1, -1)]
+        self._requests = Request.objects.filter(created_at__gte=now - timedelta(days=days))
         if agent:
             self._requests = self._requests.filter(agent__name=agent)
 
@@ -97,7 +111,9 @@ class Figures:
         for column, name, count in counts:
             columns[column][name] += count
         labels = [format_date(start, "H:i" if self._hourly else "j M") for start in self._starts]
-        return stacked_columns(series, list(zip(labels, columns, strict=True)))
+        rows = list(zip(labels, columns, strict=True))
+        sliver_is_used = any(column == 0 for column, *_ in self._counts)
+        return stacked_columns(series, rows if sliver_is_used else rows[1:])
 
     @cached_property
     def patterns(self) -> Chart:
@@ -117,6 +133,14 @@ class Figures:
     def unasked(self) -> int:
         return self.patterns.totals[Pattern.AUTO] + self.patterns.totals[Pattern.NOTIFY]
 
+    @property
+    def unasked_share(self) -> str:
+        return percentage(self.unasked, self.patterns.total)
+
+    @property
+    def expired_share(self) -> str:
+        return percentage(self.expiries.total, self.asked)
+
     def _decided(self) -> QuerySet[Any]:
         waited = SecondsBetween("decided_at", "created_at")
         return self._requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
@@ -129,19 +153,21 @@ class Figures:
         rows = [(name, {"decided": counts.get(name, 0)}) for name in [*_WAITS, _LONGER]]
         return stacked_columns(["decided"], rows)
 
-    def _wait_at(self, share: float) -> float | None:
-        rank = max(math.ceil(self.waits.total * share) - 1, 0)
+    def _waits_ranked(self, first: int, last: int) -> list[float]:
+        """Counted from 0, shortest first."""
         waits = self._decided().order_by("waited").values_list("waited", flat=True)
-        return next(iter(waits[rank : rank + 1]), None)
+        return list(waits[max(first, 0) : last + 1])
 
     @cached_property
     def median_wait(self) -> float | None:
-        return self._wait_at(0.5)
+        middle = self._waits_ranked((self.waits.total - 1) // 2, self.waits.total // 2)
+        return statistics.mean(middle) if middle else None
 
     @cached_property
     def slow_wait(self) -> float | None:
         """Nine decisions in ten came within this."""
-        return self._wait_at(0.9)
+        rank = math.ceil(self.waits.total * 9 / 10) - 1
+        return next(iter(self._waits_ranked(rank, rank)), None)
 
     def _rates(self, by: str) -> list[Rates]:
         closed = (_BY_A_PERSON & ~Q(status=Status.DONE)) | Q(status=Status.EXPIRED)
@@ -176,6 +202,7 @@ class Figures:
             .annotate(
                 saved=Count("id", filter=through),
                 spot_checks=Count("id", filter=Q(spot_check=True)),
+                failed=Count("id", filter=Q(spot_check=True, status__in=[Status.REJECTED, Status.EDITED])),
                 needed_review=Count("id", filter=Q(feedback="needed_review")),
             )
         )

@@ -33,6 +33,11 @@ def insights(request: SignedIn) -> HttpResponse:
 
 
 def _name(saving: Saving, policy: Policy) -> str:
+    change = find(policy, saving.learned)
+    return _decider(saving, policy) + (" (suspended)" if change and change.suspended else "")
+
+
+def _decider(saving: Saving, policy: Policy) -> str:
     decider, _, which = saving.basis.partition(":")
     if decider == "rule":
         return f"Rule “{which}”"

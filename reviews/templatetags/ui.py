@@ -1,6 +1,7 @@
 """The small pieces that every page shares."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from django import template
 from django.utils import timezone
@@ -17,9 +18,28 @@ _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
 @register.filter
 def span(seconds: float) -> str:
-    """A length of time in its largest whole unit, such as "4 min"."""
-    size, unit = next((pair for pair in _UNITS if seconds >= pair[0]), _UNITS[-1])
-    return f"{int(seconds // size)} {unit}"
+    """A length of time in at most two units, such as "4 min" or "1 h 59 min"."""
+    step = next((small for (size, _), (small, _) in pairwise(_UNITS) if seconds >= size), 1)
+    return _in_two_units(int(seconds / step + 0.5) * step)
+
+
+def _in_two_units(seconds: float) -> str:
+    parts: list[str] = []
+    for size, unit in _UNITS:
+        count, seconds = divmod(seconds, size)
+        if count or parts:
+            parts.append(f"{int(count)} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+def _relative(ahead: float) -> str:
+    """Time that is left is never overstated. Hours and days gone by are rounded to the nearest."""
+    if ahead >= 1:
+        return f"in {_in_two_units(ahead if ahead < 60 else ahead // 60 * 60)}"
+    if ahead > -60:
+        return "just now"
+    size = next(size for size, _ in _UNITS if -ahead >= size)
+    return f"{_in_two_units(int(-ahead / size + (0.5 if size > 60 else 0)) * size)} ago"
 
 
 @register.simple_tag
@@ -27,9 +47,7 @@ def when(moment: datetime | None) -> str:
     """Such as "4 min ago" or "in 2 h". times.js keeps it current, in the same words."""
     if not moment:
         return ""
-    ahead = (moment - timezone.now()).total_seconds()
-    words = f"in {span(ahead)}" if ahead >= 1 else f"{span(-ahead)} ago" if ahead <= -60 else "just now"
-    return _time(moment, "data-relative", words)
+    return _time(moment, "data-relative", _relative((moment - timezone.now()).total_seconds()))
 
 
 @register.simple_tag

@@ -8,12 +8,22 @@
   const drift = Date.parse(document.documentElement.dataset.now) - Date.now();
   const skew = Math.abs(drift) > 30000 ? drift : 0;
 
+  function inTwoUnits(seconds) {
+    const first = UNITS.findIndex(([size]) => seconds >= size);
+    const parts = UNITS.slice(first, first + 2).map(([size, unit], second) => {
+      const count = Math.floor((second ? seconds % UNITS[first][0] : seconds) / size);
+      return count ? `${count} ${unit}` : "";
+    });
+    return parts.join(" ").trim();
+  }
+
+  // Time that is left is never overstated. Hours and days gone by are rounded to the nearest.
   function relative(moment) {
     const ahead = (moment - Date.now() - skew) / 1000;
-    if (ahead < 1 && ahead > -60) return "just now";
-    const [size, unit] = UNITS.find(([size]) => Math.abs(ahead) >= size);
-    const span = `${Math.floor(Math.abs(ahead) / size)} ${unit}`;
-    return ahead > 0 ? `in ${span}` : `${span} ago`;
+    if (ahead >= 1) return `in ${inTwoUnits(ahead < 60 ? ahead : Math.floor(ahead / 60) * 60)}`;
+    if (ahead > -60) return "just now";
+    const [size] = UNITS.find(([size]) => -ahead >= size);
+    return `${inTwoUnits((size > 60 ? Math.round : Math.floor)(-ahead / size) * size)} ago`;
   }
 
   function refresh() {

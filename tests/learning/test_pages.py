@@ -88,7 +88,7 @@ def test_insights_count_patterns_waits_expiries_rates_and_savings(signed_in, vie
     assert figures.patterns.totals == {"auto": 3, "notify": 2, "question": 0, "review": 5, "block": 0}
     assert [column.total for column in last_day.patterns.columns] == [0] * 23 + [7]
     assert [column.total for column in figures.waits.columns] == [3, 0, 1, 0, 0, 0]
-    assert (figures.median_wait, figures.slow_wait, figures.expiries.total) == (0, 120, 1)
+    assert (figures.median_wait, figures.slow_wait, figures.expiries.total) == (2.5, 120, 1)
     rates = [(row.name, row.approved, row.edited, row.rejected, row.expired) for row in figures.by_tool]
     assert rates == [("refund", 1, 1, 1, 1), ("cancel", 1, 0, 0, 0)]
     assert [(row.name, row.decided) for row in figures.by_agent] == [("agent", 4)]
