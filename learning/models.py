@@ -1,8 +1,9 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from django.db import models
@@ -10,6 +11,7 @@ from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 from uuid_utils.compat import uuid7
 
+from audit.models import Entry
 from reviews.models import Agent
 from reviews.policy.schema import Learned, Policy
 
@@ -39,6 +41,11 @@ def _uuids(texts: Iterable[str]) -> list[UUID]:
 
 def learned_ids(policy: Policy, *, suspended: bool) -> list[UUID]:
     return _uuids(change.id for change in policy.learned if change.suspended == suspended)
+
+
+class Settled(NamedTuple):
+    by: str
+    at: datetime | None
 
 
 class SuggestionQuerySet(models.QuerySet["Suggestion"]):
@@ -96,6 +103,19 @@ class Suggestion(models.Model):
     @property
     def reason_alone(self) -> str:
         return self.reason.removesuffix(self.warning)
+
+    @property
+    def settled(self) -> Settled:
+        """Who gave it its `status`, and when.
+
+        A restore or an import can bring back a change that was undone. The columns then name whoever
+        undid it, and only the audit trail knows who accepted it.
+        """
+        is_back = self.status in (State.ACCEPTED, State.SUSPENDED) and self.state != State.ACCEPTED
+        if not is_back:
+            return Settled(self.settled_by, self.settled_at)
+        entry = Entry.objects.filter(type="learning.artifact", data__contains=str(self.id)).last()
+        return Settled(entry.actor_name, entry.at) if entry else Settled("", None)
 
     @cached_property
     def scope(self) -> Any:

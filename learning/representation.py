@@ -35,11 +35,12 @@ def for_trail(suggestion: Suggestion) -> dict[str, Any]:
 
 def for_agent(suggestion: Suggestion) -> dict[str, Any]:
     """Without the evidence, which points to other agents' requests."""
-    accepted_at = suggestion.settled_at or suggestion.created_at
+    accepted_at = suggestion.settled.at or suggestion.created_at
     return {**change_of(suggestion), "status": suggestion.status, "accepted_at": iso(accepted_at)}
 
 
 def for_admin(suggestion: Suggestion) -> dict[str, Any]:
+    settled = suggestion.settled
     return {
         **change_of(suggestion),
         "status": suggestion.status,
@@ -47,6 +48,6 @@ def for_admin(suggestion: Suggestion) -> dict[str, Any]:
         "warning": suggestion.warning or None,
         "evidence": suggestion.evidence,
         "created_at": iso(suggestion.created_at),
-        "settled_at": iso(suggestion.settled_at) if suggestion.settled_at else None,
-        "settled_by": suggestion.settled_by or None,
+        "settled_at": iso(settled.at) if settled.at else None,
+        "settled_by": settled.by or None,
     }

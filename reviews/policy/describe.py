@@ -13,6 +13,14 @@ MEANINGS = {
     "block": "is refused",
 }
 
+LEARNER_LABELS = {
+    "min_samples": "Least verdicts",
+    "relax_above": "Relax above",
+    "tighten_below": "Tighten below",
+    "spot_check": "Spot checks",
+    "auto_apply": "Apply without an admin",
+}
+
 
 class Difference(NamedTuple):
     added: bool
@@ -69,7 +77,7 @@ def _lines(policy: Policy) -> list[str]:
         *(f"Threshold for {risk} risk: {pattern}" for risk, pattern in policy.thresholds.items()),
         *map(_rule_line, policy.rules),
         *(f"Capability {word}: at least {pattern}" for word, pattern in policy.capabilities.items()),
-        *(f"Learner's {name}: {value}" for name, value in policy.learner),
+        *(f"Learner, {LEARNER_LABELS.get(name, name).lower()}: {value}" for name, value in policy.learner),
         *map(_learned_line, policy.learned),
     ]
 

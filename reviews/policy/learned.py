@@ -52,14 +52,6 @@ def with_suspension(policy: Policy, learned_id: str) -> Policy:
     return _rebuilt(policy, learned, moved)
 
 
-def keeping_suspensions(older: Policy, in_force: Policy) -> Policy:
-    """An old version or file must not bring back what has been suspended since."""
-    for change in in_force.learned:
-        if change.suspended:
-            older = with_suspension(older, change.id)
-    return older
-
-
 def without_overridden(policy: Policy) -> Policy:
     """Drop the marks that no longer account for their level's threshold."""
     dropped: list[Learned] = []

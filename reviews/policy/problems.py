@@ -22,6 +22,22 @@ _CAUSES = {
     "bool_parsing": "must be true or false",
     "bool_type": "must be true or false",
 }
+# The schema speaks of the file's keys, which a form never shows.
+_FORM_WORDS = {
+    "tighten_below must be less than relax_above": "this rate must be less than “Relax above”",
+    'only with then = "review"': "only with the pattern review",
+    "shell_only can stand": "“runs only” can stand",
+    'shell_only needs a list of command prefixes, such as ["ls", "git status"]': "give a command",
+    "in needs a list of one or more texts, numbers or booleans": "give one value on each line",
+    "regular expression (RE2: no look-around or back-references)": "regex (no looking around or back)",
+    "String should have": "must have",
+}
+
+
+def in_form_words(cause: str) -> str:
+    for in_file, in_form in _FORM_WORDS.items():
+        cause = cause.replace(in_file, in_form)
+    return cause
 
 
 def problems(error: ValidationError) -> list[tuple[Place, str]]:

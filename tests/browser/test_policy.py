@@ -32,3 +32,20 @@ def test_an_admin_writes_a_rule_sees_its_effect_and_saves_it(own_server, page):
 
     expect(page.get_by_role("link", name="1. small refunds")).to_be_visible()
     assert [refund(50)["status"], refund(51)["status"]] == ["auto_approved", "pending"]
+
+    page.get_by_role("link", name="1. small refunds").click()
+    page.get_by_label("Agents").fill("support, sales")
+    expect(page.locator("#preview")).to_contain_text("support or sales")
+    page.context.clear_cookies(name="sessionid")  # the sign-in lapses
+    page.get_by_role("button", name="Save").click()
+    page.get_by_label("User name").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_label("Agents")).to_have_value("support, sales")
+    expect(page.get_by_text("what you typed earlier")).to_be_visible()
+    page.get_by_role("button", name="Save").dblclick()
+
+    expect(page.get_by_text("This is version 2.")).to_have_count(1)
+    expect(page.locator(".rules")).to_contain_text("support or sales")
+    page.get_by_role("link", name="1. small refunds").click()
+    expect(page.get_by_label("Agents")).to_have_value("support\nsales")

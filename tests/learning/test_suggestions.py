@@ -6,9 +6,9 @@ import time_machine
 from django.core.management import call_command
 from django.utils import timezone
 
-from audit.trail import COMMAND_LINE
+from audit.trail import COMMAND_LINE, Actor
 from hitl_site.celery import app
-from learning import tasks
+from learning import accepting, tasks
 from learning.models import Progress
 from learning.running import learn
 from reviews import workflow
@@ -184,6 +184,27 @@ def test_a_rejected_spot_check_suspends_the_suggestion_and_undo_clears_the_alert
     assert Alert.objects.exists()
     assert act(as_admin, rule, "undo").json()["status"] == "undone"
     assert not Alert.objects.exists()
+
+
+@pytest.mark.parametrize("suspended", [False, True])
+def test_a_restore_keeps_a_past_suspension_and_credits_whoever_accepted(
+    rule, bring, as_admin, admin, client, suspended
+):
+    before = store.current().number
+    accepted = act(as_admin, rule, "accept").json()
+    if suspended:
+        store.suspend(rule["id"], because="it was rejected")
+    accepting.undo(rule["id"], by=Actor("person", "grace"))
+    client.force_login(admin)
+    for version in (before, before + 1):
+        seen = client.get(f"/policy/versions/{version}").context["proposal"].digest
+        client.post("/policy/change", {"action": "restore", "target": version, "seen": seen})
+
+    [back] = listed(as_admin)
+    assert back["status"] == ("suspended" if suspended else "accepted")
+    assert back["settled_by"] == accepted["settled_by"] == "admin"
+    assert "by grace" not in client.get("/suggestions?show=accepted").text
+    assert bring(1, args={"amount": 5})[0].status == ("pending" if suspended else "auto_approved")
 
 
 def test_a_suspended_rule_does_not_fall_back_on_a_learned_level(bring, reviewer, as_admin, as_agent):

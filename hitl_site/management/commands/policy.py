@@ -10,7 +10,7 @@ from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
 from hitl_site.management.base import HitlCommand
 from reviews.errors import Refused
-from reviews.policy import describe, file, groups, learned, store
+from reviews.policy import cautions, describe, file, groups, store, suspensions
 from reviews.text.marks import marked, one_line
 
 
@@ -42,7 +42,7 @@ class Command(HitlCommand):
             raise CommandError(f"Nothing was imported from {name}. {refusal.detail}") from None
         with write_transaction():
             before, in_force = store.current()
-            policy = learned.keeping_suspensions(policy, in_force)
+            policy = suspensions.keeping_suspensions(policy, in_force)
             number = store.save(policy, by=COMMAND_LINE, note=f"Imported {name}")
         self.stderr.style_func = None
         for line in describe.differences(in_force, store.version(number)):
@@ -52,8 +52,9 @@ class Command(HitlCommand):
             self.stderr.write(
                 f"Warning: {name} is empty, so these are the defaults. Version {before} is kept."
             )
-        for warning in groups.shortages(policy):
-            self.stderr.write(f"Warning: {warning}")
+        about_rules = cautions.about_rules(policy) if number != before else []
+        for warning in groups.shortages(policy) + about_rules:
+            self.stderr.write(f"Warning: {marked(warning)}")
 
 
 def _printable(path: str) -> str:

@@ -6,6 +6,7 @@ from django import forms
 
 from reviews.models.words import Pattern
 from reviews.policy.describe import MEANINGS
+from reviews.policy.problems import in_form_words
 
 
 def pattern_field(label: str, *, always_asks: bool = False, **options: Any) -> forms.ChoiceField:
@@ -17,7 +18,9 @@ def pattern_field(label: str, *, always_asks: bool = False, **options: Any) -> f
 
 
 def sentence(cause: str) -> str:
-    return f"{cause[0].upper()}{cause[1:]}." if "_" not in cause.split()[0] else f"{cause}."
+    """One of the schema's complaints, as a form says it."""
+    words = in_form_words(cause)
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def all_problems(form: forms.Form) -> list[str]:

@@ -4,14 +4,18 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Agent, Hold
 from reviews.models.people import Role
-from reviews.policy import describe, groups, holds, learned, starter, store
+from reviews.policy import cautions, describe, groups, holds, learned, starter, store, suspensions, tracking
 from reviews.policy.schema import Policy
 from reviews.web.policy.saving import Proposal, conflict, starting_point, version_or_404, whole_number
 from reviews.web.signed_in import SignedIn, principal, requires
+
+_ON_A_RULE = ("up", "down", "on", "off", "delete")
+_MOST_NAMED = 5
 
 
 @require_safe
@@ -26,6 +30,7 @@ def show(request: SignedIn) -> HttpResponse:
         "thresholds": [(risk, then, describe.MEANINGS[then]) for risk, then in policy.thresholds.items()],
         "timeout": describe.duration(policy.timeout),
         "warnings": groups.shortages(policy),
+        "cautions": cautions.about_rules(policy),
         "offers_starter": bool(starter.missing_from(policy)),
         "holds": placed,
         "all_held": any(each.agent is None for each in placed),
@@ -56,29 +61,45 @@ def hold(request: SignedIn) -> HttpResponse:
 @requires(Role.ADMIN)
 def change(request: SignedIn) -> HttpResponse:
     base = starting_point(request.POST)
-    proposal = Proposal(base, *_changed(base.policy, request.POST))
-    if saved := proposal.save(request):
+    action, target = request.POST.get("action", ""), request.POST.get("target", "")
+    proposal = _proposal(base, request.POST)
+    if proposal and (saved := proposal.save(request, warn_first=False)):
         return saved
-    overtaken = conflict(base, store.current())
-    asked = {name: request.POST.get(name, "") for name in ("action", "target")}
-    context = {"proposal": proposal, "conflict": overtaken, **asked}
+    now = store.current()
+    if overtaken := conflict(base, now):
+        asked = request.POST.copy()
+        if action in _ON_A_RULE:
+            place = tracking.place_now(int(target), base, now)
+            asked["target"] = target = "" if place is None else str(place)
+        proposal = None if action in _ON_A_RULE and not target else _proposal(now, asked)
+    context = {"proposal": proposal, "conflict": overtaken, "action": action, "target": target}
     return render(request, "policy/confirm.html", context, status=409 if overtaken else 200)
 
 
-def restored(number: int, in_force: Policy) -> tuple[Policy, str]:
-    policy = learned.keeping_suspensions(version_or_404(number).policy, in_force)
-    return policy, f"Restored version {number}" if number else "Restored the defaults"
+def restoring(number: int, base: store.InForce) -> Proposal:
+    """Going back to a version undoes every change since, so it names what it takes away."""
+    policy = suspensions.keeping_suspensions(version_or_404(number).policy, base.policy)
+    note = f"Restored version {number}" if number else "Restored the defaults"
+    names = {rule.name for rule in policy.rules}
+    if gone := [f'"{rule.name}"' for rule in base.policy.rules if rule.name not in names]:
+        more = f" and {len(gone) - _MOST_NAMED} more" if len(gone) > _MOST_NAMED else ""
+        note += f", which removed the rule{pluralize(gone)} {', '.join(gone[:_MOST_NAMED])}{more}"
+    return Proposal(base, policy, note, cautions.safeguards_lost(base.policy, policy))
 
 
-def _changed(policy: Policy, data: QueryDict) -> tuple[Policy, str]:
-    action = data.get("action", "")
+def _proposal(base: store.InForce, data: QueryDict) -> Proposal | None:
+    """None if what it would change is gone."""
+    action, policy = data.get("action", ""), base.policy
     if action == "starter":
-        return starter.with_starter_rules(policy), "Added the starter rules"
+        return Proposal(base, starter.with_starter_rules(policy), "Added the starter rules")
     if action == "restore":
-        return restored(whole_number(data, "target"), policy)
-    if action == "forget" and (gone := learned.find(policy, data.get("target", ""))):
-        return learned.without_change(policy, gone.id), f"Removed what was learned for {gone.subject}"
-    return _with_rule_changed(policy, action, whole_number(data, "target"))
+        return restoring(whole_number(data, "target"), base)
+    if action == "forget":
+        if (gone := learned.find(policy, data.get("target", ""))) is None:
+            return None
+        note = f"Removed what was learned for {gone.subject}"
+        return Proposal(base, learned.without_change(policy, gone.id), note)
+    return Proposal(base, *_with_rule_changed(policy, action, whole_number(data, "target")))
 
 
 def _with_rule_changed(policy: Policy, action: str, index: int) -> tuple[Policy, str]:

@@ -1,6 +1,7 @@
 """The way of every change on these pages: see its effect, then save, unless someone else was first."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.shortcuts import redirect, render
 
 from reviews.errors import Refused
 from reviews.models import PolicyVersion
-from reviews.policy import describe, groups, learned, store
+from reviews.policy import cautions, describe, groups, learned, store
 from reviews.policy.effect import Effect, effect_of
 from reviews.policy.schema import Policy
 from reviews.web.signed_in import SignedIn, principal
@@ -41,6 +42,7 @@ class Proposal:
     base: store.InForce
     policy: Policy
     note: str
+    losses: list[str] = field(default_factory=list)  # warnings that only this sort of change needs
 
     def __post_init__(self) -> None:
         self.policy = learned.without_overridden(self.policy)
@@ -57,22 +59,46 @@ class Proposal:
     def digest(self) -> str:
         return store.digest(self.policy)
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
-        known = groups.shortages(self.base.policy)
-        return [warning for warning in groups.shortages(self.policy) if warning not in known]
+        """Only those that this change brings about."""
+        known, found = (
+            groups.shortages(each) + cautions.about_rules(each) for each in (self.base.policy, self.policy)
+        )
+        return self.losses + [warning for warning in found if warning not in known]
 
-    def save(self, request: SignedIn) -> HttpResponse | None:
-        """None if it must be shown first: it is overtaken, or has an effect that the admin has not seen."""
-        if request.POST.get("seen") != self.digest and self.effect.changed:
+    def save(self, request: SignedIn, *, warn_first: bool = True) -> HttpResponse | None:
+        """None if it must be shown first: it is overtaken, or has an effect or a warning not yet seen.
+
+        Without `warn_first` only `losses` stop it, and the Rules page shows the other warnings afterwards.
+        """
+        if is_draft(request):
             return None
-        try:
-            number = store.save(self.policy, by=principal(request), note=self.note, based_on=self.base.number)
-        except Refused:
-            return None
+        number = None
+        warnings = self.warnings if warn_first else self.losses
+        if request.POST.get("seen") == self.digest or not (warnings or self.effect.changed):
+            with suppress(Refused):
+                number = store.save(
+                    self.policy, by=principal(request), note=self.note, based_on=self.base.number
+                )
+        if number is None:
+            number, in_force = store.current()
+            if store.digest(in_force) != self.digest:  # if equal, this is the second half of a double click
+                return None
         saved = number != self.base.number
-        messages.success(request, f"{self.note}. This is version {number}." if saved else "Nothing changed.")
+        _say_once(request, f"{self.note}. This is version {number}." if saved else "Nothing changed.")
         return redirect("/policy")
+
+
+def _say_once(request: SignedIn, text: str) -> None:
+    waiting = [(message.level, str(message)) for message in messages.get_messages(request)]
+    for level, each in dict.fromkeys([*waiting, (messages.SUCCESS, text)]):  # reading them used them up
+        messages.add_message(request, level, each)
+
+
+def is_draft(request: SignedIn) -> bool:
+    """Whether policy.js is bringing back what was typed earlier. That is shown, and never saved."""
+    return "draft" in request.POST
 
 
 def preview(request: SignedIn, proposal: Proposal | None, problems: list[str]) -> HttpResponse:

@@ -11,10 +11,12 @@ from pydantic import ValidationError
 
 from reviews.models.people import Role
 from reviews.policy import store
+from reviews.policy.describe import LEARNER_LABELS
 from reviews.policy.problems import problems
 from reviews.policy.schema import DEFAULT_CAPABILITIES, Learner, Policy
 from reviews.web.policy.forms import all_problems, pattern_field, sentence
-from reviews.web.policy.saving import Proposal, conflict, preview, starting_point
+from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point
+from reviews.web.policy.typed import names_in
 from reviews.web.signed_in import SignedIn, requires
 
 _CAPABILITY = "capability-"
@@ -33,12 +35,20 @@ class SettingsForm(forms.Form):
     )
     new_capability = forms.CharField(label="Add a capability", required=False, max_length=255)
     new_capability_pattern = pattern_field("Its least pattern", required=False)
-    min_samples = forms.IntegerField(label="Least verdicts", help_text="With fewer, nothing is suggested.")
-    relax_above = _share_field("Relax above", "The approval rate that suggests a looser step.")
-    tighten_below = _share_field("Tighten below", "The approval rate that suggests a stricter step.")
-    spot_check = _share_field("Spot checks", "The share of what was learned that a person still sees.")
+    min_samples = forms.IntegerField(
+        label=LEARNER_LABELS["min_samples"], help_text="With fewer, nothing is suggested."
+    )
+    relax_above = _share_field(
+        LEARNER_LABELS["relax_above"], "The approval rate that suggests a looser step."
+    )
+    tighten_below = _share_field(
+        LEARNER_LABELS["tighten_below"], "The approval rate that suggests a stricter step."
+    )
+    spot_check = _share_field(
+        LEARNER_LABELS["spot_check"], "The share of what was learned that a person still sees."
+    )
     auto_apply = forms.ChoiceField(
-        label="Apply without an admin",
+        label=LEARNER_LABELS["auto_apply"],
         choices=[("off", "Nothing"), ("tighten", "Only stricter changes"), ("all", "All suggestions")],
     )
 
@@ -64,11 +74,13 @@ class SettingsForm(forms.Form):
             return None
         given = self.cleaned_data
         lines = {word: given[_CAPABILITY + word] for word in self.policy.capabilities}
-        if word := given["new_capability"].lower():
+        for word in names_in(given["new_capability"].lower()):
             lines[word] = given["new_capability_pattern"] or "review"
         # A line at `auto` asks nothing, so it is dropped; a default one must stay to override the default.
         lines = {
-            word: least for word, least in lines.items() if least != "auto" or word in DEFAULT_CAPABILITIES
+            word: least
+            for word, least in lines.items()
+            if least != "auto" or word in DEFAULT_CAPABILITIES or self.policy.capabilities.get(word) == least
         }
         try:
             return self.policy.changed(
@@ -111,7 +123,7 @@ def edit(request: SignedIn) -> HttpResponse:
     base = starting_point(request.POST)
     form = SettingsForm(base.policy, request.POST or None)
     proposal = _proposal(base, form)
-    if request.htmx:
+    if request.htmx and not is_draft(request):
         return preview(request, proposal, all_problems(form))
     if proposal and (saved := proposal.save(request)):
         return saved
@@ -126,6 +138,7 @@ def edit(request: SignedIn) -> HttpResponse:
         "proposal": proposal,
         "problems": all_problems(form),
         "conflict": overtaken,
+        "draft": is_draft(request),
     }
     return render(
         request, "policy/settings.html", context, status=409 if overtaken else 422 if form.errors else 200

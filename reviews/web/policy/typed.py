@@ -1,26 +1,27 @@
 """Values as people type them, and conditions as rows of a form."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from reviews.policy.conditions import ORDERINGS, type_of
-from reviews.policy.problems import problems
+from reviews.policy import digits
+from reviews.policy.conditions import COMPARES_VALUES, ORDERINGS, type_of
+from reviews.policy.problems import in_form_words, problems
 from reviews.policy.schema import Condition
-from reviews.text import exact_json
 
 TYPES = {"": "Automatic", "text": "Text", "number": "Number", "boolean": "True or false"}
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
+_TAKES_A_LIST = ("in", "shell_only")
+_THOUSANDS = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?")
 
 
 def read_value(text: str, kind: str = "") -> Any:
     """With no `kind`, what looks like a number or like true or false is taken for one."""
     word = text.strip().lower()
-    if kind in ("", "number") and (number := _NUMBER.fullmatch(word)):
-        return float(word) if number[1] or number[2] else int(word)
+    if kind in ("", "number") and (number := digits.number_in(word)) is not None:
+        return number
     if kind in ("", "boolean") and word in ("true", "false"):
         return word == "true"
     if kind == "number":
@@ -32,6 +33,19 @@ def read_value(text: str, kind: str = "") -> Any:
 
 def lines_of(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def names_in(line: str) -> list[str]:
+    """The names in `transfer, wire`, or in `["transfer", "wire"]` as pasted from a file."""
+    if pasted := re.fullmatch(r"""\[\s*(["'].*["'])\s*,?\s*\]""", line):
+        line = pasted[1]
+    parts = re.findall(r"(?:\[[^\[\]]*\]|[^,;])+", line)  # a comma in a glob's brackets parts nothing
+    return [name for part in parts if (name := _unquoted(part.strip()))]
+
+
+def _unquoted(text: str) -> str:
+    quoted = re.fullmatch(r"""["“]([^"“”]*)["”]|'([^']*)'""", text)
+    return text if quoted is None else quoted[1] or quoted[2] or ""
 
 
 @dataclass
@@ -46,8 +60,11 @@ class ConditionRow:
     def showing(cls, condition: Condition) -> Self:
         values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
         kinds = {type_of(value) or "" for value in values}
-        text = "\n".join(value if isinstance(value, str) else exact_json.dumps(value) for value in values)
-        return cls(condition.arg, condition.op, kinds.pop() if len(kinds) == 1 else "", _unix_lines(text))
+        row = cls(condition.arg, condition.op, "", _unix_lines("\n".join(map(digits.spelling, values))))
+        automatic = replace(row).read(())
+        if condition.number_or_text or len(kinds) > 1 or str(automatic) == str(condition):
+            return row
+        return replace(row, type=kinds.pop())
 
     @classmethod
     def all_in(cls, data: QueryDict) -> list[Self]:
@@ -65,27 +82,51 @@ class ConditionRow:
             if self == self.showing(condition):
                 return condition  # a file can say things that a form cannot, such as ["1", 1]
         try:
-            return Condition(arg=self.arg, op=self.op, value=self._value())
+            return self._condition()
         except ValidationError as error:
             place, cause = problems(error)[0]
-            self.error = f"the argument {cause}" if place == ("arg",) else cause
+            self.error = f"the argument {cause}" if place == ("arg",) else in_form_words(cause)
         except ValueError as error:
             self.error = str(error)
         return None
 
-    def _value(self) -> Any:
-        if not self.value and self.type != "text":
+    def _condition(self) -> Condition:
+        if not self.value.strip() and self.type != "text" and (self.op != "contains" or not self.value):
             raise ValueError("give a value, or choose the type Text to mean empty text")
-        if self.op == "shell_only":
-            return lines_of(self.value)
-        if self.op == "in":
-            return [read_value(line, self.type) for line in lines_of(self.value)]
-        text = self.value.strip("\n") if self.op in ("contains", "matches") else self.value.strip()
-        if "\n" in text:
-            raise ValueError('give one value; for several, choose "is one of" or add a rule')
-        if self.op in ("glob", "matches"):
+        texts = self._texts()
+        values = list(map(self._value, texts))
+        # Nobody has said whether the tool sends these digits as a number or as text, so take both.
+        is_open = not self.type and self.op in COMPARES_VALUES
+        either = is_open and any(digits.number_in(text) is not None for text in texts)
+        value = values if self.op in _TAKES_A_LIST else values[0]
+        return Condition(arg=self.arg, op=self.op, value=value, number_or_text=either)
+
+    def _texts(self) -> list[str]:
+        if self.op not in _TAKES_A_LIST:
+            text = self.value.strip("\n") if self.op in ("contains", "matches") else self.value.strip()
+            if "\n" in text:
+                raise ValueError('give one value; for several, choose "is one of" or add a rule')
+            return [text]
+        lines = lines_of(self.value)
+        if len(lines) != 1 or self.type == "text":
+            return lines
+        if _THOUSANDS.fullmatch(lines[0]):
+            raise ValueError(f'"{lines[0]}" may be one number or several; put each on a line, with no commas')
+        return lines_of(lines[0].replace(",", "\n"))
+
+    def _value(self, text: str) -> Any:
+        if self.op in ORDERINGS:
+            return read_value(text, "number")
+        if self.op not in COMPARES_VALUES:
             return text
-        return read_value(text, "number" if self.op in ORDERINGS else self.type)
+        if self.type:
+            return read_value(text, self.type)
+        if self.op == "contains":
+            return text  # quotes and "true" are what is looked for
+        value = read_value(text)
+        # As a number, 1.10 would lose the spelling that a text is compared with.
+        is_respelt = type_of(value) == "number" and digits.spelling(value) != text
+        return _unquoted(text) if is_respelt or isinstance(value, str) else value
 
 
 def _unix_lines(text: str) -> str:

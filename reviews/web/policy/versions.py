@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 from reviews.models import PolicyVersion
 from reviews.models.people import Role
 from reviews.policy import describe, file, store
-from reviews.web.policy.overview import restored
-from reviews.web.policy.saving import Proposal, version_or_404
+from reviews.web.policy.overview import restoring
+from reviews.web.policy.saving import version_or_404
 from reviews.web.signed_in import SignedIn, requires
 
 
@@ -29,7 +29,7 @@ def show(request: SignedIn, number: int) -> HttpResponse:
         "number": number,
         "version": PolicyVersion.objects.filter(number=number).first(),
         "differences": describe.differences(store.version(max(0, number - 1)), policy),
-        "proposal": Proposal(now, *restored(number, now.policy)) if number != now.number else None,
+        "proposal": restoring(number, now) if number != now.number else None,
     }
     return render(request, "policy/version.html", context)
 

@@ -1,0 +1,83 @@
+"""What an admin should be told about a valid policy, on the pages and by `hitl policy import`."""
+
+from collections.abc import Iterator
+
+from reviews.models import Request
+from reviews.models.words import LETS_THROUGH, Kind, strictness
+from reviews.policy import describe, unreachable
+from reviews.policy.patterns import glob_matcher
+from reviews.policy.schema import Policy, Rule
+
+_RECENT_CALLS = 2000
+
+
+def about_rules(policy: Policy) -> list[str]:
+    """A warning for each rule that will not do what it says."""
+    rules = [rule for rule in policy.rules if rule.enabled]
+    recent = _recent_calls() if any(rule.tool for rule in rules) else set()
+    floors = [warning for rule in rules for warning in _overridden(policy, rule, recent)]
+    commas = [
+        f'Rule "{rule.name}" takes "{name}" for one name. To mean several, list each by itself.'
+        for rule in rules
+        for name in (*rule.agent, *rule.tool, *rule.capability)
+        if "," in name and "[" not in name
+    ]
+    return [*unreachable.warnings(policy), *floors, *commas]
+
+
+def safeguards_lost(before: Policy, after: Policy) -> list[str]:
+    """What made calls wait or refused them before, and is gone, changed or looser after."""
+    kept = [rule for rule in after.rules if rule.enabled]
+    names = {rule.name for rule in kept}
+    lost = [
+        f"This {'changes' if rule.name in names else 'takes away'} the rule "
+        f'"{rule.name}", under which a call {describe.MEANINGS[rule.then]}.'
+        for rule in before.rules
+        if rule.enabled and rule.then not in LETS_THROUGH and rule not in kept
+    ]
+    for line, old, new in (
+        ("threshold for {} risk", before.thresholds, after.thresholds),
+        ("capability {}", before.capabilities, after.capabilities),
+    ):
+        lost += [
+            f"This loosens the {line.format(word)} from {was} to {new.get(word, 'auto')}."
+            for word, was in old.items()
+            if was not in LETS_THROUGH and strictness(new.get(word, "auto")) < strictness(was)
+        ]
+    return lost
+
+
+def _overridden(policy: Policy, rule: Rule, recent: set[tuple[str, str, str, str]]) -> Iterator[str]:
+    """The floors that the rule names, or else one that all the recent calls of its tools ran into."""
+
+    def floor(risk: str, capability: str) -> str:
+        least = policy.capabilities.get(capability, "review" if capability == "captcha" else "auto")
+        if risk == "critical" and strictness(rule.then) < strictness("review"):
+            return "critical risk always gets at least review"
+        if strictness(rule.then) < strictness(least):
+            return f"the capability {capability} always gets at least {least}"
+        return ""
+
+    named = [floor(risk, "") for risk in rule.risk] + [floor("", word) for word in rule.capability]
+    if any(named):
+        yield f'Rule "{rule.name}" says {rule.then}, but {", and ".join(filter(None, named))}.'
+    elif rule.tool:
+        agent_fits, tool_fits = glob_matcher(*rule.agent or ("*",)), glob_matcher(*rule.tool)
+        met = {
+            floor(risk, capability)
+            for agent, tool, risk, capability in recent
+            if tool_fits(tool)
+            and agent_fits(agent)
+            and risk in (rule.risk or (risk,))
+            and capability in (rule.capability or (capability,))
+        }
+        if met and all(met):
+            yield (
+                f'Rule "{rule.name}" says {rule.then}, but every recent call of its tools '
+                f"was held to more: {', and '.join(sorted(met))}."
+            )
+
+
+def _recent_calls() -> set[tuple[str, str, str, str]]:
+    newest = Request.objects.filter(kind=Kind.ACTION).order_by("-id")
+    return set(newest.values_list("agent__name", "tool", "risk", "capability")[:_RECENT_CALLS])

@@ -1,0 +1,121 @@
+"""Rules that cannot do what they say: an earlier rule takes their calls, or they contradict themselves.
+
+Only what is certain is reported, so a rule with no warning may still be dead.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, product
+from typing import Any
+
+from reviews.models.words import LETS_THROUGH, Risk
+from reviews.policy import digits, shell
+from reviews.policy.conditions import ORDERINGS, compile_condition
+from reviews.policy.patterns import glob_matcher
+from reviews.policy.schema import Condition, Policy, Rule
+
+MOST_RULES = 300  # every pair is compared
+_MOST_CASES = 200
+# A rule that sets anything else may match fewer calls than these fields say, so it hides no other.
+_UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "when", "then", "group", "approvals", "timeout"}
+
+
+def warnings(policy: Policy) -> Iterator[str]:
+    earlier: list[Rule] = []
+    for rule in islice((rule for rule in policy.rules if rule.enabled), MOST_RULES):
+        if clash := next((pair for pair in combinations(rule.when[:20], 2) if _exclude(*pair)), None):
+            yield f'Rule "{rule.name}" fits no ordinary call: "{clash[0]}" and "{clash[1]}" cannot both hold.'
+        elif ahead := _hidden_by(rule, earlier):
+            yield _hidden(rule, ahead)
+        if rule.model_dump(exclude_defaults=True).keys() <= _UNDERSTOOD:
+            earlier.append(rule)
+
+
+def _hidden(rule: Rule, ahead: list[Rule]) -> str:
+    names = " and ".join(f'"{each.name}"' for each in ahead)
+    verb = "comes first and takes" if len(ahead) == 1 else "come first and take"
+    leaves_doubts = rule.then not in LETS_THROUGH and any(a.when and a.then in LETS_THROUGH for a in ahead)
+    reach = "is reached only by calls that cannot be judged" if leaves_doubts else "is never reached"
+    return f'Rule "{rule.name}" {reach}: {names} {verb} its calls. Move it up, or narrow what is above it.'
+
+
+def _hidden_by(rule: Rule, earlier: Sequence[Rule]) -> list[Rule]:
+    """The earlier rules that between them take every call of this one, or none."""
+    tools = rule.tool or ("*",)
+    wider = [
+        other
+        for other in earlier
+        if any(_covers(other.tool, tool) for tool in tools)
+        and all(any(_implies(mine, theirs) for mine in rule.when) for theirs in other.when)
+    ]
+    cases = product(rule.agent or ("*",), tools, rule.risk or Risk.values, rule.capability or ("",))
+    takers: list[Rule] = []
+    for count, case in enumerate(cases):
+        taker = next((other for other in wider if _takes(other, *case)), None)
+        if taker is None or count >= _MOST_CASES:
+            return []
+        if taker not in takers:
+            takers.append(taker)
+    return takers
+
+
+def _takes(rule: Rule, agent: str, tool: str, risk: str, capability: str) -> bool:
+    words_fit = risk in (rule.risk or (risk,)) and capability in (rule.capability or (capability,))
+    return words_fit and _covers(rule.agent, agent) and _covers(rule.tool, tool)
+
+
+def _covers(globs: tuple[str, ...], glob: str) -> bool:
+    """Whether every name that fits `glob` fits one of `globs`."""
+    if not globs or glob in globs or "*" in globs:
+        return True
+    if "[" in glob:
+        return False
+    if "*" in glob or "?" in glob:  # only a star can stand for another glob's wildcard
+        globs = tuple(each for each in globs if "?" not in each and "[" not in each)
+    return glob_matcher(*globs)(glob)
+
+
+def _implies(one: Condition, other: Condition) -> bool:
+    """Whether `other` holds for every argument for which `one` does."""
+    if one.arg != other.arg:
+        return False
+    if str(one) == str(other):
+        return True
+    if values := _only_values(one):
+        return all(_judge(other, value) for value in values)
+    if one.op in ORDERINGS and other.op in ORDERINGS:
+        same_bound = one.value == other.value and "=" not in one.op
+        return one.op[0] == other.op[0] and bool(same_bound or _judge(other, one.value))
+    if one.op == other.op == "contains":
+        return isinstance(one.value, str) and isinstance(other.value, str) and other.value in one.value
+    if one.op == other.op == "glob":
+        return _covers((other.value,), one.value)
+    if one.op == other.op == "shell_only":
+        return all(shell.commands_in(prefix) and _judge(other, prefix) for prefix in one.value)
+    return False
+
+
+def _exclude(one: Condition, other: Condition) -> bool:
+    """Whether no argument meets both."""
+    if one.arg != other.arg:
+        return False
+    if one.op in ORDERINGS and other.op in ORDERINGS:
+        return one.op[0] != other.op[0] and not (_judge(one, other.value) and _judge(other, one.value))
+    return any(
+        (values := _only_values(first))
+        and second.op in ("==", "!=", "in", "contains", "glob", "matches", *ORDERINGS)
+        and all(_judge(second, value) is False for value in values)
+        for first, second in ((one, other), (other, one))
+    )
+
+
+def _only_values(condition: Condition) -> list[Any]:
+    """All that an argument can be under "is" and "is one of". Digits count as their number."""
+    if condition.op not in ("==", "in"):
+        return []
+    values = condition.value if condition.op == "in" else (condition.value,)
+    return [digits.both_readings(each)[0] if condition.number_or_text else each for each in values]
+
+
+def _judge(condition: Condition, value: Any) -> bool | None:
+    test = compile_condition("x", condition.op, condition.value, number_or_text=condition.number_or_text)
+    return test({"x": value})

@@ -1,0 +1,67 @@
+import pytest
+from django.core.management import call_command
+
+from reviews.policy import cautions
+from reviews.policy.schema import Policy
+
+pytestmark = pytest.mark.django_db
+
+
+def rule(then="review", *when, **scope):
+    conditions = [{"arg": "x", "op": op, "value": value} for op, value in when]
+    return {"then": then, "when": conditions, **scope}
+
+
+@pytest.mark.parametrize(
+    ("rules", "told"),
+    [
+        ([rule("auto"), rule("block", tool="rm")], 'Rule "rule 2" is never reached: "rule 1" comes first'),
+        ([rule(tool="db_*"), rule(tool=["db_drop", "db_w*"], agent="a")], "never reached"),
+        ([rule(tool="a"), rule(tool="b"), rule(tool=["a", "b"])], '"rule 1" and "rule 2" come first'),
+        ([rule("review", (">", 100)), rule("block", (">=", 1000))], "never reached"),
+        ([rule("auto", ("<=", 100)), rule("block", ("in", [1, 2]))], "only by calls that cannot be judged"),
+        ([rule("review", ("contains", "push")), rule("block", ("contains", "push -f"))], "never reached"),
+        ([rule("auto", ("shell_only", ["git"])), rule("notify", ("shell_only", ["git log"]))], "never"),
+        ([rule("auto", (">", 100), ("<", 50))], "cannot both hold"),
+        ([rule("auto", ("==", "a"), ("==", "b"))], "cannot both hold"),
+        ([rule("auto", risk=["low", "critical"])], "critical risk always gets at least review"),
+        ([rule("question", capability="payment")], "capability payment always gets at least review"),
+        ([rule("notify", capability="captcha")], "capability captcha"),
+        ([rule(tool="transfer, wire")], "for one name"),
+    ],
+)
+def test_a_rule_that_cannot_do_what_it_says_is_warned_about(rules, told):
+    [warning] = cautions.about_rules(Policy(rules=rules))
+    assert told in warning
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        [rule("auto", enabled=False), rule()],
+        [rule(tool="a"), rule(tool=["a", "b"])],
+        [rule(tool="db_?"), rule(tool="db_*")],
+        [rule(tool="*a*"), rule(tool="[ab]")],
+        [rule(risk="high"), rule(capability="mail"), rule()],
+        [rule("block", (">", 1000)), rule("review", (">", 100))],
+        [rule("auto", ("<", 50)), rule("notify", ("<=", 50))],
+        [rule("auto", (">=", 50), ("<=", 50))],
+        [rule("block", risk="critical", capability="payment")],
+    ],
+)
+def test_a_rule_that_can_is_not(rules):
+    assert cautions.about_rules(Policy(rules=rules)) == []
+
+
+def test_a_floor_that_all_of_a_tools_calls_ran_into_is_named(as_agent):
+    policy = Policy(rules=[rule("notify", tool="refund")])
+    as_agent.submit(tool="refund", capability="payment")
+    assert "capability payment" in cautions.about_rules(policy)[0]
+    as_agent.submit(tool="refund")
+    assert cautions.about_rules(policy) == []
+
+
+def test_an_import_warns_and_saves(tmp_path, capsys):
+    (tmp_path / "p.toml").write_text('[[rules]]\nthen = "auto"\n[[rules]]\nthen = "block"')
+    call_command("policy", "import", str(tmp_path / "p.toml"))
+    assert 'Saved as version 1.\nWarning: Rule "rule 2" is never reached' in capsys.readouterr().err
