@@ -7,6 +7,7 @@ from django.utils import timezone
 from audit.trail import COMMAND_LINE
 from learning.insights.figures import percentage
 from reviews import workflow
+from reviews.access import Principal
 from reviews.policy import store
 from reviews.policy.schema import Learned, Policy
 from reviews.templatetags.ui import span, when
@@ -27,7 +28,7 @@ def test_the_median_of_an_even_number_of_waits_lies_between_the_middle_two(insig
         for minutes in (1, 1, 1, 1, 59, 59, 59, 119):
             [request] = bring(1, timeout=86400)
             clock.shift(minutes * 60)
-            workflow.decide(request.id, Choice(decision="approve"), by=reviewer)
+            workflow.decide(request.id, Choice(decision="approve"), by=Principal.of(reviewer))
     page = insights().text
     assert "<dd>30 min</dd>" in page
     assert "9 in 10 within 1 h 59 min" in page
