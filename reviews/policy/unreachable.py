@@ -4,6 +4,7 @@ Only what is certain is reported, so a rule with no warning may still be dead.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations, islice, product
 from typing import Any
 
@@ -15,6 +16,7 @@ from reviews.policy.schema import Condition, Policy, Rule
 
 MOST_RULES = 300  # every pair is compared
 _MOST_CASES = 200
+_matcher = lru_cache(maxsize=1024)(glob_matcher)
 # A rule that sets anything else may match fewer calls than these fields say, so it hides no other.
 _UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "when", "then", "group", "approvals", "timeout"}
 
@@ -33,8 +35,10 @@ def warnings(policy: Policy) -> Iterator[str]:
 def _hidden(rule: Rule, ahead: list[Rule]) -> str:
     names = " and ".join(f'"{each.name}"' for each in ahead)
     verb = "comes first and takes" if len(ahead) == 1 else "come first and take"
-    leaves_doubts = rule.then not in LETS_THROUGH and any(a.when and a.then in LETS_THROUGH for a in ahead)
-    reach = "is reached only by calls that cannot be judged" if leaves_doubts else "is never reached"
+    # A rule that lets through passes over an argument of the wrong type, which this one may then take.
+    takes_odd_types = rule.then not in LETS_THROUGH or any(each.number_or_text for each in rule.when)
+    gets_leftovers = takes_odd_types and any(each.when and each.then in LETS_THROUGH for each in ahead)
+    reach = "is never reached by an ordinary call" if gets_leftovers else "is never reached"
     return f'Rule "{rule.name}" {reach}: {names} {verb} its calls. Move it up, or narrow what is above it.'
 
 
@@ -71,14 +75,14 @@ def _covers(globs: tuple[str, ...], glob: str) -> bool:
         return False
     if "*" in glob or "?" in glob:  # only a star can stand for another glob's wildcard
         globs = tuple(each for each in globs if "?" not in each and "[" not in each)
-    return glob_matcher(*globs)(glob)
+    return _matcher(*globs)(glob)
 
 
 def _implies(one: Condition, other: Condition) -> bool:
     """Whether `other` holds for every argument for which `one` does."""
     if one.arg != other.arg:
         return False
-    if str(one) == str(other):
+    if one.value == other.value and str(one) == str(other):  # the words tell true from 1
         return True
     if values := _only_values(one):
         return all(_judge(other, value) for value in values)

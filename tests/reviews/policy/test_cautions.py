@@ -19,7 +19,7 @@ def rule(then="review", *when, **scope):
         ([rule(tool="db_*"), rule(tool=["db_drop", "db_w*"], agent="a")], "never reached"),
         ([rule(tool="a"), rule(tool="b"), rule(tool=["a", "b"])], '"rule 1" and "rule 2" come first'),
         ([rule("review", (">", 100)), rule("block", (">=", 1000))], "never reached"),
-        ([rule("auto", ("<=", 100)), rule("block", ("in", [1, 2]))], "only by calls that cannot be judged"),
+        ([rule("auto", ("<=", 100)), rule("block", ("in", [1, 2]))], "never reached by an ordinary call"),
         ([rule("review", ("contains", "push")), rule("block", ("contains", "push -f"))], "never reached"),
         ([rule("auto", ("shell_only", ["git"])), rule("notify", ("shell_only", ["git log"]))], "never"),
         ([rule("auto", (">", 100), ("<", 50))], "cannot both hold"),
