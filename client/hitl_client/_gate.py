@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 
     from .client import BaseClient
 
+# The stand-in for the text of each secret that is kept from the server.
+Withheld = Mapping[str, str]
+NOTHING_WITHHELD: Withheld = {}
+# Anything shorter turns up by chance.
+SHORTEST_ECHO = 4
+
 
 class GateOptions(Background, total=False):
     """What every adapter takes."""
@@ -67,31 +73,38 @@ class Gate:
         return tool in self._skip
 
     @contextlib.contextmanager
-    def approved(self, tool: str, args: Mapping[str, Any], **fields: Any) -> Iterator[Attempt]:
+    def approved(
+        self, tool: str, args: Mapping[str, Any], withheld: Withheld = NOTHING_WITHHELD, **fields: Any
+    ) -> Iterator[Attempt]:
         """Enter only with a claimed approval, else raise NotApproved; on leaving, report the outcome."""
         run = self._client._connection.run
-        attempt = Attempt(run(self._require(tool, args, fields)))
+        attempt = Attempt(run(self._require(tool, args, withheld, fields)))
         try:
             with _noting_failure(attempt):
                 yield attempt
         finally:
-            run(self._report(attempt))
+            run(self._report(attempt, withheld))
 
     @contextlib.asynccontextmanager
     async def approved_async(
-        self, tool: str, args: Mapping[str, Any], **fields: Any
+        self, tool: str, args: Mapping[str, Any], withheld: Withheld = NOTHING_WITHHELD, **fields: Any
     ) -> AsyncIterator[Attempt]:
         run = self._client._connection.arun
-        attempt = Attempt(await run(self._require(tool, args, fields)))
+        attempt = Attempt(await run(self._require(tool, args, withheld, fields)))
         try:
             with _noting_failure(attempt):
                 yield attempt
         finally:
-            await run(self._report(attempt))
+            await run(self._report(attempt, withheld))
 
-    def _require(self, tool: str, args: Mapping[str, Any], fields: Mapping[str, Any]) -> Flow[Result]:
+    def _require(
+        self, tool: str, args: Mapping[str, Any], withheld: Withheld, fields: Mapping[str, Any]
+    ) -> Flow[Result]:
         options = {**self._fields, **without_none(fields)}
         options["risk"] = rate(tool, self._risks) or options.get("risk") or self._default_risk
+        if echoed := _echoed(withheld, [args, options.get("summary"), options.get("context")]):
+            # These reach the server anyway. Under this name it knows them, and masks them where they recur.
+            options["context"] = {**(options.get("context") or {}), "repeated_secrets": echoed}
         try:
             return (yield from require(self._client._defaults, tool, args, **options))
         except NotApproved as refusal:
@@ -104,8 +117,17 @@ class Gate:
         del options["args_schema"]
         return (yield from require(self._client._defaults, tool, args, **options))
 
-    def _report(self, attempt: Attempt) -> Flow[bool]:
-        return report(self._client._defaults, attempt.result, attempt.failure is None, attempt.failure)
+    def _report(self, attempt: Attempt, withheld: Withheld) -> Flow[bool]:
+        detail = attempt.failure
+        for secret in sorted(withheld, key=len, reverse=True):
+            detail = detail and detail.replace(secret, withheld[secret])
+        return report(self._client._defaults, attempt.result, attempt.failure is None, detail)
+
+
+def _echoed(withheld: Withheld, sent: object) -> list[str]:
+    """The secrets whose text also stands in something else that is sent."""
+    text = json.dumps(sent, default=str) if withheld else ""
+    return [each for each in withheld if len(each) >= SHORTEST_ECHO and json.dumps(each)[1:-1] in text]
 
 
 @contextlib.contextmanager
@@ -139,8 +161,3 @@ def notice_of(result: Result) -> str | None:
 def call_key(*parts: object) -> str:
     """A key for one tool call. The arguments belong in it, as some models give every call the same id."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
-
-
-def same_json(one: object, other: object) -> bool:
-    """Stricter than `==`, for which 1, 1.0 and True are one value."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)

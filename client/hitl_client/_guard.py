@@ -9,8 +9,11 @@ import typing
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from ._gate import Gate, names, same_json
-from ._values import can_rebuild, from_json, schema_of, to_json
+from ._arguments.edits import NotEditable, as_approved
+from ._arguments.schemas import fitted, schema_of
+from ._arguments.validators import reason_of
+from ._arguments.view import View, same_json
+from ._gate import Gate, names
 from ._waiting import unusable_args
 from .result import Result
 
@@ -38,7 +41,7 @@ def guarded(
     def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Invocation, dict[str, Any]]:
         call = Invocation(tool, signature.bind(*args, **kwargs), hidden)
         fields = {name: each(*args, **kwargs) if callable(each) else each for name, each in per_call.items()}
-        return call, {**fields, "args_schema": call.schema(hints())}
+        return call, {**fields, "args_schema": call.schema(hints()), "withheld": call.view.withheld}
 
     @functools.wraps(function)
     def blocking(*args: Any, **kwargs: Any) -> Any:
@@ -74,6 +77,7 @@ class Invocation:
         bound.apply_defaults()
         self._tool = tool
         self._bound = bound
+        self.view = View()
         self._values: dict[str, Any] = {}
         self._spread: dict[str, Any] = {}
         for name, value in bound.arguments.items():
@@ -89,7 +93,7 @@ class Invocation:
 
     def _show(self, name: str) -> Any:
         try:
-            return to_json(self._values[name])
+            return self.view.show(self._values[name])
         except TypeError as error:
             raise TypeError(
                 f"`{name}` of `{self._tool}` cannot be shown to a reviewer: {error}. "
@@ -97,15 +101,17 @@ class Invocation:
             ) from error
 
     def schema(self, hints: Mapping[str, Any]) -> dict[str, Any]:
-        return {
+        schema = {
             "type": "object",
             "properties": {
-                name: schema_of(value, hints.get(name, Any)) for name, value in self._values.items()
+                name: schema_of(value, self.shown[name], hints.get(name, Any))
+                for name, value in self._values.items()
             },
             # An argument that an edit left out would silently take its default.
             "required": list(self._values),
             "additionalProperties": False,
         }
+        return fitted(schema, self.shown)
 
     def as_approved(self, result: Result) -> inspect.BoundArguments:
         if result.args.keys() != self._values.keys():
@@ -114,16 +120,14 @@ class Invocation:
             try:
                 value = self._approved_value(name, approved)
             except Exception as error:
-                raise unusable_args(self._tool, f"`{name}`: {error}", result) from error
+                raise unusable_args(self._tool, f"`{name}`: {reason_of(error)}", result) from error
             (self._spread if name in self._spread else self._bound.arguments)[name] = value
         return self._bound
 
     def _approved_value(self, name: str, approved: Any) -> Any:
-        own = self._values[name]
-        # Looked at afresh: the caller's object may have been changed while the reviewer read it.
-        if same_json(to_json(own), approved):
-            return own
-        if not can_rebuild(own):
-            edited = not same_json(approved, self.shown[name])
-            raise ValueError("it cannot be edited" if edited else "it changed after it was sent for review")
-        return from_json(approved, own)
+        try:
+            return as_approved(self._values[name], approved, self.view)
+        except NotEditable as error:
+            if same_json(approved, self.shown[name]):
+                raise ValueError("it changed after it was sent for review") from error
+            raise

@@ -16,8 +16,8 @@ from typing import Any, TypeVar
 
 import httpx
 
+from ._arguments.view import same_json
 from ._connection import Connection
-from ._gate import same_json
 from .client import AsyncClient, BaseClient, Client
 from .result import Result
 

@@ -29,8 +29,9 @@ class LangChain:
     def __init__(self, tool, calls, session, client=None, **options):
         self.config = {"configurable": {"thread_id": session}}
         middleware = [NeedsYouMiddleware(client, **options)]
+        name = getattr(tool, "name", None) or tool.__name__
         self.agent = create_agent(
-            self.model(tool.__name__, calls), [tool], middleware=middleware, checkpointer=InMemorySaver()
+            self.model(name, calls), [tool], middleware=middleware, checkpointer=InMemorySaver()
         )
 
     @staticmethod
@@ -62,9 +63,15 @@ class LangChainAsync(LangChain):
 
 
 class OpenAIAgents:
+    strict = True
+
     def __init__(self, tool, calls, session, client=None, **options):
         self.config = agents.RunConfig(group_id=session, tracing_disabled=True)
-        tool = tool if isinstance(tool, agents.FunctionTool) else agents.function_tool(tool)
+        tool = (
+            tool
+            if isinstance(tool, agents.FunctionTool)
+            else agents.function_tool(tool, strict_mode=self.strict)
+        )
         tools = guard_tools([tool], client, **options)
         self.agent = agents.Agent("support", model=self.model(tool.name, calls), tools=tools)
 

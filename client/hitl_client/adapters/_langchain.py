@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
@@ -11,8 +12,13 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from .._arguments.records import Model
+from .._arguments.tool_call import ValidatedArguments
+from .._arguments.validators import reason_of
 from .._gate import Attempt, Gate, GateOptions, call_key
+from .._waiting import unusable_args
 from ..client import BaseClient, Client
 from ..errors import NotApproved
 
@@ -20,6 +26,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Output = ToolMessage | Command[Any]
+VARIADIC = {"args", "kwargs"}
 
 
 class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -38,8 +45,9 @@ class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
         if self._gate.skips(request.tool_call["name"]):
             return handler(request)
         try:
-            with self._gate.approved(**_fields(request)) as attempt:
-                return _conclude(attempt, request, handler(_as_approved(request, attempt)))
+            arguments = _validated(request)
+            with self._gate.approved(**_fields(request, arguments)) as attempt:
+                return _conclude(attempt, request, handler(_as_approved(request, arguments, attempt)))
         except NotApproved as refusal:
             return _refused(request, refusal)
 
@@ -49,19 +57,50 @@ class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
         if self._gate.skips(request.tool_call["name"]):
             return await handler(request)
         try:
-            async with self._gate.approved_async(**_fields(request)) as attempt:
-                return _conclude(attempt, request, await handler(_as_approved(request, attempt)))
+            arguments = _validated(request)
+            async with self._gate.approved_async(**_fields(request, arguments)) as attempt:
+                return _conclude(attempt, request, await handler(_as_approved(request, arguments, attempt)))
         except NotApproved as refusal:
             return _refused(request, refusal)
 
 
-def _fields(request: ToolCallRequest) -> dict[str, Any]:
-    call = request.tool_call
+def _validated(request: ToolCallRequest) -> ValidatedArguments | None:
+    """What the tool would make of the call. None if it has no Pydantic model, and takes the JSON as it is."""
+    model: Any = request.tool and request.tool.args_schema
+    if not (isinstance(model, type) and issubclass(model, BaseModel) and model.model_fields):
+        return None
+    name, sent = request.tool_call["name"], request.tool_call["args"]
+    filled_later = _filled_later(request).difference(sent)
+    try:
+        # By name, since LangChain shows a model the fields' own names, even those that have an alias.
+        values = _without(model, filled_later).model_validate(sent, by_name=True)
+    except ValidationError as error:
+        raise unusable_args(name, reason_of(error)) from error
+    return ValidatedArguments(name, Model(values, by_alias=False), sent, hidden=filled_later)
+
+
+@functools.lru_cache(maxsize=256)
+def _without(model: type[BaseModel], names: frozenset[str]) -> type[BaseModel]:
+    """The model with None for these fields."""
+    fields: dict[str, Any] = dict.fromkeys(names, (Any, None))
+    return create_model(model.__name__, __base__=model, **fields) if names else model
+
+
+def _filled_later(request: ToolCallRequest) -> frozenset[str]:
+    """The fields that LangChain injects, and those that stand for a function's `*args` and `**kwargs`."""
+    tool: Any = request.tool
+    fields = tool.args_schema.model_fields.keys()
+    return frozenset((fields - tool.tool_call_schema.model_fields.keys()) | (fields & VARIADIC))
+
+
+def _fields(request: ToolCallRequest, arguments: ValidatedArguments | None) -> dict[str, Any]:
+    call, schema = request.tool_call, _schema(request.tool)
     thread = request.runtime.config.get("configurable", {}).get("thread_id")
     return {
         "tool": call["name"],
-        "args": call["args"],
-        "args_schema": _schema(request.tool),
+        **(
+            arguments.for_review(schema or {}) if arguments else {"args": call["args"], "args_schema": schema}
+        ),
         "session": None if thread is None else str(thread),
         "key": call_key(_turn(request.state), call["id"], call["name"], call["args"]),
         "correlation": {"tool_call_id": call["id"]} if call["id"] else None,
@@ -85,8 +124,31 @@ def _schema(tool: BaseTool | None) -> dict[str, Any] | None:
     return {"additionalProperties": False, **made}
 
 
-def _as_approved(request: ToolCallRequest, attempt: Attempt) -> ToolCallRequest:
-    return request.override(tool_call={**request.tool_call, "args": attempt.result.args})
+def _as_approved(
+    request: ToolCallRequest, arguments: ValidatedArguments | None, attempt: Attempt
+) -> ToolCallRequest:
+    if arguments is None or request.tool is None:
+        return request.override(tool_call={**request.tool_call, "args": attempt.result.args})
+    args = {
+        name: each for name, each in arguments.as_approved(attempt.result) if name not in arguments.hidden
+    }
+    model = _unchecked(cast(Any, request.tool.args_schema), _filled_later(request))
+    # A copy that validates nothing a second time. The work is still the tool's own, which may keep state.
+    tool = request.tool.model_copy(
+        update={"args_schema": model, "_run": request.tool._run, "_arun": request.tool._arun}
+    )
+    return replace(request, tool=tool, tool_call={**request.tool_call, "args": args})
+
+
+@functools.lru_cache(maxsize=256)
+def _unchecked(model: type[BaseModel], but: frozenset[str]) -> type[BaseModel]:
+    """A model with the same fields that takes any value as it is."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field) if name in but else (Any, ...)
+        for name, field in model.model_fields.items()
+    }
+    config = ConfigDict(extra="allow", arbitrary_types_allowed=True)
+    return create_model(model.__name__, __config__=config, **fields)
 
 
 def _refused(request: ToolCallRequest, refusal: NotApproved) -> ToolMessage:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
+import functools
+import inspect
 import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText
+from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText, function_tool
+from agents.function_schema import function_schema
 from agents.tool import (
     default_tool_timeout_error_message,
     invoke_function_tool,
@@ -15,8 +19,13 @@ from agents.tool import (
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
+from .._arguments.records import Model
+from .._arguments.tool_call import ValidatedArguments
+from .._arguments.validators import reason_of
+from .._arguments.view import revealed, same_json
 from .._gate import Attempt, Gate, GateOptions, call_key, describe
 from .._waiting import unusable_args
 from ..client import BaseClient, Client
@@ -38,20 +47,28 @@ def guard_tools(
 def _guarded(tool: Tool, gate: Gate) -> FunctionTool:
     if not isinstance(tool, FunctionTool):
         raise TypeError(f"`{tool.name}` is not a function tool, so it cannot be held. Name it in `skip`.")
+    # A tool that `function_tool` did not make takes the JSON as it is.
+    function = _Function(tool) if hasattr(tool, "__wrapped__") else None
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         name = tool.qualified_name
         try:
             args = _parse(name, arguments)
+            validated = function and function.validate(name, args)
+            plain = {"args": args, "args_schema": tool.params_json_schema}
             async with gate.approved_async(
                 name,
-                args,
-                args_schema=tool.params_json_schema,
+                **(validated.for_review(tool.params_json_schema) if validated else plain),
                 session=context.run_config.group_id if context.run_config else None,
                 key=call_key(context.tool_call_id, name, args),
                 correlation={"tool_call_id": context.tool_call_id},
             ) as attempt:
-                return _with_notice(attempt.notice, await _run(tool, context, attempt))
+                runner, approved = tool, attempt.result.args
+                if function and validated:
+                    values = validated.as_approved(attempt.result)
+                    runner = function.with_values(values)
+                    approved = args if same_json(approved, validated.shown) else revealed(values)
+                return _with_notice(attempt.notice, await _run(runner, approved, context, attempt))
         except NotApproved as refusal:
             return refusal.message
 
@@ -64,6 +81,44 @@ def _guarded(tool: Tool, gate: Gate) -> FunctionTool:
     return outer
 
 
+class _Function:
+    """The Python function behind a tool, so that its arguments are validated once, before they are shown."""
+
+    def __init__(self, tool: FunctionTool) -> None:
+        self._tool = tool
+        wrapped: Any = tool.__wrapped__
+        self._call = wrapped if inspect.isroutine(wrapped) or inspect.isclass(wrapped) else wrapped.__call__
+        self._schema = function_schema(
+            self._call,
+            name_override=tool.name,
+            use_docstring_info=False,
+            strict_json_schema=tool.strict_json_schema,
+        )
+
+    def validate(self, name: str, args: dict[str, Any]) -> ValidatedArguments:
+        try:
+            values = self._schema.params_pydantic_model.model_validate_json(json.dumps(args))
+        except ValidationError as error:
+            raise unusable_args(name, reason_of(error)) from error
+        return ValidatedArguments(name, Model(values), args)
+
+    def with_values(self, values: BaseModel) -> FunctionTool:
+        """A copy of the tool that runs with `values`, whatever JSON it is given."""
+
+        async def run(context: ToolContext[Any]) -> Any:
+            args, kwargs = self._schema.to_call_args(values)
+            call: Any = functools.partial(
+                self._call, *[context] * self._schema.takes_context, *args, **kwargs
+            )
+            output = await (call() if inspect.iscoroutinefunction(self._call) else asyncio.to_thread(call))
+            declared = self._tool._output_type_adapter
+            return declared.validate_python(output) if declared else output
+
+        runner = copy.copy(self._tool)
+        runner.on_invoke_tool = function_tool(run).on_invoke_tool
+        return runner
+
+
 def _parse(name: str, arguments: str) -> dict[str, Any]:
     try:
         args = json.loads(arguments or "{}")
@@ -74,7 +129,7 @@ def _parse(name: str, arguments: str) -> dict[str, Any]:
     return args
 
 
-async def _run(tool: FunctionTool, context: ToolContext[Any], attempt: Attempt) -> Any:
+async def _run(tool: FunctionTool, args: Any, context: ToolContext[Any], attempt: Attempt) -> Any:
     """Run the tool as the SDK would, but see the failures that it turns into text for the model."""
 
     async def failed(_: object, error: Exception) -> str:
@@ -97,7 +152,7 @@ async def _run(tool: FunctionTool, context: ToolContext[Any], attempt: Attempt) 
     watched = set_function_tool_failure_error_function(copy.copy(tool), failed)
     watched.timeout_error_function = timed_out
     # A tool may read its arguments from the context, too.
-    context.tool_arguments = json.dumps(attempt.result.args)
+    context.tool_arguments = json.dumps(args)
     output = await invoke_function_tool(
         function_tool=watched, context=context, arguments=context.tool_arguments
     )

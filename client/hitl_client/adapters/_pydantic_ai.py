@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import json
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,15 +11,22 @@ from pydantic_ai import ModelResponse, ModelRetry, RunContext, ToolDenied, ToolR
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
-from pydantic_core import to_jsonable_python
+from pydantic_core import SchemaValidator, core_schema
 
-from .._gate import Attempt, Gate, GateOptions, call_key, same_json
-from .._waiting import unusable_args
+from .._arguments.records import Parameters
+from .._arguments.tool_call import ValidatedArguments
+from .._arguments.validators import Validator
+from .._arguments.view import same_json
+from .._gate import Gate, GateOptions, call_key
 from ..client import BaseClient, Client
 from ..errors import NotApproved
+from ..result import Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# What Pydantic AI makes of a function's parameters. Any other validator is a toolset's own.
+FUNCTION_SCHEMAS = ("definitions", "function-wrap", "typed-dict")
 
 
 class NeedsYouCapability(AbstractCapability[Any]):
@@ -47,19 +53,18 @@ class _GuardedToolset(WrapperToolset[Any]):
         if self.gate.skips(name):
             return await self.wrapped.call_tool(name, tool_args, ctx, tool)
         try:
-            shown = _shown(name, tool_args, tool)
+            arguments = _arguments(name, tool_args, ctx, tool)
             turn = next((each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)), None)
             async with self.gate.approved_async(
                 name,
-                shown,
-                args_schema=tool.tool_def.parameters_json_schema,
+                **arguments.for_review(tool.tool_def.parameters_json_schema),
                 session=ctx.conversation_id,
                 # Not the arguments: validation may fill in another default, such as the time, on a replay.
                 key=call_key(turn and turn.timestamp.timestamp(), ctx.tool_call_id, name),
                 correlation={"tool_call_id": ctx.tool_call_id} if ctx.tool_call_id else None,
             ) as attempt:
-                if not same_json(attempt.result.args, shown):
-                    tool_args = await _validated(name, attempt, ctx, tool)
+                if not same_json(attempt.result.args, arguments.shown):
+                    tool_args = await _edited(name, arguments, attempt.result, ctx, tool)
                 return await self._run(name, tool_args, ctx, tool, attempt.notice)
         except NotApproved as refusal:
             return refusal.message if refusal.reason == "done" else ToolDenied(refusal.message)
@@ -91,33 +96,44 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _shown(name: str, args: dict[str, Any], tool: ToolsetTool[Any]) -> dict[str, Any]:
+def _arguments(
+    name: str, args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+) -> ValidatedArguments:
     """The validated arguments, which are what the tool will get, in the shape of its schema."""
-    try:
-        shown: dict[str, Any] = to_jsonable_python(args)
-    except ValueError as error:
-        raise unusable_args(name, error) from error
-    if len(shown) == 1:
+    schema, config = _core_schema(tool.args_validator)
+    only = ""
+    definitions = schema.get("definitions", [])
+    outer = schema["schema"] if definitions else schema
+    if outer["type"] == "function-wrap" and len(args) == 1:
         # The schema of a tool whose one parameter is a model is that model's.
-        ((parameter, value),) = shown.items()
-        fields = tool.tool_def.parameters_json_schema.get("properties", {})
-        if isinstance(value, dict) and fields and parameter not in fields and value.keys() & fields.keys():
-            return value
-    return shown
+        (only,) = args
+        outer = core_schema.typed_dict_schema({only: core_schema.typed_dict_field(outer["schema"])})
+    elif outer["type"] != "typed-dict":
+        # An MCP tool, say, whose arguments are plain JSON.
+        outer = core_schema.typed_dict_schema({}, extra_behavior="allow")
+    validator = Validator(core_schema.definitions_schema(outer, definitions), config, ctx.validation_context)
+    return ValidatedArguments(name, Parameters(dict(args), validator), only=only)
 
 
-async def _validated(
-    name: str, attempt: Attempt, ctx: RunContext[Any], tool: ToolsetTool[Any]
+def _core_schema(validator: Any) -> tuple[Any, Any]:
+    """A validator's schema and configuration, which it gives away only for pickling."""
+    # A plugin such as Logfire wraps the validator, but hands out this method of the real one.
+    real = getattr(getattr(validator, "isinstance_python", None), "__self__", None)
+    if not isinstance(real, SchemaValidator):
+        return core_schema.any_schema(), None
+    made_from: Any = real.__reduce__()[1]
+    return made_from[0], made_from[1]
+
+
+async def _edited(
+    name: str, arguments: ValidatedArguments, result: Result, ctx: RunContext[Any], tool: ToolsetTool[Any]
 ) -> dict[str, Any]:
-    """An edit passes the same checks as the model's own arguments."""
+    args: dict[str, Any] = arguments.as_approved(result)
     try:
-        args: dict[str, Any] = tool.args_validator.validate_json(
-            json.dumps(attempt.result.args), context=ctx.validation_context
-        )
+        if _core_schema(tool.args_validator)[0]["type"] not in FUNCTION_SCHEMAS:
+            args = tool.args_validator.validate_python(args, context=ctx.validation_context)
         if tool.args_validator_func and inspect.isawaitable(check := tool.args_validator_func(ctx, **args)):
             await check
     except (ValidationError, ModelRetry, ToolFailed) as error:
-        raise unusable_args(
-            name, f"the tool refuses a reviewer's edit of them: {error}", attempt.result
-        ) from error
+        raise arguments.refused(error, result) from error
     return args

@@ -15,8 +15,9 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from .._arguments.view import same_json
 from .._exchange import Deadline
-from .._gate import describe, notice_of, rate, same_json
+from .._gate import describe, notice_of, rate
 from ..client import Client
 from ..errors import HitlError
 from ..result import Result
