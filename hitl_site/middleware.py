@@ -1,9 +1,13 @@
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import is_valid_path
 from django.utils.cache import add_never_cache_headers
+from django.utils.html import format_html
 
 from reviews.errors import Refused
 
@@ -23,6 +27,8 @@ class PageManners:
         except (OperationalError, InterfaceError):
             return _unavailable()
         response = self.get_response(request)
+        if response.status_code == 405 and request.method == "GET":
+            response = _instead_of_a_buttons_address(request, response)
         add_never_cache_headers(response)
         return response
 
@@ -34,6 +40,15 @@ class PageManners:
                 raise Http404(error.detail)
             return _plain(error.detail, error.status)
         return None
+
+
+def _instead_of_a_buttons_address(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
+    """Back, a bookmark or a fresh sign-in can open an address that only takes a form. Go up from it."""
+    above = next(filter(is_valid_path, map(str, PurePosixPath(request.path).parents)), "/")
+    if "text/html" in request.headers.get("Accept", ""):
+        return redirect(above)
+    refusal.content = format_html('This address only takes a form. <a href="{}">Go to its page.</a>', above)
+    return refusal
 
 
 def _plain(text: str, status: int) -> HttpResponse:

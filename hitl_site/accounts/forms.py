@@ -1,13 +1,19 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import Group, User
+from django.core import signing
+from django.db.models import Model
+from django.http import HttpRequest
 
 from reviews.errors import Refused
 from reviews.models.people import Role
+
+M = TypeVar("M", bound=Model)
 
 ROLES = [
     (Role.VIEWER, "Viewer: sees everything, decides nothing"),
@@ -24,6 +30,15 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
     except Refused as refusal:
         field = next((name for name in refusal.errors if name in form.fields), None)
         form.add_error(field, refusal.detail)
+
+
+@contextmanager
+def refusals_shown_next(request: HttpRequest) -> Iterator[None]:
+    """Turns a refusal into a message on the next page."""
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, refusal.detail)
 
 
 def _username(**attrs: Any) -> forms.CharField:
@@ -70,10 +85,40 @@ class NameForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
 
 
-class RightsForm(forms.Form):
+class _ChangesOnly(forms.Form):
+    """Sends back what it showed, so that saving an old page undoes nothing that was changed meanwhile."""
+
+    shown = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, stored: dict[str, Any] | None = None, **kwargs: Any) -> None:
+        self.stored = stored or {}
+        super().__init__(*args, **kwargs)
+        self.initial = {**self.stored, "shown": signing.dumps(self.stored)}
+
+    def clean_shown(self) -> dict[str, Any]:
+        try:
+            sent = self.cleaned_data["shown"]
+            return self.stored | (signing.loads(sent) if sent else {})
+        except signing.BadSignature:
+            raise forms.ValidationError("This page is out of date. Open it again.") from None
+
+    def is_touched(self, name: str) -> bool:
+        return bool(self.cleaned_data[name] != self.cleaned_data["shown"][name])
+
+    def with_ticks_applied(self, name: str, present: Iterable[M]) -> set[M]:
+        """What is there now, plus the boxes that were ticked, less those that were cleared."""
+        shown, chosen = set(self.cleaned_data["shown"][name]), set(self.cleaned_data.get(name, ()))
+        kept = {each for each in present if each in chosen or each.pk not in shown}
+        return kept | {each for each in chosen if each.pk not in shown}
+
+
+class RightsForm(_ChangesOnly):
     role = forms.TypedChoiceField(choices=ROLES, coerce=Role, widget=forms.RadioSelect, initial=Role.REVIEWER)
     groups = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"), required=False, widget=forms.CheckboxSelectMultiple
+        Group.objects.order_by("name"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"invalid_choice": "One of the groups has been removed meanwhile. Save again."},
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -87,7 +132,7 @@ class InviteForm(RightsForm):
     field_order = ["username"]
 
 
-class MembersForm(forms.Form):
+class MembersForm(_ChangesOnly):
     members = forms.ModelMultipleChoiceField(
         User.objects.order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
     )

@@ -7,9 +7,9 @@ from django.contrib.auth.models import Group, User
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from reviews.errors import Refused
-from reviews.models import Request
+from reviews.models import Destination, Request
 from reviews.policy import store
-from reviews.policy.groups import GROUP_CREATED
+from reviews.policy.groups import GROUP_CREATED, find_group
 from reviews.text.marks import INVISIBLE
 
 REMOVED = event_type("group.removed", "Group removed")
@@ -23,8 +23,8 @@ def add_group(name: str, *, by: Actor) -> Group:
         detail = "A group's name is 1 to 150 visible characters on one line. For example: finance."
         raise Refused("invalid", detail, errors={"name": detail})
     with write_transaction():
-        if Group.objects.filter(name=name).exists():
-            detail = f"There is already a group called {name}."
+        if taken := find_group(name):
+            detail = f"There is already a group called {taken.name}."
             raise Refused("conflict", detail, errors={"name": detail})
         record(GROUP_CREATED, by=by, group=name)
         return Group.objects.create(name=name)
@@ -50,6 +50,12 @@ def remove_group(group: Group, *, by: Actor) -> None:
             )
         if Request.objects.pending().filter(group=group.name).exists():
             raise Refused("conflict", f"Requests are still waiting for {group.name}. Decide them first.")
+        if destination := Destination.objects.filter(group=group.name).first():
+            raise Refused(
+                "conflict",
+                f'The destination "{destination.name}" hears only of requests for {group.name}. '
+                "Change or remove it first.",
+            )
         record(REMOVED, by=by, group=group.name, members=sorted(u.username for u in group.user_set.all()))
         group.delete()
 

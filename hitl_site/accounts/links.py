@@ -28,14 +28,14 @@ def first_admin_link() -> str | None:
         return None if User.objects.exists() else _issue(None)
 
 
-def password_link(user: User, *, by: Actor) -> str:
+def password_link(user: User, *, by: Actor, secret: str = "") -> str:
     """An invitation or a reset. It replaces the person's last link; their password holds until it is used."""
     if not user.is_active:
         raise Refused("conflict", f"{user.username} is deactivated. Reactivate them first.")
     with write_transaction():
         Link.objects.filter(user=user).delete()
         record(ISSUED, by=by, person=user.username)
-        return _issue(user)
+        return _issue(user, secret)
 
 
 def find(secret: str) -> Link:
@@ -61,7 +61,11 @@ def use(secret: str, *, password: str, username: str = "") -> User:
     return user
 
 
-def _issue(user: User | None) -> str:
-    secret = secrets.token_hex(24)
-    Link.objects.create(digest=Token.digest_of(secret), user=user, expires_at=timezone.now() + LIFETIME)
+def address(secret: str) -> str:
     return f"{settings.BASE_URL}/welcome/{secret}"
+
+
+def _issue(user: User | None, secret: str = "") -> str:
+    secret = secret or secrets.token_hex(24)
+    Link.objects.create(digest=Token.digest_of(secret), user=user, expires_at=timezone.now() + LIFETIME)
+    return address(secret)

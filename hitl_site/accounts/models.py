@@ -1,5 +1,6 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 
 class Link(models.Model):
@@ -8,3 +9,10 @@ class Link(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     user = models.OneToOneField(User, models.CASCADE, null=True, related_name="link")
     expires_at = models.DateTimeField()
+
+
+class SentForm(models.Model):
+    """A form that has made a token or a link, remembered so that sending it again makes no other."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    at = models.DateTimeField(default=timezone.now)

@@ -10,7 +10,8 @@ from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from hitl_site.accounts.models import Link
 from reviews.errors import Refused
-from reviews.models.people import Role, give_role, role_of
+from reviews.models.people import Role, give_role, has_role, role_of
+from reviews.text.names import folded
 from reviews.workflow.agents import revoke_token
 
 ADDED = event_type("person.added", "Person added")
@@ -18,6 +19,11 @@ ROLE_CHANGED = event_type("person.role_changed", "Role changed")
 DEACTIVATED = event_type("person.deactivated", "Person deactivated")
 REACTIVATED = event_type("person.reactivated", "Person reactivated")
 PASSWORD_SET = event_type("person.password_set", "Password set")
+
+
+def find_person(name: str) -> User | None:
+    """The person of that name, in any case."""
+    return next((user for user in User.objects.all() if folded(user.username) == folded(name)), None)
 
 
 def add_person(name: str, role: Role, *, by: Actor, password_hash: str = "") -> User:
@@ -30,7 +36,7 @@ def add_person(name: str, role: Role, *, by: Actor, password_hash: str = "") -> 
         detail = "A user name is 1 to 150 letters, digits or @ . + - _ with no spaces."
         raise Refused("invalid", detail, errors={"username": detail}) from None
     with write_transaction():
-        if taken := User.objects.filter(username__iexact=user.username).first():
+        if taken := find_person(user.username):
             detail = f"There is already a person called {taken.username}. Choose another name."
             raise Refused("conflict", detail, errors={"username": detail})
         user.save()
@@ -84,6 +90,14 @@ def reactivate(user: User, *, by: Actor) -> None:
 
 
 def _keep_an_admin(*, losing: User) -> None:
-    admins = User.objects.filter(is_superuser=True, is_active=True)
-    if list(admins[:2]) == [losing]:
+    if not has_role(losing, Role.ADMIN):
+        return
+    others = list(User.objects.filter(is_superuser=True, is_active=True).exclude(pk=losing.pk))
+    if not others:
         raise Refused("conflict", f"{losing.username} is the last admin. Make someone else an admin first.")
+    if not any(other.has_usable_password() for other in others):
+        raise Refused(
+            "conflict",
+            f"{losing.username} is the last admin who can sign in. "
+            f"Wait until {others[0].username} has signed in.",
+        )

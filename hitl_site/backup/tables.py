@@ -20,6 +20,7 @@ _MODELS_LEFT_OUT = {
     "auth.user_user_permissions",
     "reviews.secrettext",  # is promised to be erased soon
     "accounts.link",  # a server that was only started has one, and still counts as empty
+    "accounts.sentform",
     "reviews.presence",
     "reviews.heartbeat",
 }

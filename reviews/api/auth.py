@@ -22,7 +22,9 @@ class BearerToken(HttpBearer):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
         if scheme.lower() != "bearer":
             raise Refused("unauthorized", "Send a token in the header `Authorization: Bearer TOKEN`.")
-        return self.authenticate(request, secret.strip())
+        who = self.authenticate(request, secret.strip())
+        Token.note_use(secret.strip())
+        return who
 
     def authenticate(self, request: HttpRequest, token: str) -> Principal:
         if agent := Token.agent_of(token):

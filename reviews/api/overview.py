@@ -11,6 +11,7 @@ from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import AuditEntry, AuditQuery, Caller, NeedsYou
 from reviews.live.needs_you import GROUPS, Audience, alerts, tally
+from reviews.live.stranded import as_alerts, stranded
 from reviews.representation import for_person
 
 router = Router(tags=["overview"])
@@ -32,7 +33,8 @@ def needs_you(request: ApiCall) -> HttpResponse:
         for name, count in counted.groups.items()
         if count
     ]
-    to_mend = [{"text": alert.text, "url": settings.BASE_URL + alert.path} for alert in alerts(audience)]
+    troubles = as_alerts(stranded(audience) if audience.is_admin else {}) + alerts(audience)
+    to_mend = [{"text": alert.text, "url": settings.BASE_URL + alert.path} for alert in troubles]
     return json_response({"count": counted.count, "groups": groups, "alerts": to_mend})
 
 

@@ -1,13 +1,18 @@
 import hashlib
 import time
+from contextlib import suppress
 from functools import lru_cache
 
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import OperationalError, models
 from django.utils import timezone
 
 from audit.db import rows
+from audit.db.writing import write_transaction
 from audit.trail import Actor
+
+USE_NOTED_EVERY_SECONDS = 300
+_next_note: dict[str, float] = {}  # by digest
 
 
 class Agent(models.Model):
@@ -31,6 +36,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="tokens")
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)  # up to USE_NOTED_EVERY_SECONDS behind
 
     class Meta:
         constraints = [
@@ -53,6 +59,16 @@ class Token(models.Model):
     def person_of(cls, secret: str) -> User | None:
         found = rows.select(User, _HOLDER.format("user_id"), [cls.digest_of(secret)])
         return found[0] if found and found[0].is_active else None
+
+    @classmethod
+    def note_use(cls, secret: str) -> None:
+        """Store that a valid token was used, unless this process has lately done so."""
+        digest, now = cls.digest_of(secret), time.monotonic()
+        if now < _next_note.get(digest, 0):
+            return
+        _next_note[digest] = now + USE_NOTED_EVERY_SECONDS
+        with suppress(OperationalError), write_transaction():  # a full disk must not stop a read
+            cls.objects.filter(digest=digest).update(last_used_at=timezone.now())
 
     @staticmethod
     def forget_agents() -> None:

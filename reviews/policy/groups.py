@@ -4,15 +4,29 @@ from django.contrib.auth.models import Group, User
 
 from audit.trail import Actor, event_type, record
 from reviews.policy.schema import Policy
+from reviews.text.names import folded
 
 GROUP_CREATED = event_type("group.created", "Group created")
 
 
-def create_missing(policy: Policy, *, by: Actor) -> None:
+def find_group(name: str) -> Group | None:
+    """The group of that name, in any case. The first release let twins exist, so the exact one goes first."""
+    alike = [group for group in Group.objects.order_by("pk") if folded(group.name) == folded(name)]
+    return min(alike, key=lambda group: group.name != name, default=None)
+
+
+def create_missing(policy: Policy, *, by: Actor) -> Policy:
+    """Create the groups that rules name, and return the policy with each spelt as its group is."""
+    spelt = {}
     for name in sorted({rule.group for rule in policy.rules if rule.group}):
-        _, created = Group.objects.get_or_create(name=name)
-        if created:
+        if (group := find_group(name)) is None:
+            group = Group.objects.create(name=name)
             record(GROUP_CREATED, by=by, group=name)
+        spelt[name] = group.name
+    rules = [
+        rule.model_copy(update={"group": spelt[rule.group]}) if rule.group else rule for rule in policy.rules
+    ]
+    return policy.model_copy(update={"rules": type(policy.rules)(rules)})
 
 
 def shortages(policy: Policy) -> list[str]:

@@ -65,7 +65,7 @@ def save(policy: Policy, *, by: Actor, note: str = "", based_on: int | None = No
             raise Refused(
                 "conflict", f"The policy is now at version {number}, not {based_on}. See what changed first."
             )
-        groups.create_missing(policy, by=by)
+        policy = groups.create_missing(policy, by=by)
         if digest(policy) == digest(before):
             return number
         document = _document(policy)

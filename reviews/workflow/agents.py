@@ -17,7 +17,8 @@ TOKEN_REVOKED = event_type("token.revoked", "Token revoked")
 
 # Rules match names with globs, and people must be able to tell two names apart by eye.
 _NAME = re.compile(r"\w[\w.@:/+-]*(?: [\w.@:/+-]+)*")
-_PREFIX_LENGTH = len("hitl_") + 8
+TOKEN_START = "hitl_"
+_PREFIX_LENGTH = len(TOKEN_START) + 8
 
 
 def add_agent(name: str, *, by: Actor) -> Agent:
@@ -36,9 +37,9 @@ def add_agent(name: str, *, by: Actor) -> Agent:
         return Agent.objects.create(name=name)
 
 
-def issue_token(holder: Agent | User, *, by: Actor) -> str:
-    """The secret, which cannot be had again."""
-    secret = f"hitl_{secrets.token_hex(24)}"
+def issue_token(holder: Agent | User, *, by: Actor, secret: str = "") -> str:
+    """Store a new token's hash and return its secret, which is random unless one is given."""
+    secret = secret or TOKEN_START + secrets.token_hex(24)
     token = Token(digest=Token.digest_of(secret), prefix=secret[:_PREFIX_LENGTH])
     if isinstance(holder, Agent):
         token.agent = holder

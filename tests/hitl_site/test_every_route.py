@@ -52,6 +52,7 @@ _PAGES = [
     (
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*
+        settings settings/ settings/people/*/unlock
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
         settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
         policy/settings policy/try policy/versions policy/versions/* policy/export suggestions

@@ -10,7 +10,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import people
-from hitl_site.accounts.forms import ChangePasswordForm
+from hitl_site.accounts.forms import ChangePasswordForm, refusals_shown_next
+from hitl_site.accounts.resending import token_once
 from reviews.models import Token
 from reviews.models.people import role_of
 from reviews.web.forms import form_page, posted
@@ -33,9 +34,12 @@ def account(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def new_token(request: SignedIn) -> HttpResponse:
-    token = issue_token(request.user, by=principal(request))
-    curl = f'curl {settings.BASE_URL}/api/v1/needs-you -H "Authorization: Bearer {token}"'
-    return render(request, "accounts/own_token.html", {"token": token, "curl": curl})
+    by = principal(request)
+    with refusals_shown_next(request):
+        token = token_once(request, lambda secret: issue_token(request.user, by=by, secret=secret))
+        curl = f'curl {settings.BASE_URL}/api/v1/needs-you -H "Authorization: Bearer {token}"'
+        return render(request, "accounts/own_token.html", {"token": token, "curl": curl})
+    return redirect("account")
 
 
 @require_POST

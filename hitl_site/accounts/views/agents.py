@@ -1,11 +1,11 @@
 from django.conf import settings
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from audit.db.writing import write_transaction
-from hitl_site.accounts.forms import NameForm, refusals_shown_on
+from hitl_site.accounts.forms import NameForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.resending import token_once
 from reviews.models import Agent, Request, Token
 from reviews.models.people import Role
 from reviews.web.forms import form_page, posted
@@ -16,14 +16,21 @@ FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, 
 
 
 @requires(Role.ADMIN)
+def first_page(request: SignedIn) -> HttpResponse:
+    return redirect("agents")
+
+
+@requires(Role.ADMIN)
 def agents(request: SignedIn) -> HttpResponse:
     form = NameForm(posted(request))
     if form.is_valid():
+
+        def add(secret: str) -> None:
+            agent = add_agent(form.cleaned_data["name"], by=principal(request))
+            issue_token(agent, by=principal(request), secret=secret)
+
         with refusals_shown_on(form):
-            with write_transaction():
-                agent = add_agent(form.cleaned_data["name"], by=principal(request))
-                token = issue_token(agent, by=principal(request))
-            return _token_page(request, agent, token)
+            return _token_page(request, token_once(request, add))
     # With plain equality, PostgreSQL walks every newer request to find a quiet agent's last one.
     own = Request.objects.filter(agent__gte=OuterRef("pk"), agent__lte=OuterRef("pk"))
     latest = own.order_by("-agent_id", "-id").values("created_at")[:1]
@@ -36,14 +43,17 @@ def agents(request: SignedIn) -> HttpResponse:
 @require_POST
 def new_token(request: SignedIn, pk: int) -> HttpResponse:
     agent = get_object_or_404(Agent, pk=pk)
-    return _token_page(request, agent, issue_token(agent, by=principal(request)))
+    with refusals_shown_next(request):
+        token = token_once(request, lambda secret: issue_token(agent, by=principal(request), secret=secret))
+        return _token_page(request, token)
+    return redirect("agents")
 
 
-def _token_page(request: SignedIn, agent: Agent, token: str) -> HttpResponse:
+def _token_page(request: SignedIn, token: str) -> HttpResponse:
     """Answers the POST itself: a redirect would have to store the secret on the way."""
     url = settings.BASE_URL
     context = {
-        "agent": agent,
+        "agent": Agent.objects.get(tokens__digest=Token.digest_of(token)),
         "token": token,
         "curl": f"curl {url}/api/v1/requests -H \"Authorization: Bearer {token}\" -d '{FIRST_REQUEST}'",
         "exports": f"export HITL_URL={url}\nexport HITL_TOKEN={token}",

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from audit.db.writing import write_transaction
 from hitl_site.accounts import groups
 from hitl_site.accounts.forms import MembersForm, NameForm, refusals_shown_on
 from reviews.models.people import Role
@@ -31,9 +32,11 @@ def all_groups(request: SignedIn) -> HttpResponse:
 @requires(Role.ADMIN)
 def group(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Group, pk=pk)
-    form = MembersForm(posted(request), initial={"members": found.user_set.all()})
+    form = MembersForm(posted(request), stored={"members": [user.pk for user in found.user_set.all()]})
     if form.is_valid():
-        groups.set_members(found, form.cleaned_data["members"], by=principal(request))
+        with write_transaction():
+            members = form.with_ticks_applied("members", found.user_set.all())
+            groups.set_members(found, members, by=principal(request))
         messages.success(request, f"Saved the members of {found.name}.")
         return redirect("groups")
     return form_page(request, "accounts/group.html", form, group=found)

@@ -5,9 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from audit.db.writing import write_transaction
-from hitl_site.accounts import groups, links, people
-from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_on
+from hitl_site.accounts import groups, links, lockouts, people
+from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.resending import link_once
 from reviews.models.people import Role, role_of
+from reviews.policy import store
+from reviews.policy.groups import shortages
 from reviews.web.forms import form_page, posted, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
@@ -16,38 +19,60 @@ from reviews.web.signed_in import SignedIn, principal, requires
 def everyone(request: SignedIn) -> HttpResponse:
     form = InviteForm(posted(request))
     if form.is_valid():
+        chosen, by = form.cleaned_data, principal(request)
+
+        def invite(secret: str) -> None:
+            user = people.add_person(chosen["username"], chosen["role"], by=by)
+            groups.set_groups(user, chosen.get("groups", ()), by=by)
+            links.password_link(user, by=by, secret=secret)
+
         with refusals_shown_on(form):
-            chosen, by = form.cleaned_data, principal(request)
-            with write_transaction():
-                user = people.add_person(chosen["username"], chosen["role"], by=by)
-                groups.set_groups(user, chosen.get("groups", ()), by=by)
-                link = links.password_link(user, by=by)
-            return _link_page(request, user, link)
+            return _link_page(request, link_once(request, invite))
     users = User.objects.order_by("-is_active", "username").prefetch_related("groups")
-    return form_page(request, "accounts/people.html", form, people=[(user, role_of(user)) for user in users])
+    locked = lockouts.locked_until()
+    listed = [(user, role_of(user), locked.get(user.username)) for user in users]
+    return form_page(request, "accounts/people.html", form, people=listed)
 
 
 @requires(Role.ADMIN)
 def person(request: SignedIn, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    form = RightsForm(posted(request), initial={"role": role_of(user), "groups": user.groups.all()})
+    stored = {"role": role_of(user), "groups": [group.pk for group in user.groups.all()]}
+    form = RightsForm(posted(request), stored=stored)
     if form.is_valid():
         with refusals_shown_on(form):
             with write_transaction():
-                people.change_role(user, form.cleaned_data["role"], by=principal(request))
-                groups.set_groups(user, form.cleaned_data.get("groups", ()), by=principal(request))
+                if form.is_touched("role"):
+                    people.change_role(user, form.cleaned_data["role"], by=principal(request))
+                joined = form.with_ticks_applied("groups", user.groups.all())
+                groups.set_groups(user, joined, by=principal(request))
             messages.success(request, f"Saved. {user.username} has the {role_of(user)} role.")
+            _warn_of_shortages(request)
             stepped_down = user == request.user and not user.is_superuser
             return redirect("account" if stepped_down else "people")
     tokens = user.tokens.filter(revoked_at=None).order_by("id")
-    return form_page(request, "accounts/person.html", form, person=user, tokens=tokens)
+    locked = lockouts.locked_until().get(user.username)
+    return form_page(request, "accounts/person.html", form, person=user, tokens=tokens, locked_until=locked)
 
 
 @requires(Role.ADMIN)
 @require_POST
 def new_link(request: SignedIn, pk: int) -> HttpResponse:
-    user = get_object_or_404(User, pk=pk, is_active=True)
-    return _link_page(request, user, links.password_link(user, by=principal(request)))
+    user = get_object_or_404(User, pk=pk)
+    by = principal(request)
+    with refusals_shown_next(request):
+        secret = link_once(request, lambda secret: links.password_link(user, by=by, secret=secret))
+        return _link_page(request, secret)
+    return redirect("person", pk)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def unlock(request: SignedIn, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    with reported(request, f"{user.username} can try again."):
+        lockouts.unlock(user, by=principal(request))
+    return redirect("person", pk)
 
 
 @requires(Role.ADMIN)
@@ -58,6 +83,7 @@ def deactivate(request: SignedIn, pk: int) -> HttpResponse:
         people.deactivate(user, by=principal(request))
     if user == request.user and not user.is_active:
         return redirect("login")
+    _warn_of_shortages(request)
     return redirect("person", pk)
 
 
@@ -70,5 +96,11 @@ def reactivate(request: SignedIn, pk: int) -> HttpResponse:
     return redirect("person", pk)
 
 
-def _link_page(request: SignedIn, user: User, link: str) -> HttpResponse:
-    return render(request, "accounts/link.html", {"person": user, "link": link, "days": links.LIFETIME.days})
+def _warn_of_shortages(request: SignedIn) -> None:
+    for warning in shortages(store.current().policy):
+        messages.warning(request, warning)
+
+
+def _link_page(request: SignedIn, secret: str) -> HttpResponse:
+    context = {"person": links.find(secret).user, "link": links.address(secret), "days": links.LIFETIME.days}
+    return render(request, "accounts/link.html", context)

@@ -13,6 +13,7 @@ from audit.trail import COMMAND_LINE
 from hitl_site.accounts import groups, links, people
 from hitl_site.accounts.commands import HolderCommand, prefixes
 from reviews.models.people import Role, role_of
+from reviews.policy.groups import find_group
 
 
 class Command(HolderCommand):
@@ -73,4 +74,4 @@ class Command(HolderCommand):
 
 
 def _group(name: str) -> Group:
-    return Group.objects.filter(name=name).first() or groups.add_group(name, by=COMMAND_LINE)
+    return find_group(name) or groups.add_group(name, by=COMMAND_LINE)

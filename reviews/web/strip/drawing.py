@@ -3,6 +3,7 @@
 from django.template.loader import render_to_string
 
 from reviews.live.needs_you import Audience, alerts, held_agents, tally
+from reviews.live.stranded import as_alerts, stranded
 from reviews.models import Request
 
 _CHIPS = 4
@@ -15,6 +16,7 @@ def draw(audience: Audience) -> str:
     for item in first:
         unlike.setdefault((item.agent_id, item.fingerprint, item.title), item)
     urgent = list(unlike.values())[:_CHIPS]
+    stuck = stranded(audience) if counted.for_others else {}
     context = {
         "tally": counted,
         "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],
@@ -22,7 +24,9 @@ def draw(audience: Audience) -> str:
         "more": counted.count - len(urgent),
         "all_held": None in held,
         "held": [name for name in held if name],
-        "alerts": alerts(audience),
+        "stranded": sum(stuck.values()),
+        "for_others": counted.for_others - sum(stuck.values()),
+        "alerts": as_alerts(stuck if audience.is_admin else {}) + alerts(audience),
         "is_admin": audience.is_admin,
     }
     return render_to_string("strip/content.html", context)
