@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
+from ._endpoint import Endpoint
 from ._exchange import Flow
 from ._routes import report, without_none
 from ._waiting import require
@@ -19,8 +20,6 @@ from .result import Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from .client import BaseClient
 
 # The stand-in for the text of each secret that is kept from the server.
 Withheld = Mapping[str, str]
@@ -53,7 +52,7 @@ class Attempt:
 class Gate:
     def __init__(
         self,
-        client: BaseClient,
+        client: Endpoint,
         *,
         risk: Mapping[str, str] | None = None,
         default_risk: str | None = None,

@@ -1,4 +1,4 @@
-"""The API's routes, one flow each."""
+"""The API's routes, one flow each. `Client` says what each is for."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from ._exchange import Call, Deadline, Flow, exchange, log, not_the_api, post
 from .errors import ApiError, HitlError, NotApproved
+from .options import WorkspaceLike, workspace_json
 from .result import Result
 
 BEST_EFFORT_SECONDS = 3.0
@@ -27,6 +28,7 @@ UNSPENDABLE = {
 class Defaults:
     session: str | None
     retry_for: float
+    workspace: WorkspaceLike | None = None
 
 
 def read_result(data: Mapping[str, Any]) -> Result:
@@ -47,7 +49,9 @@ def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def body_of(defaults: Defaults, fields: Mapping[str, Any]) -> dict[str, Any]:
     """There is always a key, so that a post whose answer was lost can be repeated."""
-    return without_none({"key": uuid.uuid4().hex, "session": defaults.session, **without_none(fields)})
+    body = {"key": uuid.uuid4().hex, "session": defaults.session, **without_none(fields)}
+    body["workspace"] = workspace_json(body.get("workspace", defaults.workspace if "tool" in body else None))
+    return without_none(body)
 
 
 def _patiently(defaults: Defaults, call: Call) -> Flow[dict[str, Any]]:
@@ -55,17 +59,14 @@ def _patiently(defaults: Defaults, call: Call) -> Flow[dict[str, Any]]:
 
 
 def whoami(defaults: Defaults, /) -> Flow[dict[str, Any]]:
-    """Whose token this is: its `type` (`agent` or `person`) and `name`."""
     return (yield from _patiently(defaults, Call("GET", "whoami")))
 
 
 def submit(defaults: Defaults, /, **fields: Any) -> Flow[Result]:
-    """Post one request, given by the API's fields, without waiting for a decision."""
     return read_result((yield from _patiently(defaults, post("requests", body_of(defaults, fields)))))
 
 
 def submit_batch(defaults: Defaults, /, requests: Sequence[Mapping[str, Any]]) -> Flow[list[Result]]:
-    """Post up to 100 requests, all or none, without waiting. The results come in the same order."""
     if not requests:
         return []
     bodies = [body_of(defaults, fields) for fields in requests]
@@ -74,12 +75,10 @@ def submit_batch(defaults: Defaults, /, requests: Sequence[Mapping[str, Any]]) -
 
 
 def get(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
-    """Read a request as it stands now."""
     return read_result((yield from _patiently(defaults, Call("GET", path_of(request)))))
 
 
 def find(defaults: Defaults, /, key: str, *, session: str | None = None) -> Flow[Result | None]:
-    """Pick up the request that this or an earlier process made with `key`; None if there is none."""
     return (yield from look_up(key, session or defaults.session, Deadline.after(None), defaults.retry_for))
 
 
@@ -99,7 +98,6 @@ def look_up(
 
 
 def withdraw(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
-    """Take a pending request back. If it was decided first, the result is that decision."""
     return (yield from take_back(request, Deadline.after(None), defaults.retry_for))
 
 
@@ -117,7 +115,6 @@ def take_back(
 
 
 def claim(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
-    """Spend an approval, just before acting on it. Raises NotApproved if there is none left to spend."""
     return (yield from spend(defaults, request, Deadline.after(None)))
 
 
@@ -140,7 +137,6 @@ def spend(defaults: Defaults, request: Result | str, deadline: Deadline) -> Flow
 
 
 def report(defaults: Defaults, /, request: Result | str, ok: bool, detail: str | None = None) -> Flow[bool]:
-    """Tell the reviewers how the action went. Best effort, since it has already run: False if it was lost."""
     detail = detail[:1000].encode(errors="replace").decode() if detail else None
     call = replace(
         post(path_of(request, "/outcome"), without_none({"ok": ok, "detail": detail})), shielded=True
@@ -166,7 +162,6 @@ def flag(
     session: str | None = None,
     strict: bool = False,
 ) -> Flow[Result | None]:
-    """Say that `target` needs a person, on every tick if you like. A failure is logged and gives None."""
     fields = {"kind": kind, "target": target, "title": title, "severity": severity, "body": body, "url": url}
     fields["session"] = session or defaults.session
     try:
@@ -179,7 +174,6 @@ def flag(
 
 
 def clear(defaults: Defaults, /, kind: str, target: str, *, strict: bool = False) -> Flow[bool | None]:
-    """Take a flag down, and say whether there was one. A failure is logged and gives None."""
     try:
         return (yield from _once("flags/clear", {"kind": kind, "target": target})).get("cleared") is True
     except (HitlError, TypeError, ValueError) as error:

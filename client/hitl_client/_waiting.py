@@ -33,7 +33,6 @@ def review(
     max_wait: float | None = None,
     **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
-    """Ask to run `tool` and wait. If the result is true, its approval is claimed: run `result.args`, now."""
     try:
         return (yield from _authorise(defaults, tool, args, max_wait, options))
     except NotApproved as refusal:
@@ -51,7 +50,6 @@ def require(
     max_wait: float | None = None,
     **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
-    """Like `review`, but anything short of a claimed approval, errors included, raises NotApproved."""
     try:
         return (yield from _authorise(defaults, tool, args, max_wait, options))
     except Unreachable as error:
@@ -77,12 +75,14 @@ def ask(
     options: Sequence[str] | None = None,
     *,
     multiple: bool | None = None,
+    allow_other: bool | None = None,
     answer_schema: Mapping[str, Any] | None = None,
     max_wait: float | None = None,
     **more: Unpack[Options],
 ) -> Flow[Result]:
-    """Ask a question and wait. An answer authorises nothing, so test `answered`, then read `answer`."""
     fields = {"question": question, "options": options, "multiple": multiple, "answer_schema": answer_schema}
+    # Without options, any text is an answer already.
+    fields["allow_other"] = allow_other if options and allow_other else None
     return (yield from _settle(defaults, {**fields, **more}, Deadline.after(max_wait)))
 
 
@@ -98,7 +98,6 @@ def handoff(
     max_wait: float | None = None,
     **options: Unpack[Options],
 ) -> Flow[Result]:
-    """Hand a captcha, login or consent wall to a person and wait. `answered` says that they got past it."""
     image = base64.b64encode(screenshot).decode() if screenshot else None
     what = {
         "blocker": blocker,
@@ -115,10 +114,6 @@ def handoff(
 def wait(
     defaults: Defaults, /, request: Result | str, *, max_wait: float | None = None, withdraw: bool = True
 ) -> Flow[Result]:
-    """Wait for the decision, which is not yet claimed.
-
-    At `max_wait` or on cancellation the request is withdrawn; with `withdraw=False` it stays pending.
-    """
     return (yield from wait_all(defaults, [request], max_wait=max_wait, withdraw=withdraw))[0]
 
 
@@ -130,7 +125,6 @@ def wait_all(
     max_wait: float | None = None,
     withdraw: bool = True,
 ) -> Flow[list[Result]]:
-    """`wait` for several requests under one deadline. The results come in the same order."""
     return (yield from _wait_all(defaults, requests, Deadline.after(max_wait), withdraw))
 
 

@@ -1,117 +1,190 @@
-"""`Client` and `AsyncClient`: the same flows, run by one driver or the other."""
+"""`Client`, which blocks. Its methods and those of `AsyncClient` run the same flows."""
 
 from __future__ import annotations
 
-import functools
-import os
-import ssl
-from collections.abc import Callable, Collection, Coroutine
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from . import _routes, _waiting
-from ._connection import Connection, checked_token, checked_url
-from ._exchange import Flow
-from ._gate import Gate
-from ._guard import PerCall, guarded
-from ._routes import Defaults
-from .options import Background
+from ._async_client import AsyncClient
+from ._base_client import BaseClient
+from .options import ActionOptions, Options, spelled_out
+from .result import Result
 
 if TYPE_CHECKING:
     from typing import Self
 
     from typing_extensions import Unpack
 
-P = ParamSpec("P")
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-class BaseClient:
-    """What both clients share. The adapters take either."""
-
-    def __init__(
-        self,
-        url: str | None = None,
-        token: str | None = None,
-        *,
-        session: str | None = None,
-        retry_for: float = 60,
-        tls: ssl.SSLContext | None = None,
-    ) -> None:
-        """`url`, `token` and `session` default to HITL_URL, HITL_TOKEN and HITL_SESSION.
-
-        `retry_for` is how many seconds a call keeps trying a server that is down or busy. Once a request is
-        posted, the wait for it goes on trying until its deadline.
-        """
-        self.url = checked_url(url)
-        self._defaults = Defaults(session or os.environ.get("HITL_SESSION") or None, retry_for)
-        self._connection = Connection(self.url, checked_token(token), tls)
-
-    def guard(
-        self,
-        *,
-        risk: str | None = None,
-        tool: str | None = None,
-        key: PerCall = None,
-        session: PerCall = None,
-        summary: PerCall = None,
-        exclude: Collection[str] = (),
-        max_wait: float | None = None,
-        **background: Unpack[Background],
-    ) -> Callable[[F], F]:
-        """Make a function, plain or async, run only once approved, with the approved arguments.
-
-        Otherwise the call raises NotApproved. `key`, `session` and `summary` may be functions of the same
-        arguments. `exclude` names parameters that are not for review, such as a database connection.
-        """
-        gate = Gate(self, default_risk=risk, max_wait=max_wait, **background)
-        per_call = {"key": key, "session": session, "summary": summary}
-
-        def decorate(function: F) -> F:
-            return cast(F, guarded(function, gate, tool or function.__name__, exclude, per_call))
-
-        return decorate
-
-
-def _blocking(flow: Callable[Concatenate[Defaults, P], Flow[T]]) -> Callable[Concatenate[BaseClient, P], T]:
-    @functools.wraps(flow)
-    def method(client: BaseClient, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return client._connection.run(flow(client._defaults, *args, **kwargs))
-
-    return method
-
-
-def _awaitable(
-    flow: Callable[Concatenate[Defaults, P], Flow[T]],
-) -> Callable[Concatenate[BaseClient, P], Coroutine[Any, Any, T]]:
-    @functools.wraps(flow)
-    async def method(client: BaseClient, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await client._connection.arun(flow(client._defaults, *args, **kwargs))
-
-    return method
+__all__ = ["AsyncClient", "BaseClient", "Client"]
 
 
 class Client(BaseClient):
     """The blocking client. Threads may share one."""
 
-    review = _blocking(_waiting.review)
-    require = _blocking(_waiting.require)
-    ask = _blocking(_waiting.ask)
-    handoff = _blocking(_waiting.handoff)
-    wait = _blocking(_waiting.wait)
-    wait_all = _blocking(_waiting.wait_all)
-    submit = _blocking(_routes.submit)
-    submit_batch = _blocking(_routes.submit_batch)
-    get = _blocking(_routes.get)
-    find = _blocking(_routes.find)
-    withdraw = _blocking(_routes.withdraw)
-    claim = _blocking(_routes.claim)
-    report = _blocking(_routes.report)
-    flag = _blocking(_routes.flag)
-    clear = _blocking(_routes.clear)
-    whoami = _blocking(_routes.whoami)
+    @spelled_out(ActionOptions)
+    def review(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str | None = None,
+        *,
+        max_wait: float | None = None,
+        **options: Unpack[ActionOptions],
+    ) -> Result:
+        """Ask to run `tool` and wait. A true result's approval is claimed: run `result.args`, now."""
+        return self._connection.run(_waiting.review(self._defaults, tool, args, max_wait=max_wait, **options))
+
+    @spelled_out(ActionOptions)
+    def require(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str | None = None,
+        *,
+        max_wait: float | None = None,
+        **options: Unpack[ActionOptions],
+    ) -> Result:
+        """Like `review`, but anything short of a claimed approval, errors included, raises NotApproved."""
+        return self._connection.run(
+            _waiting.require(self._defaults, tool, args, max_wait=max_wait, **options)
+        )
+
+    @spelled_out(Options)
+    def ask(
+        self,
+        question: str,
+        options: Sequence[str] | None = None,
+        *,
+        multiple: bool | None = None,
+        allow_other: bool | None = None,
+        answer_schema: Mapping[str, Any] | None = None,
+        max_wait: float | None = None,
+        **more: Unpack[Options],
+    ) -> Result:
+        """Ask a question and wait. An answer authorises nothing, so test `answered`, then read `answer`.
+
+        `multiple` lets the person pick several options, and `allow_other` lets them type one of their own.
+        """
+        return self._connection.run(
+            _waiting.ask(
+                self._defaults,
+                question,
+                options,
+                multiple=multiple,
+                allow_other=allow_other,
+                answer_schema=answer_schema,
+                max_wait=max_wait,
+                **more,
+            )
+        )
+
+    @spelled_out(Options)
+    def handoff(
+        self,
+        blocker: str,
+        instructions: str,
+        *,
+        url: str | None = None,
+        screenshot: bytes | None = None,
+        ui_ref: Mapping[str, str] | None = None,
+        max_wait: float | None = None,
+        **options: Unpack[Options],
+    ) -> Result:
+        """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it."""
+        return self._connection.run(
+            _waiting.handoff(
+                self._defaults,
+                blocker,
+                instructions,
+                url=url,
+                screenshot=screenshot,
+                ui_ref=ui_ref,
+                max_wait=max_wait,
+                **options,
+            )
+        )
+
+    def wait(self, request: Result | str, *, max_wait: float | None = None, withdraw: bool = True) -> Result:
+        """Wait for the decision, which is not yet claimed.
+
+        At `max_wait` or on cancellation the request is withdrawn; with `withdraw=False` it stays pending.
+        """
+        return self._connection.run(
+            _waiting.wait(self._defaults, request, max_wait=max_wait, withdraw=withdraw)
+        )
+
+    def wait_all(
+        self, requests: Sequence[Result | str], *, max_wait: float | None = None, withdraw: bool = True
+    ) -> list[Result]:
+        """`wait` for several requests under one deadline. The results come in the same order."""
+        return self._connection.run(
+            _waiting.wait_all(self._defaults, requests, max_wait=max_wait, withdraw=withdraw)
+        )
+
+    def submit(self, **fields: Any) -> Result:
+        """Post one request, given by the API's fields, without waiting for a decision."""
+        return self._connection.run(_routes.submit(self._defaults, **fields))
+
+    def submit_batch(self, requests: Sequence[Mapping[str, Any]]) -> list[Result]:
+        """Post up to 100 requests, all or none, without waiting. The results come in the same order."""
+        return self._connection.run(_routes.submit_batch(self._defaults, requests))
+
+    def get(self, request: Result | str) -> Result:
+        """Read a request as it stands now."""
+        return self._connection.run(_routes.get(self._defaults, request))
+
+    def find(self, key: str, *, session: str | None = None) -> Result | None:
+        """Pick up the request that this or an earlier process made with `key`; None if there is none."""
+        return self._connection.run(_routes.find(self._defaults, key, session=session))
+
+    def withdraw(self, request: Result | str) -> Result:
+        """Take a pending request back. If it was decided first, the result is that decision."""
+        return self._connection.run(_routes.withdraw(self._defaults, request))
+
+    def claim(self, request: Result | str) -> Result:
+        """Spend an approval, just before acting on it. Raises NotApproved if there is none left to spend."""
+        return self._connection.run(_routes.claim(self._defaults, request))
+
+    def report(self, request: Result | str, ok: bool, detail: str | None = None) -> bool:
+        """Tell the reviewers how the action went. Best effort, as it has already run: False if lost."""
+        return self._connection.run(_routes.report(self._defaults, request, ok, detail))
+
+    def flag(
+        self,
+        kind: str,
+        target: str,
+        title: str,
+        *,
+        severity: str | None = None,
+        body: str | None = None,
+        url: str | None = None,
+        session: str | None = None,
+        strict: bool = False,
+    ) -> Result | None:
+        """Say that `target` needs a person, even on every tick. A failure is logged and gives None."""
+        return self._connection.run(
+            _routes.flag(
+                self._defaults,
+                kind,
+                target,
+                title,
+                severity=severity,
+                body=body,
+                url=url,
+                session=session,
+                strict=strict,
+            )
+        )
+
+    def clear(self, kind: str, target: str, *, strict: bool = False) -> bool | None:
+        """Take a flag down, and say whether there was one. A failure is logged and gives None."""
+        return self._connection.run(_routes.clear(self._defaults, kind, target, strict=strict))
+
+    def whoami(self) -> dict[str, Any]:
+        """Whose token this is: its `type` (`agent` or `person`) and `name`."""
+        return self._connection.run(_routes.whoami(self._defaults))
 
     def close(self) -> None:
+        """Close the connections that are kept open between calls."""
         self._connection.close()
 
     def __enter__(self) -> Self:
@@ -119,31 +192,3 @@ class Client(BaseClient):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-class AsyncClient(BaseClient):
-    """The same methods, awaited. Inside `async with` it keeps its connections open between calls."""
-
-    review = _awaitable(_waiting.review)
-    require = _awaitable(_waiting.require)
-    ask = _awaitable(_waiting.ask)
-    handoff = _awaitable(_waiting.handoff)
-    wait = _awaitable(_waiting.wait)
-    wait_all = _awaitable(_waiting.wait_all)
-    submit = _awaitable(_routes.submit)
-    submit_batch = _awaitable(_routes.submit_batch)
-    get = _awaitable(_routes.get)
-    find = _awaitable(_routes.find)
-    withdraw = _awaitable(_routes.withdraw)
-    claim = _awaitable(_routes.claim)
-    report = _awaitable(_routes.report)
-    flag = _awaitable(_routes.flag)
-    clear = _awaitable(_routes.clear)
-    whoami = _awaitable(_routes.whoami)
-
-    async def __aenter__(self) -> Self:
-        self._connection.open_async_pool()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._connection.close_async_pool()

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+import contextlib
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Path = str | os.PathLike[str]
+# A folder on this machine, or the API's `{"root", "cwd"?, "home"?}` of absolute paths.
+WorkspaceLike = Path | Mapping[str, Path | None]
 
 
 class Background(TypedDict, total=False):
@@ -17,6 +26,7 @@ class Background(TypedDict, total=False):
     reasons: Sequence[str] | None
     require_human: bool | None
     capability: str | None
+    workspace: WorkspaceLike | None
 
 
 class Options(Background, total=False):
@@ -28,3 +38,32 @@ class Options(Background, total=False):
 
 class ActionOptions(Options, total=False):
     args_schema: Mapping[str, Any] | None
+
+
+def workspace_json(workspace: WorkspaceLike | None) -> dict[str, str] | None:
+    if workspace is None:
+        return None
+    if isinstance(workspace, Mapping):
+        return {name: os.fspath(path) for name, path in workspace.items() if path is not None}
+    paths = {"root": os.path.abspath(os.path.expanduser(workspace)), "home": os.path.expanduser("~")}
+    with contextlib.suppress(FileNotFoundError):  # An agent can remove the folder that it is in.
+        paths["cwd"] = os.getcwd()
+    return {name: path for name, path in paths.items() if os.path.isabs(path)}
+
+
+def spelled_out(options: type) -> Callable[[F], F]:
+    """Make `help()` list each of a method's `**options` by name, as editors do."""
+
+    def decorate(method: F) -> F:
+        signature = inspect.signature(method)
+        *named, _ = signature.parameters.values()
+        named += [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint.__forward_arg__
+            )
+            for name, hint in options.__annotations__.items()
+        ]
+        method.__signature__ = signature.replace(parameters=named)  # type: ignore[attr-defined]
+        return method
+
+    return decorate

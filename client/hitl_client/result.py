@@ -24,6 +24,8 @@ class Result:
     summary: str | None = field(default=None, repr=False)
     tool: str | None = None
     risk: str | None = field(default=None, repr=False)
+    effective_risk: str | None = field(default=None, repr=False)
+    inspection: dict[str, Any] | None = field(default=None, repr=False)
     pattern: str | None = field(default=None, repr=False)
     why: str | None = field(default=None, repr=False)
     # Typed `Any` so that `tool(**result.args)` checks; it is None on anything but an action.
@@ -35,6 +37,8 @@ class Result:
     comment: str | None = field(default=None, repr=False)
     allowed: list[str] | None = field(default=None, repr=False)
     decided_by: str | None = field(default=None, repr=False)
+    grant_offer: str | None = field(default=None, repr=False)
+    granted_by: str | None = field(default=None, repr=False)
     created_at: datetime | None = field(default=None, repr=False)
     expires_at: datetime | None = field(default=None, repr=False)
     decided_at: datetime | None = field(default=None, repr=False)

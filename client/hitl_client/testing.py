@@ -166,11 +166,25 @@ class StandIn:
         replies = self._script[body.get("tool")] or self._script[None]
         if not replies:
             raise AssertionError(f"The script has no reply left for the {kind} {summary!r}.")
+        if "options" in body and replies[0]["status"] == "answered":
+            _check_answer(replies[0]["answer"], body)
         args = body.get("args", {}) if kind == "action" else None
         request_id = str(len(self._stored) + 1)
         stored = {**body, "id": request_id, "kind": kind, "summary": summary, "asked": asked}
+        stored["effective_risk"] = body.get("risk", "unrated")
         self._stored[request_id] = {**stored, "args": args, "proposed_args": args, **replies.popleft()}
         return self._stored[request_id]
+
+
+def _check_answer(answer: Any, question: Mapping[str, Any]) -> None:
+    """A script must not give an answer that no person could."""
+    picks = answer if question.get("multiple") and isinstance(answer, list) else [answer]
+    others = [each for each in picks if each not in question["options"]]
+    if question["options"] and len(others) > bool(question.get("allow_other")):
+        raise AssertionError(
+            f"The script answers {answer!r}, but the options are {question['options']!r}. "
+            "With `allow_other`, one answer may be free text."
+        )
 
 
 class _Refusal(Exception):

@@ -1,5 +1,6 @@
 """A relay in front of the real server, which spoils chosen calls as a bad network or a busy proxy would."""
 
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -21,6 +22,9 @@ class FaultyNetwork(ThreadingHTTPServer):
 
     def bodies(self, route):
         return [body for called, body in self.calls if called == route]
+
+    def workspaces(self):
+        return [json.loads(body).get("workspace") for body in self.bodies("requests")]
 
     def handle_error(self, *_):
         """Clients hang up here on purpose."""

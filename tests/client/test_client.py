@@ -3,6 +3,7 @@ import inspect
 import sys
 import uuid
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -26,11 +27,42 @@ def either(request, desk):
     return request.param()
 
 
-def test_both_clients_have_the_same_methods():
+def test_both_clients_have_the_same_methods_and_help_shows_how_to_call_them():
     def methods(cls):
-        return {name: inspect.unwrap(each) for name, each in vars(cls).items() if not name.startswith("_")}
+        public = {name: each for name, each in vars(cls).items() if not name.startswith("_")}
+        return {
+            name: (inspect.signature(each), each.__doc__) for name, each in public.items() if name != "close"
+        }
 
-    assert {**methods(AsyncClient), "close": Client.close} == methods(Client)
+    assert methods(AsyncClient) == methods(Client)
+    review = inspect.signature(AsyncClient("http://127.0.0.1", "any").review)
+    assert list(review.parameters)[:3] == ["tool", "args", "max_wait"]
+    assert {"risk", "key", "workspace"} <= review.parameters.keys()
+    assert review.return_annotation == "Result"
+
+
+def test_a_question_can_allow_an_answer_that_is_not_an_option(either, desk):
+    waiting = in_background(either.ask, "Which?", ["a", "b"], allow_other=True)
+    desk.decide("answer", answer="neither")
+
+    assert waiting().answer == "neither"
+
+
+def test_an_action_carries_its_own_workspace_or_else_the_clients(network, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", "/home/dev")
+    client = Client(workspace=".")
+    monkeypatch.chdir(tmp_path.parent)
+
+    client.review("look", risk="safe")
+    client.guard(tool="look", risk="safe", workspace={"root": Path("/srv/shop"), "cwd": None})(lambda: None)()
+    client.submit(question="Which?")
+
+    assert network.workspaces() == [
+        {"root": str(tmp_path), "cwd": str(tmp_path.parent), "home": "/home/dev"},
+        {"root": "/srv/shop"},
+        None,
+    ]
 
 
 def test_arguments_may_be_the_json_text_that_a_model_gave(desk):

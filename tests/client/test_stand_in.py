@@ -49,6 +49,14 @@ def test_a_request_and_its_replay_end_as_on_the_real_server(client, desk, asking
     assert twice(StandIn(reply).client(), "key") == real()
 
 
+def test_free_text_is_an_answer_only_where_the_question_allows_it():
+    client = StandIn(answer(["a", "mine"]), answer("mine")).client()
+
+    assert client.ask("Which?", ["a", "b"], multiple=True, allow_other=True).answer == ["a", "mine"]
+    with pytest.raises(AssertionError, match="allow_other"):
+        client.ask("Which?", ["a", "b"])
+
+
 def test_replies_for_one_tool_come_first_and_a_missing_reply_fails_the_test():
     client = StandIn(expire()).on("look", approve()).async_client()
 
