@@ -11,7 +11,7 @@ from .faults import FaultyNetwork
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    for name in ("HITL_URL", "HITL_TOKEN", "HITL_SESSION"):
+    for name in ("HITL_URL", "HITL_TOKEN", "HITL_SESSION", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")

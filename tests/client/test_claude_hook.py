@@ -3,6 +3,7 @@
 import json
 import uuid
 
+import httpx
 import pytest
 
 from tests.support.server import until
@@ -97,14 +98,50 @@ def test_what_only_the_policy_let_through_is_left_to_the_users_own_settings(desk
     assert (done.returncode, done.stdout, desk.statuses()) == (0, "", ["auto_approved"])
 
 
+def test_with_server_rates_only_bookkeeping_and_what_you_name_is_rated(desk):
+    tools = {
+        "Bash": "unrated",
+        "Read": "unrated",
+        "Unheard": "unrated",
+        "Task": "safe",
+        "mcp__docs__get": "low",
+    }
+    hooks = [hook(event(tool), "--server-rates", "--risk=mcp__docs__*=low") for tool in tools]
+    for request in desk.pending(3):
+        desk.decide("approve", request)
+
+    assert [bool(each.finish().stdout) for each in hooks] == [True, True, True, False, False]
+    assert {each["tool"]: each["risk"] for each in desk.requests()} == tools
+
+
+def test_the_workspace_is_the_project_or_else_the_current_folder_but_never_home(network, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/dev")
+    for project in ("/home/dev/shop", "", "/home/dev"):
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", project)
+        assert hook(event("TodoWrite")).finish().stdout == ""
+
+    rest = {"cwd": "/project", "home": "/home/dev"}
+    assert network.workspaces() == [{"root": "/home/dev/shop", **rest}, {"root": "/project", **rest}, None]
+
+
+def test_a_grant_is_a_persons_yes(network):
+    network.spoil(
+        "claim", lambda pass_on: httpx.Response(200, json={**pass_on().json(), "granted_by": "ada"})
+    )
+
+    output = verdict(hook(event(), "--risk=Bash=low"))
+
+    assert (output["permissionDecision"], "ada" in output["permissionDecisionReason"]) == ("allow", True)
+
+
 def test_questions_are_answered_from_the_inbox(desk):
     waiting = hook(event("AskUserQuestion", questions=QUESTIONS, answers={"Which database?": "made up"}))
     asked = {each["summary"]: each for each in desk.pending(2)}
-    desk.decide("answer", asked["Which checks?"], answer=["Lint", "Types"])
+    desk.decide("answer", asked["Which checks?"], answer=["Lint", "Spelling"])
     desk.decide("answer", asked["Which database?"], answer="SQLite")
 
     output = verdict(waiting)
-    answers = {"Which database?": "SQLite", "Which checks?": "Lint, Types"}
+    answers = {"Which database?": "SQLite", "Which checks?": "Lint, Spelling"}
     assert (output["permissionDecision"], output["updatedInput"]) == (
         "allow",
         {"questions": QUESTIONS, "answers": answers},
@@ -165,6 +202,7 @@ def test_the_printed_settings_work_and_block_once_the_program_is_gone(desk):
     ).finish()
     ((entry,),) = [each["hooks"] for each in json.loads(printed.stdout)["hooks"]["PreToolUse"]]
     assert (entry["type"], entry["timeout"]) == ("command", 90)
+    assert ("--server-rates" in entry["command"], "every call will wait" in printed.stderr) == (True, True)
 
     waiting = Program("sh", "-c", entry["command"], stdin=event())
     assert desk.decide("approve")["risk"] == "critical"

@@ -33,6 +33,26 @@ def test_run_starts_an_edit_as_the_shell_text_that_the_reviewer_wrote(desk, made
     assert message in done.stderr
 
 
+def test_run_is_unrated_and_names_its_project_but_never_guesses_the_home_folder(
+    desk, network, tmp_path, monkeypatch
+):
+    home, project, inside = tmp_path, tmp_path / "shop", tmp_path / "shop" / "src"
+    for folder in (home / ".git", project / ".git", inside):
+        folder.mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(home))
+
+    for options, cwd in [([], inside), (["--risk=unrated"], home), (["--workspace=shop/src"], home)]:
+        agent = hitl_agent("run", *options, "--", "true", cwd=cwd)
+        assert desk.decide("approve")["risk"] == "unrated"
+        assert agent.finish().returncode == 0
+
+    assert network.workspaces() == [
+        {"root": str(project), "cwd": str(inside), "home": str(home)},
+        None,
+        {"root": str(inside), "cwd": str(home), "home": str(home)},
+    ]
+
+
 def test_run_exits_77_when_refused(desk, made):
     agent = hitl_agent("run", "--", "touch", made)
     request = desk.decide("reject", comment="Not on a Friday.")
@@ -81,10 +101,10 @@ def test_sigterm_reaches_a_running_command(desk, made):
 
 @pytest.mark.parametrize(
     ("decision", "fields", "code", "printed"),
-    [("answer", {"answer": ["a", "b"]}, 0, "a\nb\n"), ("reject", {}, 77, "")],
+    [("answer", {"answer": ["a", "mine"]}, 0, "a\nmine\n"), ("reject", {}, 77, "")],
 )
 def test_ask_prints_the_answer_and_nothing_else(desk, decision, fields, code, printed):
-    agent = hitl_agent("ask", "Which?", "--option=a", "--option=b", "--multiple")
+    agent = hitl_agent("ask", "Which?", "--option=a", "--option=b", "--multiple", "--other")
     desk.decide(decision, **fields)
 
     done = agent.finish()

@@ -37,18 +37,19 @@ def read(call):
 
 
 @contextlib.contextmanager
-def connected(parameters, mode="auto"):
+def connected(parameters, **settings):
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(mcp.Client(parameters, mode=mode)) as client,
+        portal.wrap_async_context_manager(mcp.Client(parameters, **settings)) as client,
     ):
         yield Shop(portal, client)
 
 
-def proxied(*options, mode="auto"):
+def proxied(*options, **settings):
     args = ["mcp-proxy", *options, "--", sys.executable, str(SHOP)]
     return connected(
-        mcp.StdioServerParameters(command=str(BIN / "hitl-agent"), args=args, env=dict(os.environ)), mode
+        mcp.StdioServerParameters(command=str(BIN / "hitl-agent"), args=args, env=dict(os.environ)),
+        **settings,
     )
 
 
@@ -98,6 +99,23 @@ def test_output_schemas_second_rounds_failures_and_progress(desk):
 
     outcomes = [(each["tool"], each["outcome"] and each["outcome"]["ok"]) for each in desk.requests()]
     assert outcomes == [("close_shop", None), ("transfer", True), ("refund", False)]
+
+
+@pytest.mark.parametrize(
+    ("mode", "options", "root"),
+    [("auto", [], "/srv/my shop"), ("legacy", [], "/srv/my shop"), ("auto", ["--workspace=/usr"], "/usr")],
+)
+def test_the_workspace_is_the_option_or_the_first_root_that_can_be_a_project(network, mode, options, root):
+    async def roots(_):
+        uris = ["file:///", Path.home().as_uri(), "file:///srv/my%20shop", "file:///srv/other"]
+        return mcp.types.ListRootsResult(roots=[mcp.types.Root(uri=each) for each in uris])
+
+    with proxied("--risk=transfer=low", *options, mode=mode, list_roots_callback=roots) as shop:
+        assert shop.call("ledger") == (False, [""])
+        if mode == "auto":
+            assert shop.call("transfer", amount=5) == (False, ["transferred 5"])
+
+    assert {each["root"] for each in network.workspaces()} == {root}
 
 
 # Lists no tools, and writes down every other line that reaches it.

@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--multiple", action="store_true", help="several may be picked; they are printed one a line"
     )
+    parser.add_argument("--other", action="store_true", help="the answer may also be typed instead of picked")
     parser.add_argument(
         "--key", help="with the same key, a second run gets the same answer without asking again"
     )
@@ -27,6 +28,7 @@ def main(options: argparse.Namespace) -> int:
         options.question,
         options.option,
         multiple=options.multiple or None,
+        allow_other=options.other,
         key=options.key,
         timeout=options.timeout,
     )

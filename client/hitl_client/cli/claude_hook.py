@@ -22,13 +22,21 @@ from ..client import Client
 from ..errors import HitlError
 from ..result import Result
 from .common import Commands, add_retry_for, add_tool_risks, say
+from .workspace import guessed_workspace
 
 Verdict = dict[str, Any]
 
-# They read, or keep Claude Code's own notes. Any other tool, known or not, is rated high.
-SAFE_TOOLS = frozenset(
-    {"Read", "Glob", "Grep", "LS", "LSP", "NotebookRead", "BashOutput", "ToolSearch", "EnterPlanMode"}
+# They read files, and the server can tell a source file from a private key.
+FILE_READERS = frozenset({"Read", "Glob", "Grep", "LS"})
+# They look something up, or keep Claude Code's own notes.
+NOTE_TOOLS = frozenset(
+    {"LSP", "NotebookRead", "BashOutput", "ToolSearch", "EnterPlanMode"}
     | {"TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate"}
+)
+# They steer the run itself. Each call that a subagent or a skill then makes comes to the hook again.
+STEERING_TOOLS = frozenset(
+    {"Task", "Agent", "AgentOutputTool", "Skill", "SlashCommand", "ExitPlanMode", "TodoRead"}
+    | {"TaskStop", "KillShell", "KillBash", "ListMcpResourcesTool"}
 )
 SHORTEST_LIMIT = 5
 # The one exit code that stops a call.
@@ -48,6 +56,11 @@ def register(commands: Commands) -> None:
         default=600,
         metavar="SECONDS",
         help="the hook's `timeout` in the settings; it answers before then (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--server-rates",
+        action=argparse.BooleanOptionalAction,
+        help="send calls unrated, for the server to read and rate; printed settings do unless you say no",
     )
     add_tool_risks(parser)
     add_retry_for(parser, default=20)
@@ -84,6 +97,11 @@ def _answer(verdict: Verdict | None) -> NoReturn:
 def main(options: argparse.Namespace) -> int:
     if options.print_settings:
         print(json.dumps(settings(options), indent=2))
+        if options.server_rates is not False:
+            say(
+                "These settings leave the rating to the server. Have its policy rate this agent's calls "
+                "(`rate` under [inspection]), or every call will wait for a person."
+            )
         return 0
     # The margin pays for starting Python; the wait ends a margin earlier still, to leave time to withdraw.
     margin = min(10.0, options.time_limit * 0.3)
@@ -101,6 +119,8 @@ def main(options: argparse.Namespace) -> int:
 def settings(options: argparse.Namespace) -> dict[str, Any]:
     words = [os.path.abspath(sys.argv[0]), "claude-hook", "--time-limit", str(options.time_limit)]
     words += ["--retry-for", f"{options.retry_for:g}"]
+    if options.server_rates is not False:
+        words.append("--server-rates")
     for tool, risk in options.risk:
         words += ["--risk", f"{tool}={risk}"]
     # A program that is missing or cannot start exits with a code that lets the call go on.
@@ -121,16 +141,24 @@ def _judge(event: Any, options: argparse.Namespace, deadline: Deadline) -> Verdi
     client = Client(session=event.get("session_id"), retry_for=min(options.retry_for, deadline.left))
     if tool == "AskUserQuestion":
         return _ask(client, tool_input, event.get("tool_use_id"), deadline)
+    cwd = event.get("cwd")
     result = client.review(
         tool,
         tool_input,
-        risk=rate(tool, dict(options.risk)) or ("safe" if tool in SAFE_TOOLS else "high"),
+        risk=rate(tool, dict(options.risk)) or _risk(tool, bool(options.server_rates)),
+        workspace=guessed_workspace(os.environ.get("CLAUDE_PROJECT_DIR") or cwd, cwd),
         key=event.get("tool_use_id"),
         context={name: event[name] for name in ("cwd", "permission_mode", "agent_type") if name in event},
         timeout=_expiry(deadline),
         max_wait=deadline.left,
     )
     return _verdict(result, tool_input)
+
+
+def _risk(tool: str, server_rates: bool) -> str | None:
+    if server_rates:
+        return "safe" if tool in NOTE_TOOLS | STEERING_TOOLS else None
+    return "safe" if tool in NOTE_TOOLS | FILE_READERS else "high"
 
 
 def _expiry(deadline: Deadline) -> int:
@@ -141,10 +169,11 @@ def _expiry(deadline: Deadline) -> int:
 def _verdict(result: Result, tool_input: dict[str, Any]) -> Verdict | None:
     if not result:
         return _deny(_why_not(result))
-    if result.decided_by is None:
+    if result.decided_by is None and result.granted_by is None:
         # `allow` would skip the user's own permission prompt, and no person has said yes. Say nothing.
         return None
-    verdict = _allow(f"Approved by {result.decided_by} in Needs You.")
+    by = result.decided_by or f"{result.granted_by}, for the rest of this run,"
+    verdict = _allow(f"Approved by {by} in Needs You.")
     if not same_json(result.args, tool_input):
         verdict["updatedInput"] = result.args
     if notice := notice_of(result):
@@ -185,6 +214,8 @@ def _question(question: dict[str, Any]) -> dict[str, Any]:
         "question": question["question"],
         "options": list(choices) or None,
         "multiple": bool(choices and question.get("multiSelect")) or None,
+        # Claude Code's own dialog always offers "Other", so the model never lists it.
+        "allow_other": bool(choices) or None,
         "context": {label: meaning for label, meaning in choices.items() if meaning} or None,
     }
 

@@ -21,7 +21,8 @@ UNREACHABLE = 69
 REFUSED = 77
 MISCONFIGURED = 78
 
-RISKS = ("safe", "low", "medium", "high", "critical")
+# `unrated` leaves the rating to the server.
+RISKS = ("safe", "low", "medium", "high", "critical", "unrated")
 
 
 def say(text: str) -> None:

@@ -16,6 +16,7 @@ from .._gate import Gate
 from ..client import AsyncClient
 from .common import Commands, add_tool_risks, add_waiting, say
 from .mcp_relay import Relay
+from .workspace import add_workspace
 
 CANNOT_START = 127
 # A tool's result is one line, however large.
@@ -30,6 +31,7 @@ def register(commands: Commands) -> None:
         usage="%(prog)s [options] -- SERVER COMMAND...",
     )
     add_tool_risks(parser)
+    add_workspace(parser, default="the first of the MCP client's roots")
     add_waiting(parser)
     parser.add_argument("command", nargs="+", metavar="SERVER COMMAND")
     parser.set_defaults(main=lambda options: asyncio.run(_serve(options)))
@@ -50,10 +52,11 @@ async def _serve(options: argparse.Namespace) -> int:
         except OSError as error:
             say(f"The MCP server could not be started: {error}")
             return CANNOT_START
-        return await _carry(server, Gate(client, risk=dict(options.risk), timeout=options.timeout))
+        gate = Gate(client, risk=dict(options.risk), timeout=options.timeout)
+        return await _carry(server, gate, options.workspace)
 
 
-async def _carry(server: asyncio.subprocess.Process, gate: Gate) -> int:
+async def _carry(server: asyncio.subprocess.Process, gate: Gate, workspace: dict[str, str] | None) -> int:
     assert server.stdin and server.stdout
     loop = asyncio.get_running_loop()
     finished = asyncio.Event()
@@ -65,7 +68,7 @@ async def _carry(server: asyncio.subprocess.Process, gate: Gate) -> int:
         except OSError:
             finished.set()
 
-    relay = Relay(gate, to_client, server.stdin.write)
+    relay = Relay(gate, to_client, server.stdin.write, workspace)
 
     async def read_server(lines: asyncio.StreamReader) -> None:
         try:

@@ -16,6 +16,7 @@ from .._gate import Gate, call_key, describe
 from ..errors import NotApproved
 from . import mcp_messages as mcp
 from .mcp_messages import Message, part
+from .mcp_roots import Roots
 
 LISTING_SECONDS = 10
 HEARTBEAT_SECONDS = 10
@@ -32,7 +33,11 @@ class ToolCall:
 
 class Relay:
     def __init__(
-        self, gate: Gate, to_client: Callable[[bytes], None], to_server: Callable[[bytes], None]
+        self,
+        gate: Gate,
+        to_client: Callable[[bytes], None],
+        to_server: Callable[[bytes], None],
+        workspace: dict[str, str] | None,
     ) -> None:
         self._gate = gate
         self._to_client = to_client
@@ -43,6 +48,7 @@ class Relay:
         self._awaiting_input: list[tuple[str, asyncio.Future[Message]]] = []
         self._tools: dict[str, Message] = {}
         self._listing = asyncio.Lock()
+        self._roots = Roots(self._reply, workspace)
         self._closing = False
 
     def from_client(self, line: bytes) -> None:
@@ -54,6 +60,8 @@ class Relay:
             return self._reply(mcp.error(None, mcp.PARSE_ERROR, "That line is not JSON."))
         if not isinstance(message, dict):
             return self._reply(mcp.error(None, mcp.INVALID_REQUEST, "Send one message a line, not a batch."))
+        if self._roots.hear(message):
+            return
         method = message.get("method")
         if method == "tools/call":
             return self._begin(message)
@@ -106,6 +114,8 @@ class Relay:
             return self._reply(
                 mcp.error(request_id, mcp.INVALID_PARAMS, "Give `name`, and `arguments` as an object.")
             )
+        if question := self._roots.question(request):
+            return self._reply(question)
         if not self._continues(request):
             call = self._calls[request["id"]] = ToolCall(request)
             call.task = self._spawn(self._handle(call))
@@ -143,6 +153,7 @@ class Relay:
                 params.get("arguments") or {},
                 args_schema=tool.get("inputSchema"),
                 risk=mcp.risk_of(tool),
+                workspace=await self._roots.take_workspace(params),
             ) as attempt:
                 heartbeat.cancel()
                 response = await self._forward(call, attempt.result.args)

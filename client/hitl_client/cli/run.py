@@ -12,6 +12,7 @@ import subprocess
 from .._gate import notice_of
 from ..errors import NotApproved
 from .common import RISKS, Commands, add_waiting, client_for, say
+from .workspace import add_workspace, enclosing_project, guessed_workspace
 
 CANNOT_START = 126
 NOT_FOUND = 127
@@ -28,7 +29,10 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser(
         "run", help="run a command only once it is approved", usage="%(prog)s [options] -- COMMAND..."
     )
-    parser.add_argument("--risk", choices=RISKS, help="default: unrated")
+    parser.add_argument(
+        "--risk", choices=RISKS, help="default: unrated, which leaves the rating to the server"
+    )
+    add_workspace(parser, default="the repository around the current folder, or that folder")
     parser.add_argument("--tool", default="shell", help="the name that rules match (default: %(default)s)")
     parser.add_argument("--summary", help="one line for the reviewer")
     parser.add_argument(
@@ -50,6 +54,7 @@ def main(options: argparse.Namespace) -> int:
         {"command": proposed, "cwd": os.getcwd()},
         args_schema=SCHEMA,
         risk=options.risk,
+        workspace=options.workspace or guessed_workspace(enclosing_project()),
         summary=options.summary,
         key=options.key,
         timeout=options.timeout,
