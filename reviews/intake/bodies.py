@@ -151,3 +151,6 @@ class Choice(Body):
     proceed: StrictBool = Field(False, description="For `answer` on an action: whether it may run.")
     steps: list[Step] = Field([], max_length=100)
     replay: StrictBool = False
+    severity: Word[Severity] | None = Field(
+        None, description="For `done` on a flag: the severity that was shown. If it has risen since, 409."
+    )

@@ -38,6 +38,8 @@ def _refuse_strays(request: Request, choice: Choice) -> None:
         strays["proceed"] = f"`{verb}` lets the action run. To stop it, reject it."
     if (choice.steps or choice.replay) and (verb, request.kind) != (Verb.DONE, Kind.HANDOFF):
         strays["steps"] = "Only `done` on a handoff carries steps."
+    if choice.severity and request.kind != Kind.FLAG:
+        strays["severity"] = "Only `done` on a flag carries a severity."
     if strays:
         raise invalid(strays)
 

@@ -15,7 +15,7 @@ from reviews.intake.replies import Reply, reply_to
 from reviews.live import hints
 from reviews.models import Request, SecretText
 from reviews.models.people import Role
-from reviews.models.words import Kind, Status, Verb, Verdict
+from reviews.models.words import Kind, Severity, Status, Verb, Verdict
 from reviews.policy import store
 from reviews.text.sealing import seal
 from reviews.workflow import events
@@ -49,12 +49,19 @@ def decide(request_id: UUID | str, choice: Choice, *, by: Principal, bulk: bool 
         request = access.get_request(by, request_id)  # someone may have come first in the meantime
         expire_if_overdue(request)
         if request.is_pending:
-            if request.kind == Kind.FLAG:  # it may have been refreshed, with other secrets
+            if request.kind == Kind.FLAG:  # it may have been refreshed: worse, or with other secrets
+                _refuse_if_risen(request, choice.severity or seen.severity)
                 reply = reply_to(request, choice)
             _apply(request, reply, by, bulk)
             return request
     # Raised outside the transaction, so that an expiry found here is kept.
     raise already_decided(request)
+
+
+def _refuse_if_risen(flag: Request, shown: str) -> None:
+    if Severity.values.index(flag.severity) > Severity.values.index(shown):
+        detail = f"This flag has risen from {shown} to {flag.severity}, so it was not dismissed."
+        raise Refused("conflict", f"{detail} Read it again.")
 
 
 def _apply(request: Request, reply: Reply, by: Principal, bulk: bool) -> None:

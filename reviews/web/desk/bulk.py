@@ -1,20 +1,18 @@
 """Deciding several named requests at once."""
 
-from uuid import UUID
-
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from reviews import access, workflow
 from reviews.access import Principal
-from reviews.errors import Refused, invalid
+from reviews.errors import invalid
 from reviews.intake.fields import read
 from reviews.models import Request
 from reviews.models.people import Role
 from reviews.models.words import Verb
+from reviews.web.desk import outcomes
 from reviews.web.desk.listing import why_not_in_bulk
 from reviews.web.desk.views import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
@@ -39,30 +37,19 @@ def decide_many(request: SignedIn) -> HttpResponse:
         return render(
             request, "desk/bulk.html", {"verb": choice.decision, "included": included, "left_out": left_out}
         )
-    done = decide_each([item.id for item in included], choice, by=who)
-    said = f"{'Approved' if choice.decision == Verb.APPROVE else 'Rejected'} {done} request{pluralize(done)}"
-    if done < len(ids):
-        said += f"; {len(ids) - done} could not be, and stayed as they were"
-    return trigger_client_event(HttpResponse(status=204), "decidedMany", {"said": said})
+    recorded = outcomes.decide_each([item.id for item in included], choice, by=who)
+    detail = {
+        "said": outcomes.what_was_recorded(recorded),
+        "missed": outcomes.what_was_missed(who, [item.id for item, _ in judged if item.id not in recorded]),
+    }
+    return trigger_client_event(HttpResponse(status=204), "decidedMany", detail)
 
 
 def _obstacle(item: Request, verb: Verb, who: Principal) -> str:
     if not item.is_pending:
-        return f"it is already {item.status}"
+        return f"it is already {outcomes.ending(item)}"
     if not access.may_decide(who, item):
         return f"it is for the group {item.group}"
     if verb == Verb.APPROVE:
         return "you approved it already" if item.first_approver == who.name else why_not_in_bulk(item)
     return "" if verb in item.allowed else "a flag is dismissed, not rejected"
-
-
-def decide_each(ids: list[UUID], choice: workflow.Choice, *, by: Principal) -> int:
-    """How many went through: someone else may have come first on some."""
-    done = 0
-    for request_id in ids:
-        try:
-            workflow.decide(request_id, choice, by=by, bulk=True)
-        except Refused:
-            continue
-        done += 1
-    return done

@@ -1,12 +1,16 @@
 """Everything that a request's card shows."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.db import DatabaseError
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from reviews import access
 from reviews.access import Principal
@@ -19,13 +23,32 @@ from reviews.web.desk.listing import Row, twins_of
 from reviews.web.desk.typed_fields import TypedFields
 from reviews.web.signed_in import SignedIn, principal
 
+logger = logging.getLogger(__name__)
+
 _EARLIER = 5
 _PRECEDENTS = 200
 
 
 def respond(request: SignedIn, item: Request, *, status: int = 200, **more: Any) -> HttpResponse:
-    template = "desk/card.html" if request.htmx else "desk/alone.html"
-    return render(request, template, context(principal(request), item, **more), status=status)
+    markup = drawn(request, item, **more)
+    if request.htmx:
+        return HttpResponse(markup, status=status)
+    return render(request, "desk/alone.html", {"item": item, "card": markup}, status=status)
+
+
+def drawn(request: SignedIn, item: Request, **more: Any) -> SafeString:
+    """The card's markup. If that fails, a stand-in that only lets people say no: the page must live."""
+    who = principal(request)
+    try:
+        return render_to_string("desk/card.html", context(who, item, **more), request)
+    except DatabaseError:
+        raise
+    except Exception:
+        logger.exception("The card of request %s could not be drawn", item.id)
+    no = Verb.DONE if item.kind == Kind.FLAG else Verb.REJECT
+    plain = {name: more.get(name) for name in ("typed", "problem")} | present_at(who, item)
+    offered = [no] if item.is_pending and access.may_decide(who, item) else []
+    return render_to_string("desk/unshowable.html", {"item": item, "offered": offered, **plain}, request)
 
 
 def context(
@@ -66,7 +89,12 @@ def context(
 
 def present_at(who: Principal, item: Request) -> dict[str, Any]:
     names = presence.names_at(item) if item.is_pending else set()
-    return {"agent_waits": presence.AGENT in names, "others": sorted(names - {presence.AGENT, who.name})}
+    return {
+        "agent_waits": presence.AGENT in names,
+        "others": sorted(names - {presence.AGENT, who.name}),
+        # All that can change while a request waits. An open card that holds another value is out of date.
+        "version": item.digest(item.asked_json if item.kind == Kind.FLAG else item.first_approver) or "",
+    }
 
 
 def answer_fields(item: Request, typed: QueryDict | None) -> TypedFields | None:

@@ -13,13 +13,12 @@ from reviews.errors import Refused, invalid
 from reviews.intake.fields import read
 from reviews.models import Request
 from reviews.models.people import Role
-from reviews.models.words import Verb
+from reviews.models.words import Kind, Verb
 from reviews.text import exact_json
-from reviews.web.desk import card
-from reviews.web.desk.bulk import decide_each
+from reviews.web.desk import card, outcomes
 from reviews.web.desk.listing import twins_of
 from reviews.web.desk.typed_fields import TypedFields
-from reviews.web.desk.views import endings, named_ids
+from reviews.web.desk.views import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
 
 ANSWER_AND_GO = "answer_and_go"
@@ -30,9 +29,13 @@ ANSWER_AND_GO = "answer_and_go"
 def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
     who, typed = principal(request), request.POST
     item = access.get_request(who, request_id)
-    fields = card.answer_fields(item, typed)
+    # Only an answer needs its form, so a form that cannot be built does not stand in a rejection's way.
+    fields = (
+        card.answer_fields(item, typed) if typed.get("decision") in (Verb.ANSWER, ANSWER_AND_GO) else None
+    )
     # Only those that the card named: one that arrived since has not been seen.
-    twins = set(named_ids(typed.getlist("twins"))) & set(twins_of(who, item)) if "twins" in typed else set()
+    named = named_ids(typed.getlist("twins")) if typed.get("decision") == Verb.REJECT else []
+    twins = set(named) & set(twins_of(who, item)) if named else set()
     try:
         choice = read(workflow.Choice, _body(item, typed, fields))
         item = workflow.decide(item.id, choice, by=who)
@@ -42,21 +45,32 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
         if fields and refusal.errors and not fields.has_errors:
             fields.blame(refusal.errors)
         problem = "Mend the marked fields." if fields and refusal.errors else _in_words(refusal)
-        more = {"typed": typed, "problem": problem, "answer_fields": fields}
-        return card.respond(request, access.get_request(who, request_id), status=refusal.status, **more)
-    if choice.decision == Verb.REJECT:
-        decide_each(sorted(twins), choice, by=who)
+        more = {"typed": typed, "problem": problem} | ({"answer_fields": fields} if fields else {})
+        item = access.get_request(who, request_id)
+        # For a person who has moved on, and will not see the card.
+        why = problem if item.is_pending else f"It was already {outcomes.ending(item)}."
+        said = f"Your decision on “{item.title}” was not recorded. {why}"
+        response = card.respond(request, item, status=refusal.status, **more)
+        return trigger_client_event(response, "notDecided", {"said": said}, after="swap")
+    rejected = outcomes.decide_each(sorted(twins), choice, by=who)
     if not request.htmx:
         return redirect(item)
-    said = "Your approval is in; it needs one more" if item.is_pending else item.get_status_display()
+    missed = outcomes.what_was_missed(who, [twin for twin in named if twin not in rejected])
     detail = {
         "id": str(item.id),
-        "said": f"{said}: {item.title}",
-        "ending": endings(who, [item.id]).get(str(item.id)),
+        "said": f"{_result(item)}: {item.title}",
+        "missed": missed and f"Of the identical requests, {missed}",
+        "ending": None if item.is_pending else outcomes.ending(item),
         # Nothing in its row is left for this person: a second approver is due, or the twins went with it.
         "doneWithRow": item.is_pending or choice.decision == Verb.REJECT,
     }
     return trigger_client_event(card.respond(request, item), "decided", detail, after="swap")
+
+
+def _result(item: Request) -> str:
+    if item.is_pending:
+        return "Your approval is in; it needs one more"
+    return "Dismissed" if item.kind == Kind.FLAG else item.get_status_display()
 
 
 def _in_words(refusal: Refused) -> str:
@@ -76,6 +90,7 @@ def _body(item: Request, typed: QueryDict, fields: TypedFields | None) -> dict[s
     elif verb == Verb.EDIT:
         body["args"] = typed.get("args")
     elif verb == Verb.DONE:
+        body["severity"] = typed.get("severity")
         try:
             steps = exact_json.parse(typed.get("steps") or "[]")
         except exact_json.BadJson as error:

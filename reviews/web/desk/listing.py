@@ -1,5 +1,6 @@
 """The inbox's list: filtered, most urgent first, with identical requests folded into one row."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from uuid import UUID
 
 from django import forms
 from django.core.paginator import Page, Paginator
-from django.db.models import Q
+from django.db.models import Case, Count, Q, TextField, Value, When
 from django.utils import timezone
 
 from reviews import access
@@ -19,7 +20,12 @@ from reviews.models.words import Kind, Risk, Verb
 
 PAGE_SIZE = 50
 _MOST_FOLDED = 100
-_TWIN_COLUMNS = ("session", "agent_id", "fingerprint", "title", "risk", "offered", "group")
+# Identical requests agree in these and in `asked_json` (options, schemas, reasons, context, workspace): in
+# all that a card shows. The fingerprint alone is narrower, because it also tells whether a key was reused.
+_TWIN_COLUMNS = (
+    *("session", "agent_id", "kind", "fingerprint", "title", "risk", "capability", "require_human"),
+    *("why", "offered", "group", "approvals_needed", "first_approver"),
+)
 
 
 class Filters(forms.Form):
@@ -86,20 +92,34 @@ def listing(filters: Filters, audience: Audience, page_number: str | None) -> Li
         (True, matching.filter(audience.theirs)),
         (False, matching.exclude(audience.theirs)),
     ):
-        for request_id, *twin in rows.values_list("id", *_TWIN_COLUMNS):
-            key = (is_theirs, *twin) if twin[0] else request_id
-            folds.setdefault(key, (is_theirs, []))[1].append(request_id)
+        for request_id, key in _twin_keys(rows).items():
+            folds.setdefault((is_theirs, key), (is_theirs, []))[1].append(request_id)
     page = Paginator(list(folds.values()), PAGE_SIZE).get_page(page_number)
     items = access.requests(audience.who).for_lists().in_bulk([ids[0] for _, ids in page])
     shown = [Row(items[ids[0]], ids[:_MOST_FOLDED], is_theirs) for is_theirs, ids in page]
     return Listing(shown, page, sum(len(ids) for _, ids in folds.values()), read_at)
 
 
+def _twin_keys(rows: RequestQuerySet) -> dict[UUID, Any]:
+    """For each request, in order, a value that is equal for identical ones of a session."""
+    # What was asked can run to megabytes, so it is read only where a fingerprint repeats.
+    counted = rows.exclude(session="").order_by().values("fingerprint").annotate(times=Count("id"))
+    repeated = counted.filter(times__gt=1).values("fingerprint")
+    content = Case(
+        When(fingerprint__in=repeated, then="asked_json"), default=Value(""), output_field=TextField()
+    )
+    return {
+        request_id: (hashlib.sha256(asked.encode()).digest(), *twin) if twin[0] else request_id
+        for request_id, asked, *twin in rows.values_list("id", content, *_TWIN_COLUMNS)
+    }
+
+
 def twins_of(who: Principal, item: Request) -> list[UUID]:
     """The other pending requests in its row."""
     if not item.session or not item.is_pending:
         return []
-    same = access.requests(who).pending().filter(**{name: getattr(item, name) for name in _TWIN_COLUMNS})
+    columns = {name: getattr(item, name) for name in (*_TWIN_COLUMNS, "asked_json")}
+    same = access.requests(who).pending().filter(**columns)
     return list(same.exclude(id=item.id).order_by("id").values_list("id", flat=True)[: _MOST_FOLDED - 1])
 
 

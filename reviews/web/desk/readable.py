@@ -19,7 +19,7 @@ _MOST_HIGHLIGHTED = 16_000
 _MOST_IN_A_TREE = 2000
 _MOST_DIFF_LINES = 1000
 _MOST_CHANGES = 200
-_OLD_AND_NEW = [(f"old{end}", f"new{end}") for end in ("_str", "_string", "_text", "_content", "Text", "")]
+_NEW_FOR_OLD = {"old": "new", "Old": "New", "OLD": "NEW"}
 
 
 def text(raw: object, *, code: bool = False) -> SafeString:
@@ -62,12 +62,18 @@ def _tree(members: Iterable[tuple[object, SafeString]], style: str = "tree") -> 
 
 
 def _members(data: dict[str, Any]) -> Iterator[tuple[str, SafeString]]:
-    pairs = {old: new for old, new in _OLD_AND_NEW if all(isinstance(data.get(k), str) for k in (old, new))}
+    texts = {name for name, item in data.items() if isinstance(item, str)}
+    pairs = {name: new for name in texts if (new := _counterpart(name)) in texts}
     for name, item in data.items():
         if name in pairs:
             yield f"{name} → {pairs[name]}", text_diff(item, data[pairs[name]])
         elif name not in pairs.values():
             yield name, _node(item, name, data)
+
+
+def _counterpart(name: str) -> str | None:
+    """`new_str` for `old_str`, `newString` for `oldString`, and so on."""
+    return _NEW_FOR_OLD[name[:3]] + name[3:] if name[:3] in _NEW_FOR_OLD else None
 
 
 def _block(code: str, language: str) -> SafeString:

@@ -17,7 +17,7 @@ from reviews.live.needs_you import Audience
 from reviews.models import Agent, Screenshot
 from reviews.models.people import Role
 from reviews.models.words import Kind
-from reviews.web.desk import card
+from reviews.web.desk import card, outcomes
 from reviews.web.desk.listing import Filters, listing
 from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent
@@ -49,7 +49,7 @@ def inbox(request: SignedIn, request_id: UUID | None = None) -> HttpResponse:
     context["on_card"] = item is not None
     context["is_new"] = not shown.total and not access.requests(who).exists()
     if item or shown.rows:
-        context |= card.context(who, item or access.get_request(who, shown.rows[0].item.id))
+        context["card"] = card.drawn(request, item or access.get_request(who, shown.rows[0].item.id))
     return render(request, "desk/inbox.html", context)
 
 
@@ -64,15 +64,6 @@ def named_ids(values: list[str]) -> list[UUID]:
     return list(dict.fromkeys(ids))
 
 
-def endings(who: Principal, ids: list[UUID]) -> dict[str, str]:
-    """How those that have closed ended, in the words that mark a row."""
-    closed = access.requests(who).filter(id__in=ids, decided_at__isnull=False)
-    return {
-        str(request_id): f"{status} by {name}" if name else status
-        for request_id, status, name in closed.values_list("id", "status", "decided_by")
-    }
-
-
 class _Listed(forms.Form):
     """When the page read its list, and how many it believes are waiting."""
 
@@ -82,16 +73,16 @@ class _Listed(forms.Form):
 
 @require_POST  # only because the ids would not fit in an address
 def list_changes(request: SignedIn) -> HttpResponse:
-    """What became of the rows on screen, and how many have arrived: the page marks them in place."""
+    """What became of the rows on screen, how many have arrived and how many wait in all."""
     ids, listed = named_ids(request.POST.getlist("ids")), _Listed(request.POST)
     who = principal(request)
-    closed, new = endings(who, ids), 0
+    closed, waiting = outcomes.endings(who, ids), Filters(request.GET).matching(who)
+    total, new = waiting.count(), 0
     if listed.is_valid():
-        waiting = Filters(request.GET).matching(who)
         later = waiting.filter(created_at__gt=listed.cleaned_data["since"]).exclude(id__in=ids).count()
         # One that was made before the list was read, but committed after, shows only in the total.
-        new = max(later, waiting.count() - (listed.cleaned_data["total"] - len(closed)))
-    return JsonResponse({"closed": closed, "new": new, "flags": _flags_now(who, ids)})
+        new = max(later, total - (listed.cleaned_data["total"] - len(closed)))
+    return JsonResponse({"closed": closed, "new": new, "waiting": total, "flags": _flags_now(who, ids)})
 
 
 def _flags_now(who: Principal, ids: list[UUID]) -> dict[str, dict[str, str]]:

@@ -49,7 +49,7 @@ document.addEventListener("decided", ({ detail }) => {
 });
 document.addEventListener("decidedMany", async ({ detail }) => {
   bulk.close();
-  say(detail.said);
+  say(`${detail.said} ${detail.missed}`);
   await list.reload();
   card.recheck();
   navigation.openFirstIfUnlisted();

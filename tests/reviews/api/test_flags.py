@@ -35,3 +35,14 @@ def test_a_dismissed_flag_stays_away_until_it_is_worse_or_cleared(as_agent, as_r
     as_agent.post("/flags/clear", NAME)
     assert as_agent.post("/flags", FLAG).status_code == 201
     assert Entry.objects.filter(type="request.decided").count() == 2
+
+
+def test_a_dismissal_holds_only_for_the_severity_that_was_shown(as_agent, as_reviewer):
+    flag = as_agent.post("/flags", FLAG).json()
+    as_agent.post("/flags", FLAG | {"severity": "critical"})
+    late = as_reviewer.decide(flag, "done", severity="warning")
+    assert (late.status_code, late.json()["code"]) == (409, "conflict")
+    assert as_agent.read(flag)["status"] == "pending"
+    as_agent.post("/flags", FLAG | {"severity": "info"})
+    assert as_reviewer.decide(flag, "done", severity=" Warning").json()["status"] == "done"
+    assert as_reviewer.decide(as_agent.submit(), "done", severity="info").status_code == 422

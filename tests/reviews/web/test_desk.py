@@ -1,8 +1,5 @@
-import html
 import json
-import re
 
-import pytest
 from django.utils import timezone
 
 from audit.models import Entry
@@ -10,27 +7,8 @@ from audit.trail import COMMAND_LINE
 from reviews.models import Request
 from reviews.policy import store
 from reviews.policy.schema import Policy
+from tests.reviews.web.desk_pages import HTMX, card, rows, words
 from tests.support.pictures import picture
-
-HTMX = {"HX-Request": "true", "HX-Target": "card"}
-
-
-@pytest.fixture
-def desk(client, reviewer):
-    client.force_login(reviewer)
-    return client
-
-
-def card(desk, request):
-    return desk.get(f"/requests/{request['id']}", headers=HTMX).text
-
-
-def words(markup):
-    return html.unescape(re.sub(r"<[^>]+>", "", markup))
-
-
-def rows(desk, **filters):
-    return [ids.split() for ids in re.findall(r'data-ids="([^"]+)"', desk.get("/", filters).text)]
 
 
 def test_the_list_is_most_urgent_first_and_folds_identical_calls_of_a_session(desk, as_agent):
@@ -53,7 +31,7 @@ def test_a_request_that_was_committed_after_the_list_was_read_counts_as_new(desk
     as_admin.decide(rejected, "reject")
     listed = {"ids": f"{kept['id']} {rejected['id']}", "total": 2, "since": timezone.now().isoformat()}
     changes = desk.post("/inbox/changes", listed).json()
-    assert changes == {"closed": {rejected["id"]: "rejected by admin"}, "new": 1, "flags": {}}
+    assert changes == {"closed": {rejected["id"]: "rejected by admin"}, "new": 1, "waiting": 2, "flags": {}}
 
 
 def test_search_finds_arguments_but_cannot_probe_a_secret(desk, as_agent):
