@@ -22,7 +22,7 @@ SCENES = {}
 
 
 def snippets():
-    for page in ("docs/agents.md", "docs/frameworks.md", "client/README.md"):
+    for page in ("docs/agents.md", "docs/coding-agents.md", "docs/frameworks.md", "client/README.md"):
         heading, number = None, 0
         for match in re.finditer(r"^#+ ([^\n]+)|^```\w*\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if match[1]:
