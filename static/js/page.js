@@ -1,5 +1,21 @@
-// What every page has: copy buttons, confirmations, and word of a call that failed.
+// What every page has: copy buttons, confirmations, a sign-in that stays good, and word of a call that failed.
 (() => {
+  // Signing in again, in any tab, replaces the token that this page was drawn with. The cookie has the new one.
+  const me = document.querySelector(".site-nav .me")?.textContent;
+  const drawnWith = JSON.parse(document.body.getAttribute("hx-headers"))["X-CSRFToken"];
+  const isStillMe = () => !me || localStorage.getItem("signed-in-as") === me;
+  window.csrfToken = () => (isStillMe() && document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1]) || drawnWith;
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    detail.headers["X-CSRFToken"] = csrfToken();
+    detail.formData.delete("csrfmiddlewaretoken");
+  });
+  document.addEventListener("formdata", ({ formData }) => {
+    if (formData.has("csrfmiddlewaretoken")) formData.set("csrfmiddlewaretoken", csrfToken());
+  }, true);
+  // If it was someone else, this page must not go on under the old name.
+  if (me) localStorage.setItem("signed-in-as", me);
+  addEventListener("storage", ({ key }) => key === "signed-in-as" && !isStillMe() && location.reload());
+
   // <button data-copy="ID"> copies the text of that element.
   document.addEventListener("click", async (event) => {
     const button = event.target.closest("[data-copy]");
@@ -53,6 +69,12 @@
 
   // For what a script fetches by itself.
   document.addEventListener("unanswered", ({ target }) => show(target, "The server did not answer. Try again."));
+
+  // What a script has to say stays until it is dismissed, and a second warning does not replace the first.
+  document.addEventListener("warning", ({ detail }) => {
+    const earlier = toast.hidden || failedSource ? "" : toast.querySelector("span").textContent;
+    show(null, `${earlier} ${detail}`.trim());
+  });
 
   // A lapsed sign-in is answered with the sign-in page, which must not land inside this one.
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {

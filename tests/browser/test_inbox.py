@@ -2,17 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.desk import button
+from tests.browser.desk import button, ready_on, refunds
 from tests.support.browser import PHONE
-
-
-def refunds(desk, count):
-    return [desk.post(args={"n": n}, summary=f"Refund {n}") for n in range(count)]
-
-
-def ready_on(page, title):
-    expect(page.locator("#card h2")).to_have_text(title)
-    expect(page.locator("#card:not([aria-busy]) [value=reject]")).to_be_enabled()
 
 
 def test_keys_decide_and_move_on_and_a_held_key_decides_once(desk, page):
@@ -37,6 +28,7 @@ def test_keys_decide_and_move_on_and_a_held_key_decides_once(desk, page):
     page.get_by_label("Use these keys").uncheck()
     page.keyboard.press("Escape")
     page.keyboard.press("a")
+    assert page.locator(".armed").count() == 0
     button(page, "Reject").click()
     assert desk.told(second)["status"] == "rejected"
 
@@ -57,7 +49,7 @@ def test_a_slow_answer_does_not_replace_the_card_opened_since(desk, page):
     refunds(desk, 2)
     held = []
     page.route("**/edit", lambda route: held.append(route))
-    desk.open(page).keyboard.press("e")
+    button(desk.open(page), "Edit").click()
     page.keyboard.press("j")
     ready_on(page, "Refund 1")
     page.evaluate(
@@ -78,14 +70,6 @@ def test_a_card_that_fails_to_load_says_so_and_the_list_marks_the_one_still_open
     page.keyboard.press("j")
     ready_on(page, "Refund 1")
     expect(page.locator("#call-failed")).to_be_hidden()
-
-
-def test_the_approve_key_first_scrolls_to_what_has_not_been_seen(desk, page):
-    request = desk.post(args={f"field{n}": n for n in range(60)})
-    desk.open(page).keyboard.press("a")
-    page.wait_for_function("() => document.querySelector('.card-scroll').scrollTop > 0")
-    button(page, "Reject").click()
-    assert desk.told(request)["status"] == "rejected"
 
 
 def test_arrivals_wait_while_the_pointer_is_on_the_list(desk, page):

@@ -1,6 +1,8 @@
-// The open card: loading it, and guarding what is typed in it and what has not been seen.
+// The open card: loading it, keeping it true, and guarding what is typed in it.
+import { hold, SETTLE_MS } from "./holding.js";
+import { isField } from "./typing.js";
+
 export const pane = document.getElementById("card");
-const SETTLE_MS = 350;
 const drafts = new Map(); // cards that were left with something typed in them
 let loads = 0;
 
@@ -9,30 +11,49 @@ export const openId = () => card()?.dataset.id;
 export const isLoading = () => pane.hasAttribute("aria-busy");
 export const isInView = () => Boolean(card()?.offsetParent);
 
-export async function load(id, { unasked = false } = {}) {
+export const firstControl = (section) => pane.querySelector(`${section} :is(input:not([type=hidden]), textarea, select)`);
+export const answerBox = () => (["text", "textarea"].includes(firstControl(".answer")?.type) ? firstControl(".answer") : null);
+const holdButtons = (milliseconds) => hold(pane.querySelectorAll("[name=decision]"), milliseconds);
+
+// Null if the server answered with anything but the card.
+async function fetchCard(id) {
+  const response = await fetch(`/requests/${id}`, { headers: { "HX-Request": "true", "HX-Target": "card" } });
+  const html = await response.text();
+  if (!response.ok || response.redirected) return null;
+  return { html, form: Object.assign(document.createElement("template"), { innerHTML: html }).content.querySelector(".card") };
+}
+
+// `settle` gives the time for which its buttons wait, once it is there.
+export async function load(id, { settle = () => SETTLE_MS } = {}) {
   const mine = ++loads;
   pane.setAttribute("aria-busy", "true");
   try {
-    const response = await fetch(`/requests/${id}`, { headers: { "HX-Request": "true", "HX-Target": "card" } });
-    const html = await response.text();
+    const fresh = await fetchCard(id);
     if (mine !== loads) return;
-    if (!response.ok || response.redirected) return location.assign(`/requests/${id}`);
+    if (!fresh) return location.assign(`/requests/${id}`);
     putAside();
     const draft = drafts.get(id);
     drafts.delete(id);
-    if (draft && html.includes("data-pending")) {
+    if (draft && "pending" in fresh.form.dataset) {
       pane.replaceChildren(draft);
       htmx.process(draft);
+      update(fresh.form);
       watch();
     } else {
-      htmx.swap(pane, html, { swapStyle: "innerHTML" });
+      htmx.swap(pane, fresh.html, { swapStyle: "innerHTML" });
     }
-    if (unasked) holdButtons();
+    if (settle() > 0) holdButtons(settle());
   } catch {
     pane.dispatchEvent(new Event("unanswered", { bubbles: true }));
   } finally {
     if (mine === loads) pane.removeAttribute("aria-busy");
   }
+}
+
+// Puts the focus where the person will type, unless they are typing elsewhere or it would raise a keyboard.
+export function focusAnswer() {
+  if (matchMedia("(pointer: coarse)").matches || isField(document.activeElement)) return;
+  answerBox()?.focus({ preventScroll: true });
 }
 
 function putAside() {
@@ -41,12 +62,24 @@ function putAside() {
   card().remove();
 }
 
-// A double click, or a key pressed in rhythm, must not land on a card that has only just appeared.
-function holdButtons() {
-  const buttons = [...pane.querySelectorAll("[name=decision]:enabled")];
-  const held = card();
-  for (const button of buttons) button.disabled = true;
-  setTimeout(() => buttons.forEach((button) => (button.disabled = !("pending" in held.dataset))), SETTLE_MS);
+// Takes over the part that can change while a request waits. What is typed lies outside it, and stays.
+function update(fresh) {
+  const [part, freshPart] = [card(), fresh].map((form) => form.querySelector("[data-live]"));
+  if (!part || !freshPart || card().dataset.version === fresh.dataset.version) return;
+  if (card().elements.severity?.value !== fresh.elements.severity?.value) {
+    pane.querySelector(".severity-changed")?.removeAttribute("hidden");
+    holdButtons(2 * SETTLE_MS);
+  }
+  freshPart.querySelector(".presence")?.replaceWith(pane.querySelector(".presence"));
+  part.replaceChildren(...freshPart.childNodes);
+  htmx.process(part);
+  card().dataset.version = fresh.dataset.version;
+}
+
+async function refresh() {
+  const stale = card();
+  const fresh = await fetchCard(openId()).catch(() => null); // the next check tries again
+  if (stale === card() && fresh?.form.matches("[data-pending]")) update(fresh.form);
 }
 
 export function recheck() {
@@ -54,22 +87,19 @@ export function recheck() {
   if (presence) htmx.trigger(presence, "recheck");
 }
 
-export function scrollOn() {
+function scrollOn() {
   const scroller = pane.querySelector(".card-scroll");
   scroller.scrollBy({ top: scroller.clientHeight * 0.85 });
   watch();
 }
 
-export function hasUnseen() {
-  watch();
-  return Boolean(card()) && !("seen" in card().dataset);
-}
-
-function watch() {
+// Points to the rest of a long question or handoff. An action has the stricter guard in unseen.js.
+export function watch() {
   const more = pane.querySelector(".more-below");
-  if (!more || !isInView()) return;
+  const end = pane.querySelector(".end-of-substance");
+  if (!more || !end || !isInView()) return;
   const bottom = pane.querySelector(".card-scroll").getBoundingClientRect().bottom;
-  if (pane.querySelector(".end-of-substance").getBoundingClientRect().top <= bottom + 20) card().dataset.seen = "";
+  if (end.getBoundingClientRect().top <= bottom + 20) card().dataset.seen = "";
   more.hidden = "seen" in card().dataset;
 }
 
@@ -88,21 +118,21 @@ pane.addEventListener("htmx:beforeRequest", (event) => {
   const isPresence = event.detail.elt.matches(".presence");
   if (isPresence ? !isInView() : isLoading()) event.preventDefault();
 });
-// A slow answer about the last card must not replace the one that was opened since.
-pane.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (!detail.requestConfig.elt.isConnected) detail.shouldSwap = false;
-});
 // The strip already says when the server is away.
 for (const name of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {
   pane.addEventListener(name, (event) => event.detail.elt.matches(".presence") && event.stopPropagation());
 }
 pane.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.matches(".presence")) {
+    const latest = target.querySelector("[data-latest]")?.dataset.latest;
     if (target.querySelector("[data-closed]") && "pending" in card().dataset) closedElsewhere();
+    else if (latest && latest !== card().dataset.version) refresh();
     return;
   }
+  // The card has answered one of its own buttons, and another may now stand in that one's place.
+  if (target === pane && !isLoading()) holdButtons();
   watch();
-  const first = ".editor :is(input:not([type=hidden]), textarea, select)";
-  (pane.querySelector("[aria-invalid]") ?? pane.querySelector(first))?.focus();
+  (pane.querySelector("[aria-invalid]") ?? firstControl(".editor"))?.focus();
 });
 watch();
+focusAnswer();

@@ -1,11 +1,13 @@
 // Recording a person's steps in a handoff.
 import { card, pane } from "./card.js";
 
+const BOXES = "[data-text], [data-selector]";
 const find = (selector) => pane.querySelector(selector);
 const steps = () => JSON.parse(find("[name=steps]").value || "[]");
 
 function describe(step) {
-  if (step.type === "type") return step.secret ? "Type secret text" : `Type “${step.text}”`;
+  if (step.type === "type" && step.secret) return element("span", {}, "Type ", element("span", { className: "mask" }, "secret text"));
+  if (step.type === "type") return `Type “${step.text}” (not secret)`;
   if (step.type === "key_press") return `Press ${step.text}`;
   if (step.type === "confirm") return "Confirm";
   return step.selector ? `Use ${step.selector}` : `Click at ${step.x}, ${step.y}`;
@@ -15,6 +17,13 @@ function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
+}
+
+// Ticking Secret also covers the text that was added before. Unticking it uncovers nothing.
+function setSecret(isSecret) {
+  find("[data-secret]").checked = isSecret;
+  find("[data-text]").type = isSecret ? "password" : "text";
+  if (isSecret) keep(steps().map((step) => (step.type === "type" ? { ...step, secret: true } : step)));
 }
 
 function draw() {
@@ -41,27 +50,34 @@ function keep(all) {
   draw();
 }
 
-function add(kind) {
-  const box = find({ type: "[data-text]", selector: "[data-selector]" }[kind] ?? "[name=steps]");
-  const step = {
-    type: { type: "type", text: box.value, secret: find("[data-secret]").checked },
-    selector: { type: "click", selector: box.value.trim() },
-    key_press: { type: "key_press", text: "Enter" },
-    confirm: { type: "confirm" },
-  }[kind];
-  if (box.type !== "hidden") {
-    if (!box.value) return;
+// What is still in the boxes was meant too, and came before whatever is done next.
+function addTyped() {
+  const boxes = [...pane.querySelectorAll(BOXES)].filter((box) => box.value);
+  for (const box of boxes.toSorted((one, other) => one.dataset.begunAt - other.dataset.begunAt)) {
+    const text = box.value;
     box.value = "";
+    delete box.dataset.begunAt;
+    if (box.matches("[data-text]")) keep([...steps(), { type: "type", text, secret: box.type === "password" }]);
+    else if (text.trim()) keep([...steps(), { type: "click", selector: text.trim() }]);
   }
-  keep([...steps(), step]);
 }
 
+function add(step) {
+  addTyped();
+  if (step) keep([...steps(), step]);
+}
+
+const STEPS = { key_press: { type: "key_press", text: "Enter" }, confirm: { type: "confirm" } };
+
+// On a touch screen the focus would raise a keyboard over the picture.
+const focusText = () => matchMedia("(pointer: coarse)").matches || find("[data-text]").focus({ preventScroll: true });
+
+// Before htmx reads the form.
+pane.addEventListener("click", ({ target }) => target.closest("[value=done], button[hx-post]") && addTyped(), true);
 pane.addEventListener("click", (event) => {
   const { target } = event;
   if (target.matches("[data-zoom]")) find(".handoff-work").classList.toggle("zoomed");
-  if (target.matches("[data-add]")) add(target.dataset.add);
-  // What is still in the boxes was meant too.
-  if (target.closest("[value=done]") && find(".recorder")) ["type", "selector"].forEach(add);
+  if (target.matches("[data-add]")) add(STEPS[target.dataset.add]);
   if (target.matches(".clickable img")) {
     const shown = target.getBoundingClientRect();
     const pixel = (offset, length, name) => {
@@ -70,13 +86,25 @@ pane.addEventListener("click", (event) => {
     };
     const x = pixel(event.clientX - shown.left, shown.width, "width");
     const y = pixel(event.clientY - shown.top, shown.height, "height");
-    keep([...steps(), { type: "click", x, y }]);
+    add({ type: "click", x, y });
+    focusText(); // whoever clicks a field in the picture goes on to type
   }
 });
-pane.addEventListener("keydown", ({ key, target }) => {
-  if (key === "Enter" && target.matches("[data-text], [data-selector]")) target.nextElementSibling.click();
+pane.addEventListener("keydown", ({ key, target, isComposing }) => {
+  if (key === "Enter" && !isComposing && target.matches(BOXES)) addTyped();
+});
+pane.addEventListener("input", ({ target }) => {
+  if (target.matches(BOXES)) target.dataset.begunAt ??= performance.now();
 });
 pane.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-secret]")) find("[data-text]").type = target.checked ? "password" : "text";
+  if (!target.matches("[data-secret]")) return;
+  if (!target.checked) addTyped(); // what was typed as a secret is added as one
+  setSecret(target.checked);
+  focusText();
 });
-pane.addEventListener("htmx:afterSwap", ({ target }) => target === pane && draw());
+pane.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target !== pane || !find(".recorder")) return;
+  const lastText = steps().findLast((step) => step.type === "type");
+  if (lastText?.secret) setSecret(true);
+  draw();
+});

@@ -1,21 +1,19 @@
 // The desk: ties the list, the card and the strip's news together.
 import * as card from "./card.js";
+import { hold } from "./holding.js";
 import * as list from "./list.js";
 import * as navigation from "./navigation.js";
+import { say, warn } from "./notices.js";
 import "./fields.js";
 import "./handoff.js";
 import "./keys.js";
+import "./results.js";
+import "./unseen.js";
 
 const listPane = document.getElementById("list");
 const bulk = document.getElementById("bulk");
-const said = document.getElementById("said");
-let fading;
-
-function say(words) {
-  said.textContent = words;
-  clearTimeout(fading);
-  fading = setTimeout(() => (said.textContent = ""), 4000);
-}
+const RETRY_MS = 3000;
+let retry;
 
 // One look at a time, and at most two a second, however fast things change.
 let looking = false;
@@ -26,11 +24,13 @@ async function catchUp() {
   looking = true;
   while (lookAgain) {
     lookAgain = false;
+    clearTimeout(retry);
     try {
       card.recheck();
-      if ((await list.markChanges()) && !list.inUse()) await list.reload();
+      await list.catchUp();
     } catch {
-      // The server is away. The strip says so, and calls again when it is back.
+      list.sayOutOfDate();
+      retry = setTimeout(catchUp, RETRY_MS);
     }
     await new Promise((resolve) => setTimeout(resolve, 500));
   }
@@ -40,6 +40,7 @@ document.addEventListener("needsyou:changed", catchUp);
 
 document.addEventListener("decided", ({ detail }) => {
   say(detail.said);
+  if (detail.missed) warn(detail.missed);
   list.noteUse();
   // At once, or a quick reviewer would be led back to a row that they have just decided.
   if (detail.doneWithRow) list.rowOf(detail.id)?.classList.add("passed");
@@ -49,7 +50,9 @@ document.addEventListener("decided", ({ detail }) => {
 });
 document.addEventListener("decidedMany", async ({ detail }) => {
   bulk.close();
-  say(`${detail.said} ${detail.missed}`);
+  if (detail.missed) warn(`${detail.said} ${detail.missed}`);
+  else say(detail.said);
+  list.clearSelection();
   await list.reload();
   card.recheck();
   navigation.openFirstIfUnlisted();
@@ -72,7 +75,10 @@ card.pane.addEventListener("click", (event) => {
   event.preventDefault();
   navigation.showList();
 });
-bulk.addEventListener("htmx:afterSwap", () => bulk.open || bulk.showModal());
+bulk.addEventListener("htmx:afterSwap", () => {
+  if (!bulk.open) bulk.showModal();
+  hold(bulk.querySelectorAll("[name=confirmed]"));
+});
 bulk.addEventListener("click", ({ target }) => target.matches("[data-close]") && bulk.close());
 
 navigation.highlight();

@@ -1,6 +1,8 @@
 // Which card is open, and keeping the list, the address and the phone's two screens in step with it.
 import * as card from "./card.js";
+import { SETTLE_MS } from "./holding.js";
 import * as list from "./list.js";
+import { untilPause } from "./typing.js";
 
 const main = document.getElementById("main");
 const isPhone = () => matchMedia("(max-width: 52rem)").matches;
@@ -14,15 +16,17 @@ export function highlight(id = card.openId()) {
   }
 }
 
-export async function open(row, { unasked = false, inView = true } = {}) {
+export async function open(row, { unasked = false, inView = true, stepping = false } = {}) {
   const [id] = list.idsOf(row);
   highlight(id);
   row.scrollIntoView({ block: "nearest" });
-  await card.load(id, { unasked });
+  // After `j` the buttons wait until a key would count. On a phone they appear under the finger that tapped.
+  await card.load(id, { settle: () => (stepping ? untilPause() : unasked || isPhone() ? SETTLE_MS : 0) });
   if (card.isLoading()) return; // another row was opened meanwhile
   if (card.openId() !== id) return highlight(); // it failed, and the keys still act on the last card
   if (inView) showCard();
-  card.hasUnseen();
+  card.watch();
+  if (!stepping) card.focusAnswer(); // or the next `j` would be typed into it
 }
 
 function showCard() {
@@ -42,7 +46,7 @@ export function showList() {
 export function step(direction) {
   const rows = list.rows();
   const row = rows[rows.indexOf(currentRow()) + direction];
-  if (row) open(row);
+  if (row) open(row, { stepping: true });
 }
 
 const isNext = (row) => list.isOpen(row) && !row.matches(".not-theirs, .passed");

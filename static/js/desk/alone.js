@@ -1,0 +1,5 @@
+// A card on a page of its own has no list and no keys, but the same guards.
+import "./fields.js";
+import "./handoff.js";
+import "./typing.js";
+import "./unseen.js";

@@ -1,0 +1,65 @@
+// While part of what would run has not been in view, a form says so, and its yes needs a confirmation.
+//
+// The markup: `data-would-run` on what must be seen, `data-runs` on each button that lets it run, and
+// desk/_unseen.html. Where `data-would-run` has a value, what was seen under that name stays seen.
+import { Coverage } from "./coverage.js";
+import { hold } from "./holding.js";
+
+const SECTIONS = "[data-would-run], .editor[data-stage=check]";
+const LOOK_EVERY_MS = 150;
+const CONFIRM_AFTER_MS = 700;
+const coverages = new WeakMap();
+const seenWhole = new Set();
+const stopped = new WeakMap(); // by form, the button that waits for a confirmation
+let isConfirming = false;
+
+// Takes a look, and returns the coverage of the first section of which something is still unseen.
+function look(form, { atRest = true } = {}) {
+  const incomplete = [...form.querySelectorAll(SECTIONS)].filter((section) => {
+    const name = section.dataset.wouldRun;
+    if (seenWhole.has(name)) return false;
+    if (!coverages.has(section)) coverages.set(section, new Coverage(section));
+    coverages.get(section).look({ atRest });
+    if (name && coverages.get(section).isComplete) seenWhole.add(name);
+    return !coverages.get(section).isComplete;
+  });
+  form.querySelector(".unseen").hidden = !incomplete.length;
+  return coverages.get(incomplete[0]);
+}
+
+function lookAround(options) {
+  if (document.hidden) return;
+  for (const button of (document.querySelector("dialog[open]") ?? document).querySelectorAll("[data-runs]")) {
+    if (button.checkVisibility()) look(button.form, options);
+  }
+}
+
+function askToConfirm(button) {
+  const notice = button.form.querySelector(".unseen");
+  const anyway = notice.querySelector("[data-anyway]");
+  stopped.set(button.form, button);
+  notice.classList.add("warning");
+  anyway.textContent = `${button.firstChild.textContent.trim()} anyway`;
+  anyway.hidden = false;
+  hold([anyway], CONFIRM_AFTER_MS);
+  notice.querySelector("[data-show]").focus();
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-runs], .unseen button");
+  if (!button || isConfirming) return;
+  if (button.matches("[data-show]")) {
+    look(button.form)?.showNext();
+    look(button.form);
+  } else if (button.matches("[data-anyway]")) {
+    isConfirming = true;
+    stopped.get(button.form).click();
+    isConfirming = false;
+  } else if (look(button.form)) {
+    event.preventDefault();
+    event.stopPropagation();
+    askToConfirm(button);
+  }
+}, true);
+document.addEventListener("scrollend", () => lookAround(), true);
+setInterval(() => lookAround({ atRest: false }), LOOK_EVERY_MS);
