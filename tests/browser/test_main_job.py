@@ -52,7 +52,8 @@ def test_the_strip_says_when_the_server_is_away_and_then_catches_up(own_server, 
 
     own_server.shell(
         "from reviews import workflow as w; from reviews.models import Agent;"
-        f"w.submit(Agent.objects.first(), [w.Submission(question='Missed me?', session='{desk.session}')])"
+        "from reviews.access import Principal; agent = Principal.of(Agent.objects.first());"
+        f"w.submit(agent, [w.Submission(question='Missed me?', session='{desk.session}')])"
     )
     own_server.start()
     expect(page.locator("#strip-state")).to_have_text("Live")
