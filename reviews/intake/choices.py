@@ -50,7 +50,7 @@ def _edited_args(request: Request, choice: Choice) -> dict[str, Any]:
     args: dict[str, Any] = request.masker().restore(
         choice.args, request.shown("proposed_args"), request.proposed_args
     )
-    _hold_to_schema(request, args, "args")
+    _hold_to_schema(request, args, "args", request.proposed_args)
     treatment = triage(store.current().policy, call_of(request, args), draw=1.0)
     if treatment.pattern == Pattern.BLOCK:
         raise invalid({"args": f"The policy blocks these arguments: {treatment.why}."})
@@ -64,7 +64,7 @@ def _edited_args(request: Request, choice: Choice) -> dict[str, Any]:
 def _answer(request: Request, choice: Choice) -> Any:
     answer = request.masker().restore(choice.answer)
     options = request.asked.get("options")
-    if answer is None:
+    if answer is None and not _names_null(request.asked.get("answer_schema", {})):
         raise invalid({"answer": "Give an answer."})
     if "answer_schema" in request.asked:
         _hold_to_schema(request, answer, "answer")
@@ -89,12 +89,18 @@ def _picked(request: Request, answer: Any) -> Any:
     raise invalid({"answer": f"{demand}: {listed}.{way_out}"})
 
 
+def _names_null(schema: dict[str, Any]) -> bool:
+    """Whether the schema asks for an optional value. Most others would let null pass without meaning to."""
+    branches = schema["anyOf"] if isinstance(schema.get("anyOf"), list) else [schema]
+    return any(isinstance(branch, dict) and "null" in str(branch.get("type")) for branch in branches)
+
+
 def _is_words(answer: Any) -> bool:
     return isinstance(answer, str) and bool(answer.strip())
 
 
-def _hold_to_schema(request: Request, value: Any, field: str) -> None:
+def _hold_to_schema(request: Request, value: Any, field: str, proposed: Any = None) -> None:
     schema = request.asked.get(f"{field}_schema")
-    if schema and (wrong := violations(value, schema, field=field)):
+    if schema and (wrong := violations(value, schema, field=field, proposed=proposed)):
         text = request.masker().text
         raise invalid({text(path): text(message) for path, message in wrong.items()})

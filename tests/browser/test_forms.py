@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.desk import button
+from tests.support.browser import PHONE, scrolls_sideways, serious_violations
+from tests.support.schemas import Line, Refund
 
 
 def test_a_question_can_be_answered_with_other(desk, page):
@@ -18,3 +20,54 @@ def test_a_question_can_be_answered_with_other(desk, page):
     page.get_by_label("Your own answer").fill("teal")
     button(page, "Send answer").click()
     assert [desk.told(each)["answer"] for each in (one, several)] == ["dark green", ["blue", "teal"]]
+
+
+def test_a_pydantic_form_is_filled_in_on_a_phone(desk, new_page):
+    request = desk.post(question="Refund how?", answer_schema=Refund.model_json_schema())
+    page = desk.open(new_page(viewport=PHONE, timezone_id="Europe/Berlin"), request)
+    page.get_by_label("Amount").fill("19.99")
+    page.get_by_label("Day").fill("2030-12-31")
+    page.get_by_label("Collect At").press("1")
+    page.get_by_label("Reference").fill("R-1")
+    page.get_by_role("checkbox", name="courier").check()
+    tags, lines = (page.get_by_role("group", name=name) for name in ("Tags", "Lines"))
+    for tag in ("one", "two", "three"):
+        tags.get_by_role("button", name="Add").click()
+        page.keyboard.type(tag)
+    tags.get_by_role("button", name="Remove").first.dblclick()
+    lines.get_by_role("button", name="Add").click()
+    page.keyboard.type("AB-1")
+    page.get_by_role("combobox", name="Pay").select_option("card")
+    page.get_by_label("Last4").fill("0042")
+    button(page, "Send answer").click()
+    expect(page.locator(".answer .errorlist")).to_have_text(["Give a whole date and time that exists."])
+    assert serious_violations(page) == [] and not scrolls_sideways(page)
+    page.get_by_label("Collect At").fill("2030-07-01T10:00")
+    button(page, "Answer as JSON").click()
+    button(page, "Use fields").click()
+    expect(page.get_by_label("Last4")).to_have_value("0042")
+    button(page, "Send answer").click()
+    refund = Refund.model_validate(desk.told(request)["answer"])
+    assert (str(refund.amount), refund.collect_at.isoformat()) == ("19.99", "2030-07-01T08:00:00+00:00")
+    assert (refund.tags, refund.lines, refund.also) == (["two", "three"], [Line(sku="AB-1")], ["courier"])
+    assert (refund.note, refund.pay.last4, refund.address) == (None, "0042", None)
+
+
+def test_an_edit_keeps_pasted_lines_and_types_and_all_that_was_left_alone(desk, page):
+    alone = {
+        "crlf": "a\r\nb",
+        "lead": "\n a\t",
+        "cr": "a\rb",
+        "at": "2030-01-01T10:00:00.5Z",
+        "no": [None, ""],
+    }
+    schema = {"properties": {"at": {"type": "string", "format": "date-time"}}}
+    request = desk.post(args={"command": "ls", "pin": 1234, "to": "a"} | alone, args_schema=schema)
+    button(desk.open(page), "Edit").click()
+    page.get_by_label("command").fill("")
+    page.keyboard.insert_text("cd build\nrm -r old")
+    page.get_by_label("pin").fill("5678")
+    page.get_by_label("to", exact=True).press("Enter")
+    button(page, "Review changes").click()
+    button(page, "Approve with changes").click()
+    assert desk.told(request)["args"] == {"command": "cd build\nrm -r old", "pin": 5678, "to": "a"} | alone

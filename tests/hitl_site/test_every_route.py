@@ -49,6 +49,7 @@ _PAGES = [
         metrics api/v1/""",
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
+    (DECIDERS, "requests/*/form"),
     (
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*

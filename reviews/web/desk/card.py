@@ -19,8 +19,8 @@ from reviews.models import Request, Screenshot
 from reviews.models.words import Kind, Status, Verb
 from reviews.text.masked_content import Part
 from reviews.web.desk import readable
+from reviews.web.desk.fields.answers import AnswerFields
 from reviews.web.desk.listing import Row, twins_of
-from reviews.web.desk.typed_fields import TypedFields
 from reviews.web.signed_in import SignedIn, principal
 
 logger = logging.getLogger(__name__)
@@ -97,9 +97,9 @@ def present_at(who: Principal, item: Request) -> dict[str, Any]:
     }
 
 
-def answer_fields(item: Request, typed: QueryDict | None) -> TypedFields | None:
+def answer_fields(item: Request, typed: QueryDict | None) -> AnswerFields | None:
     schema = item.asked.get("answer_schema")
-    return TypedFields.for_answer(schema, item.masker(), typed) if schema else None
+    return AnswerFields(schema, item.masker(), typed) if schema else None
 
 
 def _picture(item: Request) -> Screenshot | None:

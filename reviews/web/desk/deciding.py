@@ -16,8 +16,8 @@ from reviews.models.people import Role
 from reviews.models.words import Kind, Verb
 from reviews.text import exact_json
 from reviews.web.desk import card, outcomes
+from reviews.web.desk.fields.form import TypedFields
 from reviews.web.desk.listing import twins_of
-from reviews.web.desk.typed_fields import TypedFields
 from reviews.web.desk.views import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
 

@@ -18,7 +18,8 @@ from reviews.models.people import Role
 from reviews.models.words import Verb
 from reviews.text import exact_json
 from reviews.web.desk import card, readable
-from reviews.web.desk.typed_fields import TypedFields, as_source
+from reviews.web.desk.fields.form import TypedFields
+from reviews.web.desk.fields.spelling import as_source
 from reviews.web.signed_in import SignedIn, principal, requires
 
 

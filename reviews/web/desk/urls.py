@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.web.desk import bulk, deciding, editing, views
+from reviews.web.desk import answering, bulk, deciding, editing, views
 
 urlpatterns = [
     path("", views.inbox, name="inbox"),
@@ -13,4 +13,5 @@ urlpatterns = [
     path("requests/<uuid:request_id>/reveal", views.reveal, name="request-reveal"),
     path("requests/<uuid:request_id>/decide", deciding.decide, name="request-decide"),
     path("requests/<uuid:request_id>/edit", editing.edit, name="request-edit"),
+    path("requests/<uuid:request_id>/form", answering.switch_form, name="request-form"),
 ]

@@ -138,7 +138,7 @@ def test_a_mistake_in_an_edit_stands_beside_its_field_with_what_was_typed(desk, 
         answer = desk.post(f"/requests/{request['id']}/edit", form, headers=HTMX)
         assert answer.status_code == 422
         assert complaint in answer.text.split('id="field-1-notes"')[1][:200]
-        assert 'value="my note"' in answer.text and f'value="{amount}"' in answer.text
+        assert "my note</textarea>" in answer.text and f'value="{amount}"' in answer.text
 
 
 def test_broken_json_in_an_edit_is_kept(desk, as_agent):

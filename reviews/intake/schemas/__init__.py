@@ -24,25 +24,26 @@ def usable_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)  # a tool sends the same schema with every call
 def _fault_in(text: str) -> str | None:
-    from reviews.intake import schema_checker  # jsonschema is slow to import
+    from reviews.intake.schemas import drafts  # jsonschema is slow to import
 
-    return schema_checker.fault_in(json.loads(text))
+    return drafts.fault_in(json.loads(text))
 
 
-def violations(value: Any, schema: dict[str, Any], *, field: str) -> dict[str, str]:
-    """What is wrong with `value`, by dotted path under `field`.
+def violations(value: Any, schema: dict[str, Any], *, field: str, proposed: Any = None) -> dict[str, str]:
+    """What is wrong with `value`, by dotted path under `field`. `proposed` is what it was edited from.
 
     A pattern or a nest of references can take for ever, and a thread cannot be stopped, so the
     check runs in a process of its own.
     """
     try:
         checked = subprocess.run(
-            [sys.executable, "-P", str(Path(__file__).with_name("schema_checker.py"))],
-            input=exact_json.dumps([schema, value, field]).encode(),
+            [sys.executable, "-m", f"{__name__}.checker"],
+            cwd=Path(__file__).parents[3],  # so that it imports this copy of the code
+            input=exact_json.dumps([schema, value, proposed, field]).encode(),
             capture_output=True,
             timeout=_TIME_LIMIT,
             check=True,
         )
     except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-        return {field: "The agent's schema could not be checked against this in time. Reject with a comment."}
+        return {field: "This could not be checked against the agent's rules in time. Reject with a comment."}
     return dict(json.loads(checked.stdout))
