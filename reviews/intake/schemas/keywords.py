@@ -48,9 +48,11 @@ class _Keywords:
     def __init__(self, stock: dict[str, _Keyword], *, javascript_first: bool) -> None:
         self._stock, self._javascript_first = stock, javascript_first
         self._skipped = 0
+        self._following: set[tuple[int, int]] = set()
 
     def table(self) -> dict[str, _Keyword]:
         ours: dict[str, _Keyword] = {
+            "$ref": self._reference,
             "additionalProperties": self._additional_properties,
             "anyOf": self._any_of,
             "divisibleBy": _multiple_of,
@@ -79,6 +81,16 @@ class _Keywords:
             return errors
 
         return check
+
+    def _reference(self, validator: Any, reference: str, value: Any, schema: Any) -> _Errors:
+        visit = id(schema), id(value)
+        if visit in self._following:
+            raise ValueError("The reference leads back to itself.")
+        self._following.add(visit)
+        try:
+            yield from self._stock["$ref"](validator, reference, value, schema) or ()
+        finally:
+            self._following.remove(visit)
 
     def _matches(self, pattern: str, text: str) -> bool:
         return patterns.matches(pattern, text, javascript_first=self._javascript_first)

@@ -75,6 +75,10 @@ def test_a_schema_that_refers_to_itself_reads_the_same_at_every_level(complaints
     assert complaints(schema, {"next": {"price": 19.99, "word": "Zoë"}}) == {"next.word": UNEXPECTED}
 
 
+def test_a_reference_that_goes_in_a_circle_costs_only_its_own_check(complaints):
+    assert complaints({"$ref": "#", "required": ["a"]}, {}) == {"a": "This is required."}
+
+
 def test_no_reference_is_fetched_even_where_it_was_overlooked_at_the_door(complaints, tmp_path):
     (tmp_path / "schema.json").write_text('{"type": "null"}')
     with socket.create_server(("127.0.0.1", 0)) as listener:
