@@ -40,7 +40,7 @@ def _waiting() -> Iterator[Metric]:
     found = {kind: (count, oldest) for kind, count, oldest in pending}
     counts = GaugeMetricFamily("hitl_waiting", "Requests that wait for a person.", labels=["kind"])
     ages = GaugeMetricFamily("hitl_oldest_waiting_seconds", "Age of the oldest of them.", labels=["kind"])
-    for kind in Kind.values:
+    for kind in (kind for kind in Kind.values if kind != Kind.NOTICE):  # a notice never waits
         count, oldest = found.get(kind, (0, None))
         counts.add_metric([kind], count)
         ages.add_metric([kind], _age(oldest))

@@ -65,6 +65,7 @@ def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> 
         "claimed": bool(request.claim),
         "outcome": part("outcome"),
         "flag": part("asked").get("flag") if request.kind == Kind.FLAG else None,
+        "notice": part("asked").get("notice") if request.kind == Kind.NOTICE else None,
     }
 
 
@@ -135,6 +136,8 @@ def _what_happened(request: Request, reply: dict[str, Any]) -> str:
             return f"This expired: nobody said yes or no in time.{not_run} You may ask again."
         case Status.WITHDRAWN:
             return f"This was withdrawn before anyone decided.{not_run} You may ask again."
+        case Status.POSTED:
+            return "The notice is posted for people to see. Nothing waits, and no answer will come."
         case _:
             return "The flag is cleared."
 

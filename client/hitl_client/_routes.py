@@ -183,5 +183,16 @@ def clear(defaults: Defaults, /, kind: str, target: str, *, strict: bool = False
         return None
 
 
+def notify(defaults: Defaults, /, *, strict: bool = False, **fields: str | None) -> Flow[Result | None]:
+    fields["session"] = fields.get("session") or defaults.session
+    try:
+        return read_result((yield from _once("notices", without_none(fields))))
+    except (HitlError, TypeError, ValueError) as error:
+        if strict:
+            raise
+        log.warning("The notice was not posted. %s", error)
+        return None
+
+
 def _once(path: str, body: Mapping[str, Any]) -> Flow[dict[str, Any]]:
     return exchange(post(path, body), Deadline.after(BEST_EFFORT_SECONDS), retry_for=0)

@@ -179,6 +179,24 @@ class Client(BaseClient):
         """Take a flag down, and say whether there was one. A failure is logged and gives None."""
         return self._connection.run(_routes.clear(self._defaults, kind, target, strict=strict))
 
+    def notify(
+        self,
+        title: str,
+        body: str | None = None,
+        *,
+        severity: str | None = None,
+        kind: str | None = None,
+        target: str | None = None,
+        url: str | None = None,
+        session: str | None = None,
+        strict: bool = False,
+    ) -> Result | None:
+        """Tell people something once; nothing waits. A failure is logged and gives None."""
+        about = {"severity": severity, "kind": kind, "target": target, "url": url, "session": session}
+        return self._connection.run(
+            _routes.notify(self._defaults, title=title, body=body, strict=strict, **about)
+        )
+
     def whoami(self) -> dict[str, Any]:
         """Whose token this is: its `type` (`agent` or `person`) and `name`."""
         return self._connection.run(_routes.whoami(self._defaults))

@@ -46,6 +46,7 @@ class Result:
     claimed: bool = field(default=False, repr=False)
     outcome: dict[str, Any] | None = field(default=None, repr=False)
     flag: dict[str, Any] | None = field(default=None, repr=False)
+    notice: dict[str, Any] | None = field(default=None, repr=False)
     # The text with which this very result's approval was spent, so that claiming it again is a repeat.
     _claim: str | None = field(default=None, repr=False, compare=False)
 

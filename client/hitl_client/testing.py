@@ -73,6 +73,8 @@ class StandIn:
         """While true, the server cannot be reached."""
         self.flags: dict[tuple[str, str], dict[str, Any]] = {}
         """The open flags, by kind and target."""
+        self.notices: list[dict[str, Any]] = []
+        """The notices that were posted, oldest first."""
         self._script: defaultdict[str | None, deque[Reply]] = defaultdict(deque, {None: deque(replies)})
         self._stored: dict[str, dict[str, Any]] = {}
         self._lock = threading.Lock()
@@ -134,6 +136,9 @@ class StandIn:
                 }
             case ["flags", "clear"]:
                 return {"cleared": self.flags.pop((body["kind"], body["target"]), None) is not None}
+            case ["notices"]:
+                self.notices.append(body)
+                return {"id": f"notice:{len(self.notices)}", "kind": "notice", "status": "posted"}
             case ["requests"] if method == "GET":
                 return {"items": self._with_key(body), "next": None}
             case ["requests"]:

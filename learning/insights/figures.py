@@ -103,7 +103,9 @@ class Figures:
 
     @cached_property
     def _counts(self) -> list[tuple[int, str, str, int]]:
-        columns = self._requests.exclude(kind=Kind.FLAG).annotate(column=self._column_of(self._starts))
+        columns = self._requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE]).annotate(
+            column=self._column_of(self._starts)
+        )
         return list(columns.values_list("column", "pattern", "status").annotate(count=Count("*")))
 
     def _over_time(self, series: list[str], counts: list[tuple[int, str, int]]) -> Chart:

@@ -1,4 +1,4 @@
-"""Routes about requests and flags."""
+"""Routes about requests, flags and notices."""
 
 from typing import Any
 
@@ -123,3 +123,9 @@ def raise_flag(request: ApiCall, body: workflow.Flag) -> HttpResponse:
 @router.post("/flags/clear", auth=AGENT, response={200: Cleared, **PROBLEMS}, tags=["flags"])
 def clear_flag(request: ApiCall, body: workflow.FlagName) -> HttpResponse:
     return json_response({"cleared": workflow.clear_flag(request.auth, body)})
+
+
+@router.post("/notices", auth=AGENT, response={201: RequestOut, **PROBLEMS}, tags=["notices"])
+def post_notice(request: ApiCall, body: workflow.AgentNotice) -> HttpResponse:
+    """Tell people something once. Nothing waits, and nothing is counted on the strip."""
+    return json_response(for_agent(workflow.post_notice(request.auth, body)), 201)

@@ -75,6 +75,7 @@ class RequestOut(BaseModel):
     claimed: bool
     outcome: Outcome | None
     flag: dict[str, Any] | None
+    notice: dict[str, Any] | None
 
 
 class BatchOut(BaseModel):

@@ -9,6 +9,7 @@ from reviews import representation
 from reviews.delivery.message import Message, cut
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice, Request
+from reviews.models.delivery import POSTS
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb
 from reviews.text import exact_json
 from reviews.text.marks import marked, one_line
@@ -63,10 +64,12 @@ def _about(request: Request, plain: Message) -> Message:
     masker = request.masker()
     body = _body(request)
     can_approve = _shows_enough(request, body)
-    flag = request.shown("asked").get("flag")
+    asked = request.shown("asked")
+    flag, posted = asked.get("flag"), asked.get("notice") or {}
     facts = {
         "Agent": request.agent.name,
         "Flag": f"{flag['kind']} on {flag['target']}" if flag else "",
+        "About": " on ".join(filter(None, [posted.get("kind"), posted.get("target")])),
         "Severity": request.severity,
         "Risk": "" if request.risk == Risk.UNRATED and request.kind != Kind.ACTION else request.risk,
         "Session": request.session,
@@ -91,6 +94,8 @@ def _about(request: Request, plain: Message) -> Message:
 
 
 def _heading(request: Request, event: str) -> str:
+    if request.kind == Kind.NOTICE:
+        return "Notice"
     if not request.is_pending:
         dismissed = request.kind == Kind.FLAG and request.status == Status.DONE
         outcome = "Dismissed" if dismissed else str(Status(request.status).label)
@@ -108,7 +113,7 @@ def _body(request: Request) -> str:
         args = request.shown("edited_args" if request.edited_args_json else "proposed_args")
         text = f"{mask(request.tool)} {exact_json.pretty(args or {})}"
     else:
-        flag, handoff = asked.get("flag") or {}, asked.get("handoff") or {}
+        flag, handoff = asked.get("flag") or asked.get("notice") or {}, asked.get("handoff") or {}
         lines = [flag.get("body"), handoff.get("instructions"), asked.get("question")]
         lines += [f"- {option}" for option in asked.get("options") or []]
         text = "\n".join(filter(None, lines))
@@ -135,7 +140,10 @@ def _digest(notice: Notice, plain: Message) -> Message:
     lines = [one_line(f"- {request.agent.name}: {request.title}", 160) for request in shown]
     if count > len(shown):
         lines.append(f"and {count - len(shown)} more")
-    if notice.subject:
+    if notice.subject == POSTS:
+        heading, path = "Notices", "/activity"
+        title = f"{count} more {'notice' if count == 1 else 'notices'}"
+    elif notice.subject:
         heading, path = "Went through", "/activity"
         tool = one_line(mask(shown[0].tool), 80)
         title = f"{count} more {'call' if count == 1 else 'calls'} to {tool}"

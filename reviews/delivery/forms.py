@@ -35,7 +35,7 @@ class RoutingForm(forms.Form):
         label="Least severity",
         required=False,
         choices=[("", "Any"), *Severity.choices],
-        help_text="Of a flag.",
+        help_text="Of a flag or a notice.",
     )
     kinds = forms.MultipleChoiceField(
         label="Kinds",
@@ -48,7 +48,7 @@ class RoutingForm(forms.Form):
         label="Agents", required=False, help_text="Names or globs, such as support-*, etl. Empty for all."
     )
     group = forms.ChoiceField(label="Reviewer group", required=False)
-    only_waiting = forms.BooleanField(label="Leave out actions that went through", required=False)
+    only_waiting = forms.BooleanField(label="Leave out what does not wait for a person", required=False)
     after = forms.IntegerField(
         label="After (seconds)",
         initial=0,

@@ -34,7 +34,7 @@ def destinations() -> list[Destination]:
 
 
 def created(requests: Sequence[Request]) -> None:
-    news = [request for request in requests if request.is_pending or _went_through_noticed(request)]
+    news = [request for request in requests if request.is_pending or _is_only_told(request)]
     if not news:
         return
     owed = []
@@ -45,10 +45,7 @@ def created(requests: Sequence[Request]) -> None:
             if request.is_pending:
                 owed.append(call(destination, request, Event.OPENED, place))
             elif transport_of(destination).notifies and not (destination.after or destination.only_waiting):
-                subject = _subject("notify", request.agent.name, request.tool)
-                owed.append(
-                    Notice(destination=destination, request=request, event=Event.NOTIFIED, subject=subject)
-                )
+                owed.append(_telling(destination, request))
     enqueue(owed)
 
 
@@ -179,8 +176,27 @@ def _earliest(destination: Destination, request: Request) -> datetime:
     return request.created_at + timedelta(seconds=destination.after)
 
 
-def _went_through_noticed(request: Request) -> bool:
-    return request.pattern == Pattern.NOTIFY and request.status == Status.AUTO_APPROVED
+def _is_only_told(request: Request) -> bool:
+    return request.pattern == Pattern.NOTIFY and request.status in (Status.AUTO_APPROVED, Status.POSTED)
+
+
+def _telling(destination: Destination, request: Request) -> Notice:
+    """An unsaved notice of something that does not wait."""
+    if request.kind != Kind.NOTICE:
+        subject = _subject("notify", request.agent.name, request.tool)
+        return Notice(destination=destination, request=request, event=Event.NOTIFIED, subject=subject)
+    posted = request.asked["notice"]
+    named = [posted["kind"] or "", posted["target"] or ""]
+    # With neither a kind nor a target, only the same words from the same agent are a repeat.
+    same = named if any(named) else [request.agent.name, request.title, request.preview]
+    return Notice(
+        destination=destination,
+        request=request,
+        event=Event.POSTED,
+        urgent=_is_critical(request),
+        subject=_subject("notice", *same),
+        severity=request.severity,
+    )
 
 
 def _is_critical(request: Request) -> bool:

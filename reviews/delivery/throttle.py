@@ -10,8 +10,8 @@ from reviews.delivery import outbox
 from reviews.delivery.filters import severity_rank
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
-from reviews.models.delivery import NoticeQuerySet
-from reviews.models.words import Kind, Status
+from reviews.models.delivery import POSTS, NoticeQuerySet
+from reviews.models.words import Kind, Severity, Status
 
 Event = Notice.Event
 MINUTE = timedelta(minutes=1)
@@ -29,6 +29,8 @@ def admits(destination: Destination, notice: Notice) -> bool:
         return False
     if notice.event == Event.NOTIFIED:
         return _admits_notified(destination, notice)
+    if notice.event == Event.POSTED:
+        return _admits_posted(destination, notice)
     if notice.request and notice.is_call:
         return _admits_flag(destination, notice, notice.request) and _admits_in_burst(destination, notice)
     return True
@@ -88,17 +90,32 @@ def _latest(notices: NoticeQuerySet) -> datetime | None:
     return latest
 
 
+def _last_as_grave(destination: Destination, notice: Notice, severity: str) -> datetime | None:
+    """When the same was last told within the window, at this severity or a higher one."""
+    as_grave = Severity.values[severity_rank(severity) :]
+    return _latest(_window_of(destination, notice).filter(severity__in=as_grave))
+
+
+def _admits_posted(destination: Destination, notice: Notice) -> bool:
+    if _last_as_grave(destination, notice, notice.severity):
+        _only(notice).drop("The same was told a short while ago.")
+        return False
+    if notice.urgent or not transport_of(destination).digests:
+        return True
+    now = timezone.now()
+    posts = destination.notices.filter(event=Event.POSTED, urgent=False)
+    gathering = posts.owed().filter(held=True).values_list("due_at", flat=True).first()
+    if gathering is None and posts.filter(sent_at__gt=now - MINUTE).count() < CALLS_A_MINUTE:
+        return True
+    _only(notice).update(held=True, due_at=gathering or now + MINUTE)
+    return False
+
+
 def _admits_flag(destination: Destination, notice: Notice, request: Request) -> bool:
-    rank = severity_rank(request.severity)
-    as_grave = [
-        told.sent_at
-        for told in _window_of(destination, notice)
-        if told.sent_at and severity_rank(told.severity) >= rank
-    ]
-    if not as_grave:
+    if not (told_at := _last_as_grave(destination, notice, request.severity)):
         return True
     if request.is_pending:
-        _only(notice).update(due_at=max(as_grave) + timedelta(seconds=destination.window))
+        _only(notice).update(due_at=told_at + timedelta(seconds=destination.window))
     else:
         _only(notice).drop(outbox.SETTLED)
     return False
@@ -135,6 +152,9 @@ def _fold(destination: Destination, notice: Notice) -> None:
     if notice.event == Event.NOTIFIED:
         held = held.filter(event=Event.NOTIFIED, subject=notice.subject)
         digest = digests.create(destination=destination, event=Event.DIGEST, subject=notice.subject)
+    elif notice.event == Event.POSTED:
+        held = held.filter(event=Event.POSTED)
+        digest = digests.create(destination=destination, event=Event.DIGEST, subject=POSTS)
     else:
         held, digests, now = held.calls(), digests.filter(subject=""), timezone.now()
         if last := _latest(digests.filter(sent_at__gt=now - MINUTE)):

@@ -14,7 +14,7 @@ from reviews.text.masked_content import MaskedContent
 
 TITLE_LENGTH = 200
 GLANCE_LENGTH = 160  # what a row of the inbox shows whole
-_PREVIEW_LENGTH = 2000
+PREVIEW_LENGTH = 2000
 
 # Something is stopped on a question or a handoff, so they never sink below an unrated action.
 _URGENCY: dict[str, int] = {"critical": 0, "high": 1, "unrated": 2, "medium": 3, "low": 4, "safe": 4}
@@ -94,7 +94,7 @@ def _describe(request: Request) -> None:
         body = made_up = handoff["instructions"] if handoff else asked["question"]
     summary = asked.get("summary", "").strip()
     request.title = one_line(summary, TITLE_LENGTH) if summary else one_line(made_up, 120)
-    request.preview = one_line(body, _PREVIEW_LENGTH)
+    request.preview = one_line(body, PREVIEW_LENGTH)
 
 
 def flag_columns(flag: Flag) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def flag_columns(flag: Flag) -> dict[str, Any]:
         "urgency": urgency_of(Kind.FLAG, flag.severity),
         "title": one_line(shown["title"], TITLE_LENGTH),
         "preview": one_line(
-            f"{shown['kind']}: {shown['target']}. {shown['body'] or ''}".strip(), _PREVIEW_LENGTH
+            f"{shown['kind']}: {shown['target']}. {shown['body'] or ''}".strip(), PREVIEW_LENGTH
         ),
         "asked_json": exact_json.dumps(asked),
         "masked_json": masked.dumps(),

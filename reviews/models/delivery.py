@@ -12,6 +12,7 @@ from reviews.text.sealing import unseal
 DEFAULT_WINDOW = 1800
 ENTER_AGAIN = "Its credentials were stored under another secret key, and must be entered again."
 COMMAND_NAME = "HITL_NOTIFY_COMMAND"
+POSTS = "posts"  # the subject of a digest of agents' notices
 
 
 class Destination(models.Model):
@@ -106,6 +107,7 @@ class Notice(models.Model):
         REMINDER = "reminder"
         CLOSED = "closed", "Closing"
         NOTIFIED = "notified", "Went through"
+        POSTED = "posted"  # an agent's own notice
         DIGEST = "digest"
         TEST = "test"
         REPLY = "reply"  # to someone who pressed a button in Slack

@@ -8,6 +8,7 @@ class Kind(TextChoices):
     QUESTION = "question"
     HANDOFF = "handoff"
     FLAG = "flag"
+    NOTICE = "notice"
 
 
 class Risk(TextChoices):
@@ -57,6 +58,7 @@ class Status(TextChoices):
     EXPIRED = "expired"
     WITHDRAWN = "withdrawn"
     CLEARED = "cleared"
+    POSTED = "posted"  # a notice, from the start
 
 
 class Verb(TextChoices):

@@ -9,7 +9,7 @@ from reviews.text.masking import Masker
 
 Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
 
-_DECIDED_ON = ("question", "options", "handoff", "flag")
+_DECIDED_ON = ("question", "options", "handoff", "flag", "notice")
 _UNMASKED = ("args_schema", "answer_schema", "workspace")  # their keys name secrets without holding one
 
 

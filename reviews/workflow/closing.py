@@ -111,7 +111,7 @@ def already_decided(request: Request) -> Refused:
         first = f"was already {request.status} by {request.decided_by}"
     elif request.status == Status.EXPIRED:
         first = "expired at its deadline"
-    elif request.status in (Status.WITHDRAWN, Status.CLEARED):
+    elif request.status in (Status.WITHDRAWN, Status.CLEARED, Status.POSTED):
         first = f"was already {request.status} by its agent, {request.agent.name}"
     else:
         first = f"was already {request.status} by the policy"

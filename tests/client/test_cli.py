@@ -137,3 +137,11 @@ def test_doctor_says_what_is_wrong_with_a_token(desk, monkeypatch, token, told):
 
     assert done.returncode == 78
     assert told in done.stderr
+
+
+def test_notify_posts_a_notice(desk):
+    done = hitl_agent("notify", "WARNING", "Nightly finished", "412 rows", "--kind", "etl").finish()
+
+    notice = desk.only()["notice"]
+    assert done.returncode == 0
+    assert [notice[name] for name in ("severity", "body", "kind")] == ["warning", "412 rows", "etl"]

@@ -163,6 +163,13 @@ def test_a_flag_raised_on_every_tick_is_one_request_until_cleared(either, desk):
     assert [either.clear("stall", "pr-1") for _ in range(2)] == [True, False]
 
 
+def test_a_notice_is_posted_and_nothing_waits(either, desk):
+    posted = either.notify("Nightly finished", "412 rows", severity="warning", kind="etl", target="orders")
+
+    assert (posted.status, posted.notice) == ("posted", desk.only()["notice"])
+    assert {"body": "412 rows", "severity": "warning", "target": "orders"}.items() <= posted.notice.items()
+
+
 def test_more_agents_than_a_default_pool_holds_wait_side_by_side(desk):
     async def crowd():
         async with AsyncClient() as client:

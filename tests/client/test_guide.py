@@ -138,6 +138,12 @@ def flag_then_clear(code, desk, fixture):
     assert desk.statuses() == ["cleared"]
 
 
+@scene("Shell scripts", 3)
+def notify(code, desk, fixture):
+    shell(code).finish()
+    assert (desk.statuses(), desk.only()["notice"]["target"]) == (["posted"], "orders")
+
+
 @scene("Claude Code")
 def hook_settings(code, desk, fixture):
     (entry,) = json.loads(shell(code).finish().stdout)["hooks"]["PreToolUse"]

@@ -28,6 +28,7 @@ API = {
     "POST requests/*/outcome": AGENTS,
     "POST flags": AGENTS,
     "POST flags/clear": AGENTS,
+    "POST notices": AGENTS,
     "POST agentwatch/events": AGENTS,
     "GET artifacts": AGENTS,
     "GET needs-you": PEOPLE,

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import NoReturn
 
 from ..errors import HitlError, NotApproved, Unreachable
-from . import ask, claude_hook, doctor, flags, mcp_proxy, run
+from . import ask, claude_hook, doctor, flags, mcp_proxy, notify, run
 from .common import MISCONFIGURED, REFUSED, UNREACHABLE, say
 
 EPILOG = f"""\
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, ask, flags, claude_hook, mcp_proxy, doctor):
+    for module in (run, ask, flags, notify, claude_hook, mcp_proxy, doctor):
         module.register(commands)
     options = parser.parse_args(words)
     logging.basicConfig(format="hitl-agent: %(message)s")

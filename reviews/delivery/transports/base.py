@@ -26,7 +26,7 @@ class Transport:
 
     digests = True  # a burst becomes a digest
     reminds = True
-    notifies = True  # it is told of actions that went through
+    notifies = True  # it is told of agents' notices, and of actions that went through
     hears_everything = False  # a program, which wants events even for what is settled
     edits = False  # it follows up by changing the messages that it sent
     closes_digests = False

@@ -13,6 +13,7 @@ from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message
 from reviews.delivery.transports.base import Settings, Transport, api_address, token_shape
 from reviews.models import Request
+from reviews.models.words import Kind
 
 API = "https://api.github.com"
 LABEL = "needs-human"
@@ -126,7 +127,7 @@ class GitHub(Transport):
     notifies = False
 
     def place(self, settings: Settings, request: Request) -> str | None:
-        if not request.severity:
+        if request.kind != Kind.FLAG:
             return None
         url = urlsplit(request.asked["flag"].get("url") or "")
         api_host = urlsplit(settings.get("api_url") or API).hostname or ""

@@ -14,6 +14,7 @@ from reviews.delivery.transports.base import Address, Settings, Transport
 from reviews.text import exact_json
 
 SHORTEST_KEY = 16
+_TYPES = {"digest": "digest", "test": "test", "posted": "notice"}
 
 
 def _check_secret(secret: str) -> None:
@@ -54,7 +55,7 @@ class Webhook(Transport):
         import standardwebhooks
 
         event = {
-            "type": message.event if message.event in ("digest", "test") else f"request.{message.event}",
+            "type": _TYPES.get(message.event, f"request.{message.event}"),
             "timestamp": message.at.astimezone(UTC).isoformat().replace("+00:00", "Z"),
             "data": message.data,
         }

@@ -38,9 +38,9 @@ def _ended(*statuses: Status) -> tuple[Q, ...]:
 TABS = {
     "notify": Tab(
         "Notified",
-        "These went through by themselves. Saying whether that was right teaches the learner.",
+        "Notices, and actions that went through by themselves. Your verdicts teach the learner.",
         "Low and medium risk actions appear here by default. Have an agent send one.",
-        (Q(pattern=Pattern.NOTIFY, kind=Kind.ACTION),),
+        (Q(pattern=Pattern.NOTIFY, kind=Kind.ACTION), Q(status=Status.POSTED)),
         went_through=True,
     ),
     "auto": Tab(

@@ -38,7 +38,9 @@ class Step:
 
     @property
     def stopped(self) -> bool:
-        return self.request.kind != Kind.FLAG and self.request.status != Status.AUTO_APPROVED
+        return (
+            self.request.kind not in (Kind.FLAG, Kind.NOTICE) and self.request.status != Status.AUTO_APPROVED
+        )
 
     @property
     def waited(self) -> float:
