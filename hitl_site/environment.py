@@ -1,9 +1,12 @@
 """Reading the HITL_* settings. A wrong one stops the start with a line that says how to mend it."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,8 +29,8 @@ def whole_number(name: str, default: int) -> int:
     return int(value)
 
 
-def switch(name: str) -> bool:
-    value = text(name).lower() or "false"
+def switch(name: str, default: bool = False) -> bool:
+    value = text(name).lower() or str(default).lower()
     if value not in SWITCHES:
         raise ImproperlyConfigured(f"{name} is {value!r}. Set it to true or false.")
     return SWITCHES[value]
@@ -57,6 +60,68 @@ def base_url() -> str:
 
 def redis_url() -> str:
     return _address("HITL_REDIS_URL", ("redis", "rediss"), "redis://localhost:6379/0")
+
+
+@dataclass(frozen=True)
+class Provider:
+    """The OpenID Connect provider that people sign in through."""
+
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    name: str
+    scopes: tuple[str, ...]
+    groups_claim: str
+    roles: dict[str, list[str]]  # the provider's groups for each role, highest first; empty if it sets none
+    groups: dict[str, list[str]]  # the provider's groups for each of ours
+    lasts: timedelta
+
+
+def _listed(name: str) -> list[str]:
+    return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def provider() -> Provider | None:
+    issuer = _address("HITL_OIDC_ISSUER", ("https", "http"), "https://id.example.com")
+    given = [name for name in sorted(os.environ) if name.startswith("HITL_OIDC_") and text(name)]
+    if not given:
+        return None
+    for name in ("HITL_OIDC_ISSUER", "HITL_OIDC_CLIENT_ID", "HITL_OIDC_CLIENT_SECRET"):
+        if name not in given:
+            raise ImproperlyConfigured(f"{given[0]} needs {name}. The provider's page for this app has it.")
+    parts = urlsplit(issuer)
+    # It is TLS that shows the provider's answer to be the provider's.
+    if parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured("HITL_OIDC_ISSUER must start with https://.")
+    hours = text("HITL_OIDC_HOURS") or "24"
+    if not re.fullmatch(r"[1-9][0-9]{0,3}", hours):
+        raise ImproperlyConfigured(f"HITL_OIDC_HOURS is {hours!r}. Set it to a number from 1 to 9999.")
+    groups: dict[str, list[str]] = {}
+    for item in _listed("HITL_OIDC_GROUPS"):
+        ours, _, theirs = map(str.strip, item.partition("="))
+        if not 0 < len(ours) <= 150:
+            raise ImproperlyConfigured("HITL_OIDC_GROUPS takes a list like: finance, support=okta-support")
+        groups.setdefault(ours, []).append(theirs or ours)
+    roles = {role: _listed(f"HITL_OIDC_{role.upper()}S") for role in ("admin", "reviewer", "viewer")}
+    scopes = ["openid", "profile", "email", *text("HITL_OIDC_SCOPES").replace(",", " ").split()]
+    return Provider(
+        issuer=issuer.removesuffix("/.well-known/openid-configuration").rstrip("/"),
+        client_id=text("HITL_OIDC_CLIENT_ID"),
+        client_secret=text("HITL_OIDC_CLIENT_SECRET"),
+        name=text("HITL_OIDC_NAME") or "single sign-on",
+        scopes=tuple(dict.fromkeys(scopes)),
+        groups_claim=text("HITL_OIDC_GROUPS_CLAIM") or "groups",
+        roles={role: names for role, names in roles.items() if names},
+        groups=groups,
+        lasts=timedelta(hours=int(hours)),
+    )
+
+
+def passwords(provider: Provider | None) -> bool:
+    allowed = switch("HITL_PASSWORDS", default=True)
+    if not allowed and provider is None:
+        raise ImproperlyConfigured("HITL_PASSWORDS=false needs HITL_OIDC_ISSUER, or nobody could sign in.")
+    return allowed
 
 
 def data_dir() -> Path:

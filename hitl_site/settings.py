@@ -14,6 +14,8 @@ RETENTION_DAYS = environment.whole_number("HITL_RETENTION_DAYS", 0)
 NOTIFY_COMMAND = environment.text("HITL_NOTIFY_COMMAND")
 ALLOW_PRIVATE_DESTINATIONS = environment.switch("HITL_ALLOW_PRIVATE_DESTINATIONS")
 BEHIND_PROXY = environment.switch("HITL_BEHIND_PROXY")
+PROVIDER: environment.Provider | None = environment.provider()
+PASSWORDS = environment.passwords(PROVIDER)
 
 DEBUG = False
 ROOT_URLCONF = "hitl_site.urls"
@@ -36,6 +38,11 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "axes",
     "django_htmx",
     "ninja",
@@ -55,6 +62,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -98,6 +106,14 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # so that the lock ends w
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True  # nothing reads it, and it would only grow
 AXES_ENABLE_ADMIN = False
+# django-allauth speaks the protocols. None of its pages is served: ours audit what they change.
+SOCIALACCOUNT_ADAPTER = "hitl_site.accounts.sso.protocol.Adapter"
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
+MFA_ADAPTER = "hitl_site.accounts.factors.adapter.Adapter"
+MFA_TOTP_TOLERANCE = 1  # a code that was typed as it changed still counts
+MFA_RECOVERY_CODE_DIGITS = 12
+MFA_WEBAUTHN_USER_VERIFICATION = "required"
+STANDING_CHECK = "hitl_site.accounts.standing.why_paused"  # see `reviews.standing`
 
 _base = urlsplit(BASE_URL)
 _host = _base.hostname or ""

@@ -35,7 +35,7 @@ class HolderCommand(HitlCommand, ABC):
 
     def handle(self, *, subcommand: str, **options: Any) -> None:
         try:
-            getattr(self, f"do_{subcommand}")(**options)
+            getattr(self, f"do_{subcommand.replace('-', '_')}")(**options)
         except Refused as refusal:
             raise CommandError(refusal.detail) from None
 

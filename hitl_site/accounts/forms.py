@@ -81,6 +81,21 @@ class FirstAdminForm(SetPasswordForm):
         return str(self.user.username)
 
 
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        max_length=100,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}),
+    )
+
+
+class PasskeyForm(forms.Form):
+    name = forms.CharField(
+        max_length=60,
+        help_text="So that you can tell it from others, such as “Work laptop”.",
+        widget=forms.TextInput({"autocomplete": "off", "autofocus": True}),
+    )
+
+
 class NameForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
 

@@ -1,3 +1,6 @@
+from datetime import datetime
+
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
@@ -9,6 +12,7 @@ class Link(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     user = models.OneToOneField(User, models.CASCADE, null=True, related_name="link")
     expires_at = models.DateTimeField()
+    is_rescue = models.BooleanField(default=False)  # it signs in once, and sets nothing
 
 
 class SentForm(models.Model):
@@ -16,3 +20,38 @@ class SentForm(models.Model):
 
     digest = models.CharField(max_length=64, unique=True)
     at = models.DateTimeField(default=timezone.now)
+
+
+class Identity(models.Model):
+    """Who a person is at the OpenID provider. With one, they sign in only through it."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    vouched_at = models.DateTimeField(
+        null=True
+    )  # when it last let them in; None once it has turned them away
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_per_subject")]
+
+    @property
+    def lapses_at(self) -> datetime | None:
+        """When their sign-ins, tokens and Slack's buttons stop working. None if they already have."""
+        provider = settings.PROVIDER
+        if not (provider and self.vouched_at and self.issuer == provider.issuer):
+            return None
+        end: datetime = self.vouched_at + provider.lasts
+        return end if end > timezone.now() else None
+
+
+class WrongCodes(models.Model):
+    """A person's run of wrong codes. It is counted here so that it holds across servers."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    count = models.PositiveSmallIntegerField(default=0)
+    last_at = models.DateTimeField(default=timezone.now)
+
+
+class FactorRequirement(models.Model):
+    """While this row exists, everyone needs a second factor."""

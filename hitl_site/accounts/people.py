@@ -1,14 +1,14 @@
 """Every change to a person, each with its audit entry."""
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
-from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from hitl_site.accounts.models import Link
+from hitl_site.accounts.models import Identity, Link
+from hitl_site.accounts.sessions import sign_out
 from reviews.errors import Refused
 from reviews.models.people import Role, give_role, has_role, role_of
 from reviews.text.names import folded
@@ -53,13 +53,14 @@ def set_password(user: User, password_hash: str, *, by: Actor) -> None:
         record(PASSWORD_SET, by=by, person=user.username)
 
 
-def change_role(user: User, role: Role, *, by: Actor) -> None:
+def change_role(user: User, role: Role, *, by: Actor, even_the_last_admin: bool = False) -> None:
     with write_transaction():
         user.refresh_from_db()
         was = role_of(user)
         if role == was:
             return
-        _keep_an_admin(losing=user)
+        if not even_the_last_admin:
+            _keep_an_admin(losing=user)
         give_role(user, role)
         user.save(update_fields=["is_staff", "is_superuser"])
         record(ROLE_CHANGED, by=by, person=user.username, was=was, role=role)
@@ -75,12 +76,16 @@ def deactivate(user: User, *, by: Actor) -> None:
         user.is_active = False
         user.save(update_fields=["is_active"])
         record(DEACTIVATED, by=by, person=user.username)
+        end_access(user, by=by)
+
+
+def end_access(user: User, *, by: Actor) -> None:
+    """End their tokens, link and sign-ins."""
+    with write_transaction():
         for token in user.tokens.filter(revoked_at=None):
             revoke_token(token, by=by)
         Link.objects.filter(user=user).delete()
-        for session in Session.objects.filter(expire_date__gt=timezone.now()):
-            if session.get_decoded().get("_auth_user_id") == str(user.pk):
-                session.delete()
+        sign_out([user])
 
 
 def reactivate(user: User, *, by: Actor) -> None:
@@ -89,13 +94,24 @@ def reactivate(user: User, *, by: Actor) -> None:
             record(REACTIVATED, by=by, person=user.username)
 
 
+def may_have_password(user: User) -> bool:
+    """Whoever is connected to the provider has none, or leaving the company would not end their access."""
+    return settings.PASSWORDS and not Identity.objects.filter(user=user).exists()
+
+
+def can_sign_in(user: User) -> bool:
+    if identity := Identity.objects.filter(user=user).first():
+        return identity.lapses_at is not None  # later, nobody knows whether they are still with the company
+    return settings.PASSWORDS and user.has_usable_password()
+
+
 def _keep_an_admin(*, losing: User) -> None:
     if not has_role(losing, Role.ADMIN):
         return
     others = list(User.objects.filter(is_superuser=True, is_active=True).exclude(pk=losing.pk))
     if not others:
         raise Refused("conflict", f"{losing.username} is the last admin. Make someone else an admin first.")
-    if not any(other.has_usable_password() for other in others):
+    if not any(map(can_sign_in, others)):
         raise Refused(
             "conflict",
             f"{losing.username} is the last admin who can sign in. "

@@ -1,4 +1,7 @@
-"""Which tables a backup holds: all of them, but for those named here."""
+"""Which tables a backup holds: all of them, but for those named here.
+
+Second factors go along, or a restore would open every account to its password alone. They are sealed.
+"""
 
 from collections.abc import Iterable
 
@@ -12,6 +15,8 @@ Tables = dict[str, type[Model]]
 _APPS_LEFT_OUT = {
     "sessions",  # whoever had the file could sign in with them
     "axes",  # failed sign-ins
+    "account",  # this and the next are django-allauth's, for addresses and providers' tokens, and stay empty
+    "socialaccount",
     "contenttypes",  # made by `migrate`, as permissions are; roles use neither
 }
 _MODELS_LEFT_OUT = {
@@ -21,6 +26,7 @@ _MODELS_LEFT_OUT = {
     "reviews.secrettext",  # is promised to be erased soon
     "accounts.link",  # a server that was only started has one, and still counts as empty
     "accounts.sentform",
+    "accounts.wrongcodes",
     "reviews.presence",
     "reviews.heartbeat",
 }

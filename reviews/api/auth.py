@@ -7,6 +7,7 @@ from reviews.access import Principal, require_role
 from reviews.errors import Refused
 from reviews.models import Token
 from reviews.models.people import Role
+from reviews.standing import require_standing
 
 
 class ApiCall(HttpRequest):
@@ -33,6 +34,7 @@ class BearerToken(HttpBearer):
             return Principal.of(agent)
         if not (person := Token.person_of(token)):
             raise Refused("unauthorized", "This token is unknown or revoked. Ask an admin for a new one.")
+        require_standing(person, "token")
         if self.least_role is None:
             raise Refused("forbidden", "This route is for agents. Get a token with `hitl agent add NAME`.")
         who = Principal.of(person)

@@ -94,10 +94,11 @@ def test_the_file_is_private_and_holds_nothing_to_sign_in_with(original):
     assert stat.S_IMODE(original.file.stat().st_mode) == 0o600
     text = gzip.decompress(original.file.read_bytes()).decode()
     key = (original.server.data_dir / "secret_key").read_text()
-    assert '"reviews.screenshot"' in text
+    assert '"reviews.screenshot"' in text and '"mfa.authenticator"' in text
     for secret in (
         key,
         "sessions.session",
+        "socialaccount",
         "reviews.secrettext",
         "hunter2",
         *original.server.tokens.values(),

@@ -8,6 +8,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from tests.support.cast import Caller, person
+from tests.support.server import PASSWORD
 
 EVERYONE = {"stranger", "agent", "viewer", "reviewer", "admin"}
 PEOPLE = {"viewer", "reviewer", "admin"}
@@ -42,6 +43,11 @@ API = {
 
 _PAGES = [
     (EVERYONE, "login logout welcome/* healthz readyz api/v1/docs api/v1/openapi.json"),
+    (EVERYONE, "login/second-step login/sso login/sso/callback"),
+    (PEOPLE, "account/connect account/passkey account/authenticator account/recovery-codes"),
+    (PEOPLE, "account/factors/*/remove"),
+    (ADMINS, "settings/people/*/reset-factors settings/people/*/disconnect settings/people/second-factor"),
+    (set(), "login/passkey"),  # only a passkey opens it
     (set(), "slack/actions"),  # only Slack's signature opens it
     (
         PEOPLE,
@@ -110,7 +116,7 @@ def test_every_page_admits_exactly_those_it_is_for(visitor):
             continue
         client = Client(headers={"Authorization": f"Bearer {caller.token}"} if caller.token else {})
         if user:
-            client.force_login(user)
+            client.post("/login", {"username": user.username, "password": PASSWORD})
         answers = [client.get(example(route)), client.post(example(route))]
         assert all(answer.status_code != 500 for answer in answers)
         found[listed] = any(

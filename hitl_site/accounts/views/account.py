@@ -10,7 +10,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import people
+from hitl_site.accounts.factors import codes, managing
 from hitl_site.accounts.forms import ChangePasswordForm, refusals_shown_next
+from hitl_site.accounts.models import Identity
 from hitl_site.accounts.resending import token_once
 from reviews.models import Token
 from reviews.models.people import role_of
@@ -22,14 +24,25 @@ from reviews.workflow.agents import issue_token, revoke_token
 @sensitive_post_parameters()
 def account(request: SignedIn) -> HttpResponse:
     user = request.user
-    form = ChangePasswordForm(user, posted(request))
+    has_password = people.may_have_password(user)
+    form = ChangePasswordForm(user, posted(request) if has_password else None)
     if form.is_valid():
         people.set_password(user, make_password(form.cleaned_data["new_password1"]), by=principal(request))
         update_session_auth_hash(request, user)
         messages.success(request, "Password changed. You are signed out everywhere else.")
         return redirect("account")
     tokens = user.tokens.filter(revoked_at=None).order_by("id")
-    return form_page(request, "accounts/account.html", form, role=role_of(user), tokens=tokens)
+    context = {
+        "role": role_of(user),
+        "tokens": tokens,
+        "has_password": has_password,
+        "provider": settings.PROVIDER,
+        "identity": Identity.objects.filter(user=user).first(),
+        "factors": managing.factors().filter(user=user),
+        "has_app": managing.APP in managing.kinds_of(user),
+        "codes_left": len(codes.unused_recovery_codes(user)),
+    }
+    return form_page(request, "accounts/account.html", form, **context)
 
 
 @require_POST

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
@@ -6,7 +7,9 @@ from django.views.decorators.http import require_POST
 
 from audit.db.writing import write_transaction
 from hitl_site.accounts import groups, links, lockouts, people
+from hitl_site.accounts.factors import managing
 from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.models import Identity
 from hitl_site.accounts.resending import link_once
 from reviews.models.people import Role, role_of
 from reviews.policy import store
@@ -28,10 +31,18 @@ def everyone(request: SignedIn) -> HttpResponse:
 
         with refusals_shown_on(form):
             return _link_page(request, link_once(request, invite))
-    users = User.objects.order_by("-is_active", "username").prefetch_related("groups")
+    users = (
+        User.objects.order_by("-is_active", "username").select_related("identity").prefetch_related("groups")
+    )
     locked = lockouts.locked_until()
     listed = [(user, role_of(user), locked.get(user.username)) for user in users]
-    return form_page(request, "accounts/people.html", form, people=listed)
+    context = {
+        "people": listed,
+        "provider": settings.PROVIDER,
+        "factor_required": managing.is_required(),
+        "without_factor": list(managing.people_without()),
+    }
+    return form_page(request, "accounts/people.html", form, **context)
 
 
 @requires(Role.ADMIN)
@@ -51,8 +62,16 @@ def person(request: SignedIn, pk: int) -> HttpResponse:
             stepped_down = user == request.user and not user.is_superuser
             return redirect("account" if stepped_down else "people")
     tokens = user.tokens.filter(revoked_at=None).order_by("id")
-    locked = lockouts.locked_until().get(user.username)
-    return form_page(request, "accounts/person.html", form, person=user, tokens=tokens, locked_until=locked)
+    context = {
+        "person": user,
+        "tokens": tokens,
+        "locked_until": lockouts.locked_until().get(user.username),
+        "factors": sorted(managing.WORDS[kind] for kind in managing.kinds_of(user)),
+        "identity": Identity.objects.filter(user=user).first(),
+        "provider": settings.PROVIDER,
+        "passwords": settings.PASSWORDS,
+    }
+    return form_page(request, "accounts/person.html", form, **context)
 
 
 @requires(Role.ADMIN)

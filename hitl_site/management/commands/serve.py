@@ -14,6 +14,7 @@ from django.urls import get_resolver
 from audit.db.writing import stop_writing
 from hitl_site import celery, stand_in
 from hitl_site.accounts.links import first_admin_link
+from hitl_site.accounts.sessions import end_password_sign_ins_if_switched_off
 from hitl_site.management.base import HitlCommand
 
 
@@ -36,6 +37,7 @@ class Command(HitlCommand):
         if not settings.REDIS_URL:
             celery.start_embedded()
         stand_in.start()
+        end_password_sign_ins_if_switched_off()
         greeting = self.greeting()
         connection.close()
         gc.freeze()  # what is loaded stays, so the collector need not walk it again

@@ -2,6 +2,7 @@ import sys
 from getpass import getpass
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group, User
 from django.contrib.auth.password_validation import validate_password
@@ -12,6 +13,8 @@ from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
 from hitl_site.accounts import groups, links, people
 from hitl_site.accounts.commands import HolderCommand, prefixes
+from hitl_site.accounts.factors import managing
+from hitl_site.accounts.sso import identities
 from reviews.models.people import Role, role_of
 from reviews.policy.groups import find_group
 
@@ -22,6 +25,12 @@ class Command(HolderCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         self.add_named("link", "Print a one-time link that sets the person's password.")
+        self.add_named("rescue", "Print a link that signs them in once, with no password or provider.")
+        self.add_named("reset-factors", "Remove their passkeys, authenticator app and recovery codes.")
+        self.add_named("disconnect", "Disconnect them from single sign-on, and revoke their tokens.")
+        summary = "Require a second factor of everyone, or stop doing so."
+        factor = self.subcommands.add_parser("second-factor", help=summary, description=summary)
+        factor.add_argument("rule", choices=["required", "optional"])
         add = self.add_named("add", "Add a person. With no password, they get a link to set one.")
         add.add_argument("--role", required=True, type=str.lower, choices=Role.values)
         add.add_argument(
@@ -42,12 +51,26 @@ class Command(HolderCommand):
             link = "" if password_hash else links.password_link(user, by=COMMAND_LINE)
         self.remark(f"Added {user.username} as {role}.")
         if link:
-            self.remark(
-                f"They set their password at this link, once, within {links.LIFETIME.days} days:\n{link}"
-            )
+            step = "set their password" if settings.PASSWORDS else "connect to single sign-on"
+            self.remark(f"They {step} at this link, once, within {links.LIFETIME.days} days:\n{link}")
 
     def do_link(self, name: str, **_: Any) -> None:
         self.stdout.write(links.password_link(self.find(name), by=COMMAND_LINE))
+
+    def do_rescue(self, name: str, **_: Any) -> None:
+        self.stdout.write(links.rescue_link(self.find(name), by=COMMAND_LINE))
+
+    def do_reset_factors(self, name: str, **_: Any) -> None:
+        managing.reset(self.find(name), by=COMMAND_LINE)
+        self.remark(f"{name} has no second factor now.")
+
+    def do_disconnect(self, name: str, **_: Any) -> None:
+        identities.disconnect(self.find(name), by=COMMAND_LINE)
+        self.remark(f"{name} is not connected now. `hitl user link {name}` lets them in again.")
+
+    def do_second_factor(self, rule: str, **_: Any) -> None:
+        managing.require(rule == "required", by=COMMAND_LINE)
+        self.remark(f"A second factor is {rule}.")
 
     def do_list(self, **_: Any) -> None:
         rows = (

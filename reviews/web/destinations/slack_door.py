@@ -20,6 +20,7 @@ from reviews.delivery import outbox
 from reviews.delivery.composing import can_approve_unseen
 from reviews.errors import Refused
 from reviews.models import Destination, Notice, Request, SlackMember
+from reviews.standing import require_standing
 
 MOST_SECONDS_OLD = 300
 
@@ -83,6 +84,7 @@ def _decide(item: Request, press: _Press) -> str:
     if decision == "approve" and item.is_pending and not can_approve_unseen(item):
         return "Nothing was decided. This one can be approved only on its card."
     try:
+        require_standing(member.user, "slack")
         decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=Principal.of(member.user))
     except Refused as refusal:
         return f"That changed nothing. {refusal.detail}"
