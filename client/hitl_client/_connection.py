@@ -15,6 +15,7 @@ import anyio
 import httpx
 
 from ._exchange import Call, Flow, Sleep
+from ._loopback import is_loopback
 from .errors import ConfigError
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 @functools.cache
 def _default_tls(needed: bool) -> ssl.SSLContext:
-    """Loading certificates is slow, and a hook starts for every tool call. An empty context trusts nobody."""
+    """Loading certificates is slow, and plain http needs none. An empty context trusts nobody."""
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
@@ -83,6 +84,7 @@ class Connection:
             "verify": tls or _default_tls(httpx.URL(url).scheme == "https"),
             "limits": LIMITS,
             "transport": transport,
+            "trust_env": not is_loopback(httpx.URL(url).host),
         }
         self._http = httpx.Client(**self._settings)
         self._async_http: httpx.AsyncClient | None = None

@@ -7,11 +7,11 @@ import hashlib
 import json
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from ._endpoint import Endpoint
 from ._exchange import Flow
+from ._rating import rate
 from ._routes import report, without_none
 from ._waiting import require
 from .errors import ApiError, NotApproved
@@ -145,11 +145,6 @@ def describe(error: BaseException) -> str:
 def names(given: Collection[str]) -> frozenset[str]:
     """A lone string is one name; searched as a string, it would match every part of itself."""
     return frozenset([given] if isinstance(given, str) else given)
-
-
-def rate(tool: str, risks: Mapping[str, str]) -> str | None:
-    """The risk under the tool's own name, else under the first glob that fits it."""
-    return risks.get(tool) or next((risk for glob, risk in risks.items() if fnmatchcase(tool, glob)), None)
 
 
 def notice_of(result: Result) -> str | None:

@@ -11,10 +11,21 @@ from .faults import FaultyNetwork
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    for name in ("HITL_URL", "HITL_TOKEN", "HITL_SESSION", "CLAUDE_PROJECT_DIR"):
+    for name in ("HITL_URL", "HITL_TOKEN", "HITL_SESSION", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, in which alone the coding agents' settings are looked for."""
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(home)
+    return home
 
 
 @pytest.fixture

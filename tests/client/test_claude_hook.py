@@ -10,6 +10,8 @@ from tests.support.server import until
 
 from .desk import PATIENCE, Program, hitl_agent
 
+pytestmark = pytest.mark.usefixtures("home")
+
 QUESTIONS = [
     {
         "question": "Which database?",
@@ -77,6 +79,13 @@ def test_an_edit_replaces_the_input_and_the_model_is_told(desk):
     output = verdict(waiting)
     assert output["permissionDecision"] == "allow"
     assert (output["updatedInput"], output["additionalContext"]) == (request["args"], request["message"])
+
+
+def test_an_approved_plan_comes_back_as_the_input(desk):
+    waiting = hook(event("ExitPlanMode", plan="1. Round once."))
+    assert desk.decide("approve")["risk"] == "high"
+
+    assert verdict(waiting)["updatedInput"] == {"plan": "1. Round once."}
 
 
 @pytest.mark.parametrize("decision", ["reject", "done"])
@@ -201,7 +210,7 @@ def test_the_printed_settings_work_and_block_once_the_program_is_gone(desk):
         "claude-hook", "--print-settings", "--time-limit=90", "--risk=Bash=critical"
     ).finish()
     ((entry,),) = [each["hooks"] for each in json.loads(printed.stdout)["hooks"]["PreToolUse"]]
-    assert (entry["type"], entry["timeout"]) == ("command", 90)
+    assert (entry["type"], entry["timeout"], entry["onFailure"]) == ("command", 90, "block")
     assert ("--server-rates" in entry["command"], "every call will wait" in printed.stderr) == (True, True)
 
     waiting = Program("sh", "-c", entry["command"], stdin=event())

@@ -13,6 +13,7 @@ import pytest
 from tests.support.browser import chromium
 from tests.support.programs import require
 
+from .coding_agents import CodingAgent, output
 from .desk import BIN, Program, in_background
 from .frameworks import FINAL, LangChain, OpenAIAgents, PydanticAI
 from .test_mcp_proxy import SHOP, connected, read
@@ -144,7 +145,39 @@ def notify(code, desk, fixture):
     assert (desk.statuses(), desk.only()["notice"]["target"]) == (["posted"], "orders")
 
 
-@scene("Claude Code")
+def coding_agent_after(code, desk, fixture, name):
+    """Run the snippet in a project, with the live server's address and token in place of the examples."""
+    (project := fixture("home") / "shop/.git").mkdir(parents=True)
+    code = code.replace("http://127.0.0.1:8000", desk.url).replace("TOKEN", desk.agent_token)
+    done = shell(f"set -e\n{code}", cwd=project.parent).finish()
+    assert done.returncode == 0, done.stderr
+    return CodingAgent(name)
+
+
+@scene("Connect")
+def connect(code, desk, fixture):
+    claude = coding_agent_after(code, desk, fixture, "claude")
+    waiting = claude.fire("PreToolUse", **claude.call())
+    desk.decide("reject", comment="Not today.")
+    assert "Not today." in claude.refusal(waiting)
+
+
+@scene("Leave it alone")
+def answer_prompts(code, desk, fixture):
+    claude = coding_agent_after(code, desk, fixture, "claude")
+    answer = output(claude.fire("PreToolUse", **claude.call("mcp__docs__search", query="totals")))
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "allow"
+    assert claude.handler("PreToolUse")["timeout"] == 12 * 3600
+
+
+@scene("Disconnect")
+def disconnect(code, desk, fixture):
+    fixture("home")
+    assert CodingAgent("claude").connect().file.exists()
+    assert not coding_agent_after(code, desk, fixture, "claude").file.exists()
+
+
+@scene("Settings by hand")
 def hook_settings(code, desk, fixture):
     (entry,) = json.loads(shell(code).finish().stdout)["hooks"]["PreToolUse"]
     assert "--risk 'mcp__docs__*=safe'" in entry["hooks"][0]["command"]

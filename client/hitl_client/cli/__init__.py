@@ -1,18 +1,11 @@
-"""`hitl-agent`: Needs You for shell scripts, Claude Code and MCP servers."""
+"""`hitl-agent`: Needs You for shell scripts, coding agents and MCP servers."""
 
 from __future__ import annotations
 
-import argparse
-import logging
-import signal
 import sys
 from collections.abc import Sequence
-from types import FrameType
-from typing import NoReturn
 
-from ..errors import HitlError, NotApproved, Unreachable
-from . import ask, claude_hook, doctor, flags, mcp_proxy, notify, run
-from .common import MISCONFIGURED, REFUSED, UNREACHABLE, say
+from .common import MISCONFIGURED, REFUSED, UNREACHABLE, exit_on_signals, say
 
 EPILOG = f"""\
 Reads HITL_URL, HITL_TOKEN and HITL_SESSION.
@@ -26,28 +19,36 @@ exit codes:
 """
 
 
-class _HookParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        claude_hook.deny_bad_options(message)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
-    parser = (_HookParser if claude_hook.owes_a_verdict(words) else argparse.ArgumentParser)(
+    # A hook starts before every tool call, so it must not wait for the other commands to be imported.
+    if words and words[0] in ("hook", "claude-hook"):
+        from .hook.start import start
+
+        start(words)
+    return _command(words)
+
+
+def _command(words: Sequence[str]) -> int:
+    import argparse
+    import logging
+    import signal
+
+    from ..errors import HitlError, NotApproved, Unreachable
+    from . import ask, connect, doctor, flags, mcp_proxy, notify, run
+
+    parser = argparse.ArgumentParser(
         prog="hitl-agent",
         description=__doc__,
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, ask, flags, notify, claude_hook, mcp_proxy, doctor):
+    for module in (run, ask, flags, notify, connect, mcp_proxy, doctor):
         module.register(commands)
     options = parser.parse_args(words)
     logging.basicConfig(format="hitl-agent: %(message)s")
-    # As exceptions, these let a waiting request be withdrawn on the way out.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), _leave)
+    exit_on_signals()
     try:
         code: int = options.main(options)
     except HitlError as error:
@@ -56,7 +57,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return code
-
-
-def _leave(number: int, _: FrameType | None) -> None:
-    sys.exit(128 + number)

@@ -1,20 +1,24 @@
-"""What the commands share: exit codes, options, and how they speak."""
+"""What the commands share: exit codes, options, and how they speak.
+
+The hook imports this before every tool call, so it imports nothing slow, not even `typing`.
+"""
 
 from __future__ import annotations
 
 import argparse
-import logging
 import math
+import signal
 import sys
-from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._exchange import log
-from ..client import Client
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
+    from ..client import Client
+
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
 else:
-    Commands = Any
+    Commands = object
 
 # From sysexits.h, which few commands use: those of `run` can be told from its command's own.
 UNREACHABLE = 69
@@ -28,6 +32,13 @@ RISKS = ("safe", "low", "medium", "high", "critical", "unrated")
 def say(text: str) -> None:
     """Standard output belongs to the answer, the command or the protocol."""
     print(f"hitl-agent: {text}", file=sys.stderr, flush=True)
+
+
+def exit_on_signals() -> None:
+    """Turn SIGTERM and SIGHUP into exceptions, so that a waiting request is withdrawn on the way out."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
 
 
 def seconds(text: str) -> float:
@@ -79,5 +90,8 @@ def add_waiting(parser: argparse.ArgumentParser) -> None:
 
 def client_for(options: argparse.Namespace) -> Client:
     """For the commands that wait. They say so, or they would seem to hang."""
-    log.setLevel(logging.INFO)
+    from .._exchange import log
+    from ..client import Client
+
+    log.setLevel("INFO")
     return Client(session=options.session, retry_for=options.retry_for)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
-from pathlib import Path
-
-from ..options import workspace_json
 
 
 def add_workspace(parser: argparse.ArgumentParser, default: str) -> None:
@@ -16,6 +14,8 @@ def add_workspace(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def _folder(text: str) -> dict[str, str] | None:
+    from ..options import workspace_json  # Too slow an import for the hook, which has no such option.
+
     if not os.path.isdir(os.path.expanduser(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
     return workspace_json(text)
@@ -23,21 +23,24 @@ def _folder(text: str) -> dict[str, str] | None:
 
 def guessed_workspace(root: object, cwd: object = None) -> dict[str, str] | None:
     """None unless `root` can be a project. Were it the home folder, deleting from that would be routine."""
-    if not (isinstance(root, str) and os.path.isabs(root)) or _holds_too_much(Path(root)):
+    if not (isinstance(root, str) and os.path.isabs(root)) or _holds_too_much(root):
         return None
-    workspace = workspace_json(root)
-    if workspace and isinstance(cwd, str) and os.path.isabs(cwd):
-        workspace["cwd"] = cwd
-    return workspace
+    workspace = {"root": os.path.abspath(root), "home": os.path.expanduser("~")}
+    with contextlib.suppress(FileNotFoundError):  # An agent can remove the folder that it is in.
+        workspace["cwd"] = cwd if isinstance(cwd, str) and os.path.isabs(cwd) else os.getcwd()
+    return {name: path for name, path in workspace.items() if os.path.isabs(path)}
 
 
 def enclosing_project() -> str:
     """The repository that holds the current folder, or else that folder."""
-    here = Path.cwd()
-    repositories = (each for each in (here, *here.parents) if os.path.exists(each / ".git"))
-    return str(next((each for each in repositories if not _holds_too_much(each)), here))
+    folder = os.getcwd()
+    while not _holds_too_much(folder):
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+        folder = os.path.dirname(folder)
+    return os.getcwd()
 
 
-def _holds_too_much(folder: Path) -> bool:
-    folder, home = (Path(os.path.realpath(each)) for each in (folder, os.path.expanduser("~")))
-    return folder == folder.parent or home.is_relative_to(folder)
+def _holds_too_much(folder: str) -> bool:
+    folder, home = (os.path.realpath(each) for each in (folder, os.path.expanduser("~")))
+    return os.path.dirname(folder) == folder or (home + os.sep).startswith(folder + os.sep)

@@ -1,0 +1,122 @@
+"""From the hook's command line to its one answer.
+
+A coding agent lets a call go on when its hook crashes or runs out of time. So every way out of here prints a
+verdict, and a timer prints `deny` if nothing else has before the hook's time limit.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+from ..common import exit_on_signals, say
+from .agents import AGENTS, CLAUDE_CODE, CodingAgent
+from .options import DEFAULT_LIMIT, add_claude_hook, add_hook
+from .server import Server
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from .agents import Json
+
+# The one exit code that stops a call. After other events it would discard a prompt or keep the agent going.
+BLOCK = 2
+
+_SPEAKING = threading.Lock()
+
+
+class _Mistyped(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self) -> None:
+        # Given a width, argparse does not import `shutil` to ask for the terminal's.
+        super().__init__(formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100))
+
+    def error(self, message: str) -> NoReturn:
+        raise _Mistyped(message)
+
+
+def start(words: Sequence[str]) -> None:
+    """Answer the event on standard input and exit. Returns only if the words ask for help or for settings."""
+    if any(word in ("-h", "--help") or word.startswith("--p") for word in words):
+        return
+    parser = _Parser()
+    (add_hook if words[0] == "hook" else add_claude_hook)(parser)
+    try:
+        options = parser.parse_args(words[1:])
+    except _Mistyped as error:
+        _refuse_mistyped(words, str(error))
+    exit_on_signals()
+    (_watch if options.watch else _gate)(AGENTS[options.agent], options)
+
+
+def _refuse_mistyped(words: Sequence[str], cause: str) -> NoReturn:
+    say(cause)
+    if "--watch" in words:
+        _answer(None, failure=0)
+    agent = CLAUDE_CODE if words[0] == "claude-hook" else next(filter(None, map(AGENTS.get, words)), None)
+    if agent is None:
+        sys.exit(BLOCK)
+    _answer(agent.deny(f"The tool was not run: the command of the Needs You hook is mistyped: {cause}"))
+
+
+def _gate(agent: CodingAgent, options: argparse.Namespace) -> NoReturn:
+    # The margin pays for starting Python; the wait ends a margin earlier still, to leave time to withdraw.
+    limit = options.time_limit or DEFAULT_LIMIT
+    margin = min(10.0, limit * 0.3)
+    until = time.monotonic() + limit - 2 * margin
+    too_late = agent.deny("No decision came within the hook's time limit, so the tool was not run.")
+    threading.Timer(limit - margin, _answer, [too_late]).start()
+    try:
+        from .gate import judge
+
+        event = _read_event()
+        verdict = judge(agent, event, options, Server(options, event.get("session_id"), until))
+    except BaseException as error:
+        cause = _cause(error)
+        verdict = agent.deny(f"The tool was not run: it needs approval, and asking for it failed. {cause}")
+    _answer(verdict)
+
+
+def _watch(agent: CodingAgent, options: argparse.Namespace) -> NoReturn:
+    """Nothing here may get in the agent's way: at worst an outcome is missing, or its own prompt appears."""
+    output = None
+    try:
+        from .watch import SECONDS, observe
+
+        event = _read_event()
+        server = Server(options, event.get("session_id"), time.monotonic() + SECONDS)
+        output = observe(agent, event, options, server)
+    except BaseException as error:
+        say(_cause(error))
+    _answer(output, failure=0)
+
+
+def _read_event() -> Json:
+    event = json.loads(sys.stdin.buffer.read())
+    if not isinstance(event, dict):
+        raise ValueError("the input is not a hook's event")
+    return event
+
+
+def _cause(error: BaseException) -> str:
+    ours = type(error).__module__.startswith("hitl_client")
+    return str(error) if ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _answer(output: Json | None, failure: int = BLOCK) -> NoReturn:
+    _SPEAKING.acquire()  # Never released: there is one answer, and then the process ends.
+    try:
+        if output is not None:
+            print(json.dumps(output), flush=True)
+        os._exit(0)
+    finally:
+        os._exit(failure)

@@ -1,0 +1,148 @@
+"""`hitl-agent connect` and `disconnect`, in a home folder of the test's own."""
+
+import json
+import os
+
+import pytest
+
+from hitl_client.cli import main
+
+from .coding_agents import CodingAgent
+
+OWN = """{
+    "model": "opus",   "note": "Zoë",
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint 'it"}]}]}
+}"""
+
+
+@pytest.fixture
+def run(home, capsys, monkeypatch):
+    """Runs the command in this process, which is quicker, and returns what it printed."""
+    monkeypatch.setattr("sys.argv", ["/opt/my tools/hitl-agent"])
+    monkeypatch.setattr("hitl_client.cli.exit_on_signals", lambda: None)
+
+    def run(*words, code=0):
+        assert main(words) == code
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def files(home):
+    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+def claude_with(text):
+    claude = CodingAgent("claude")
+    claude.file.parent.mkdir()
+    claude.file.write_text(text)
+    return claude
+
+
+@pytest.mark.parametrize(("name", "timeout"), [("claude", 28_800), ("codex", 28_800), ("gemini", 28_800_000)])
+def test_each_agent_waits_for_hours_in_its_own_unit_and_the_token_stays_private(
+    desk, run, home, name, timeout
+):
+    printed, agent = run("connect", name), CodingAgent(name)
+
+    gate = agent.handler(agent.before)
+    assert (gate["timeout"], gate.get("onFailure")) == (timeout, "block" if name == "claude" else None)
+    assert f'+            "timeout": {timeout}' in printed
+    (private,) = [path for path, content in files(home).items() if desk.agent_token.encode() in content]
+    assert (private.parent, private.stat().st_mode & 0o777) == (home / ".config/needs-you", 0o600)
+    assert desk.agent_token not in printed
+
+    run("disconnect", name)
+    assert files(home) == {}
+    assert "has no hook" in run("disconnect", name)
+
+
+def test_the_users_settings_are_kept_and_come_back_to_the_letter(desk, run, home):
+    claude = claude_with("")
+    (real := home / "dotfiles.json").write_text(OWN)
+    real.chmod(0o644)
+    claude.file.unlink()
+    claude.file.symlink_to(real)
+
+    assert "Nothing was changed" in run("connect", "claude", "--dry-run")
+    assert set(files(home).values()) == {OWN.encode()}
+    run("connect", "claude")
+    assert "already has the hook" in run("connect", "claude")
+    run("connect", "claude", "--time-limit=90m")
+
+    settings = json.loads(real.read_text())
+    own, ours = settings["hooks"]["PreToolUse"]
+    assert (settings["note"], [own]) == ("Zoë", json.loads(OWN)["hooks"]["PreToolUse"])
+    assert ours["hooks"][0]["timeout"] == 5400
+    run("disconnect", "claude")
+    assert (claude.file.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, OWN, 0o644)
+
+
+def test_disconnect_keeps_what_the_user_changed_meanwhile(desk, run):
+    claude = claude_with(OWN)
+    run("connect", "claude")
+    claude.file.write_text(claude.file.read_text().replace("opus", "sonnet"))
+
+    run("disconnect", "claude")
+
+    assert json.loads(claude.file.read_text()) == {**json.loads(OWN), "model": "sonnet"}
+
+
+def test_a_released_hook_is_replaced_and_choices_outlast_connecting_again(desk, run, monkeypatch):
+    released = "/old/hitl-agent claude-hook --time-limit 600 --risk Bash=critical || exit 2"
+    claude = claude_with(OWN.replace("./lint 'it", released))
+    run("connect", "claude", "--answer-prompts")
+    monkeypatch.delenv("HITL_URL")
+    monkeypatch.delenv("HITL_TOKEN")
+
+    run("connect", "claude")
+
+    assert "claude-hook" not in claude.file.read_text()
+    wanted = "--time-limit 28800 --retry-for 20 --server-rates --answer-prompts --risk Bash=critical"
+    assert wanted in claude.handler("PreToolUse")["command"]
+    assert "--token" in run("connect", "claude", f"--url={desk.url}/other", code=78)
+    assert "is back" in run("disconnect", "claude")
+
+
+def test_a_project_gets_its_own_settings_but_never_the_token_or_a_second_hook(desk, run, home, monkeypatch):
+    assert "is not a project" in run("connect", "claude", "--project", code=78)
+    for folder in ("shop/.git", "shop/src"):
+        (home / folder).mkdir(parents=True)
+    monkeypatch.chdir(home / "shop/src")
+
+    run("connect", "claude", "--project")
+
+    assert list(files(home / "shop")) == [home / "shop/.claude/settings.local.json"]
+    assert "settings.local.json has a hook" in run("connect", "claude", code=78)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "shop/config"))
+    assert "inside this project" in run("connect", "codex", code=78)
+
+
+def test_what_is_wrong_is_named_and_nothing_is_written(desk, run, home):
+    assert "does not know that token" in run("connect", "codex", "--token=wrong", code=78)
+    assert "only an agent" in run("connect", "codex", f"--token={desk.reviewer_token}", code=78)
+    assert "at most 7 days" in run("connect", "gemini", "--time-limit=30d", code=78)
+    assert files(home) == {}
+
+    claude = claude_with("")
+    for text, told in [
+        ("// mine\n{}", "not plain JSON"),
+        ("[]", "JSON object"),
+        ('{"hooks": []}', "must be an object"),
+        ('{"hooks": {"Stop": {}}}', "must be a list"),
+    ]:
+        claude.file.write_text(text)
+        assert told in run("connect", "claude", code=78)
+        assert files(home) == {claude.file: text.encode()}
+
+
+def test_a_server_that_is_down_connects_nothing(server_down, run, home):
+    assert (os.environ["HITL_URL"] in run("connect", "claude", code=69), files(home)) == (True, {})
+
+
+def test_a_moved_folder_is_followed_and_hooks_that_are_off_are_warned_of(desk, run, home, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home))
+    (home / "settings.json").write_text('{"disableAllHooks": true}')
+
+    assert "switches all hooks off" in run("connect", "claude", "--no-flags")
+    assert "Stop" not in json.loads((home / "settings.json").read_text())["hooks"]
