@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from ninja import Swagger
 
 from learning import api as learning
-from reviews.api import agentwatch, overview, requests
+from reviews.api import agentwatch, grants, overview, requests
 from reviews.api.base import Api, ExactParser
 
 api = Api(
@@ -15,6 +15,7 @@ api = Api(
     urls_namespace="api",
 )
 api.add_router("", requests.router)
+api.add_router("", grants.router)
 api.add_router("", overview.router)
 api.add_router("", agentwatch.router)
 api.add_router("", learning.router)

@@ -27,7 +27,9 @@ def _recent(now: datetime) -> QuerySet[Request]:
 def verdicts(now: datetime, scope: Q | None = None) -> list[Verdict]:
     judged = Q(status__in=_DECISIONS, decided_by__gt="") | Q(feedback__gt="")
     in_bulk = Exists(Decision.objects.filter(request=OuterRef("pk"), bulk=True))
-    rows = _recent(now).filter(judged, scope or Q(), kind=Kind.ACTION).annotate(in_bulk=in_bulk)
+    rows = (
+        _recent(now).filter(judged, scope or Q(), kind=Kind.ACTION, granted_by="").annotate(in_bulk=in_bulk)
+    )
     found, characters = [], 0
     for request in rows[:MOST_VERDICTS].iterator(chunk_size=100):
         characters += len(request.args_json) + len(request.asked_json)
@@ -48,7 +50,7 @@ def _outcome(request: Request, *, in_bulk: bool) -> Outcome:
 def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
     return Verdict(
         request=str(request.id),
-        call=call_of(request, request.proposed_args),
+        call=call_of(request, request.proposed_args, request.inspection),
         session=request.session,
         fingerprint=request.fingerprint,
         basis=request.basis,

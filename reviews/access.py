@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from audit.db import rows
 from audit.trail import Actor
 from reviews.errors import Refused
-from reviews.models import Agent, Request
+from reviews.models import Agent, Grant, Request
+from reviews.models.grants import GrantQuerySet
 from reviews.models.people import Role, role_of
 from reviews.models.requests import RequestQuerySet
 
@@ -23,31 +24,32 @@ class Principal(Actor):
 
     role: Role | None = None  # None for an agent, and for a deactivated person
     groups: frozenset[str] = frozenset()
+    hidden_agents: frozenset[tuple[int, str]] = frozenset()  # the id and name of each agent of other teams
     holder: Agent | User | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, holder: Agent | User) -> Self:
+    def of(cls, holder: Agent | User) -> "Principal":
         if isinstance(holder, Agent):
             return cls("agent", holder.name, holder=holder)
         return cls.of_people([holder])[holder.pk]
 
     @classmethod
-    def of_people(cls, users: Sequence[User]) -> dict[int, Self]:
-        """By user id, with one query for all of them."""
+    def of_people(cls, users: Sequence[User]) -> dict[int, "Principal"]:
+        """By user id, with two queries for all of them."""
         groups: dict[int, set[str]] = {user.pk: set() for user in users}
         memberships = User.groups.through.objects.filter(user__in=groups)
         for user_id, name in memberships.values_list("user_id", "group__name"):
             groups[user_id].add(name)
-        return {
-            user.pk: cls(
-                "person",
-                user.username,
-                role_of(user) if user.is_active else None,
-                frozenset(groups[user.pk]),
-                user,
+        in_teams = list(Agent.objects.exclude(team=None).values_list("id", "name", "team__name"))
+
+        def principal(user: User) -> "Principal":
+            role, own = role_of(user) if user.is_active else None, frozenset(groups[user.pk])
+            hidden = (
+                [] if role == Role.ADMIN else [(pk, name) for pk, name, team in in_teams if team not in own]
             )
-            for user in users
-        }
+            return cls("person", user.username, role, own, frozenset(hidden), user)
+
+        return {user.pk: principal(user) for user in users}
 
     @property
     def is_agent(self) -> bool:
@@ -72,7 +74,33 @@ def requests(who: Principal, *, by_other_index: bool = False) -> RequestQuerySet
     if who.is_agent:
         everything = Request.objects.all()
         return everything.narrowed_to(who.agent) if by_other_index else everything.filter(agent=who.agent)
-    return Request.objects.all()
+    if not who.hidden_agents:
+        return Request.objects.all()
+    return Request.objects.filter(~Q(agent__in=_hidden_ids(who)) | Q(group__in=sorted(who.groups)))
+
+
+def may_see(who: Principal, request: Request) -> bool:
+    """A team's request exists for its members, for a group that a rule sent it to, and for admins."""
+    if who.is_agent:
+        return request.agent_id == who.agent.pk
+    return request.agent_id not in _hidden_ids(who) or request.group in who.groups
+
+
+def _hidden_ids(who: Principal) -> list[int]:
+    return sorted(pk for pk, _ in who.hidden_agents)
+
+
+def agents(who: Principal) -> QuerySet[Agent]:
+    """The agents that a person may know of."""
+    return Agent.objects.exclude(id__in=_hidden_ids(who))
+
+
+def audit_entries(who: Principal) -> Q:
+    """Matches the entries of the trail that a person may see."""
+    if not who.hidden_agents:
+        return Q()
+    sent_to_them = Request.objects.filter(id=OuterRef("request"), group__in=sorted(who.groups))
+    return ~Q(agent__in=sorted(name for _, name in who.hidden_agents)) | Q(Exists(sent_to_them))
 
 
 def get_request(who: Principal, request_id: UUID | str) -> Request:
@@ -82,13 +110,26 @@ def get_request(who: Principal, request_id: UUID | str) -> Request:
     except ValueError:
         stored_id = None
     for request in rows.select(Request, "WHERE id = %s", [stored_id]):
-        if not who.is_agent:
-            [request.agent] = rows.select(Agent, "WHERE id = %s", [request.agent_id])
-            return request
-        if request.agent_id == who.agent.pk:
-            request.agent = who.agent
+        if may_see(who, request):
+            request.agent = (
+                who.agent if who.is_agent else rows.select(Agent, "WHERE id = %s", [request.agent_id])[0]
+            )
             return request
     raise Refused("not_found", "There is no request with this id. Check the id and the token.")
+
+
+def grants(who: Principal) -> GrantQuerySet:
+    """The grants that were given on requests which they may see."""
+    return (
+        Grant.objects.given().filter(Exists(requests(who).filter(id=OuterRef("request_id")))).with_requests()
+    )
+
+
+def get_grant(who: Principal, grant_id: UUID | str) -> Grant:
+    try:
+        return grants(who).get(id=grant_id)
+    except (Grant.DoesNotExist, ValidationError):
+        raise Refused("not_found", "There is no grant with this id.") from None
 
 
 def decidable(who: Principal) -> Q:
@@ -100,6 +141,8 @@ def refusal_to_decide(who: Principal, request: Request) -> Refused | None:
     """Why they may not decide the request; None if they may."""
     if not who.has_role(Role.REVIEWER):
         return Refused("forbidden", "Deciding needs the reviewer role. An admin can give it to you.")
+    if not may_see(who, request):
+        return Refused("forbidden", "Only the agent's team may decide this request.")
     if request.group and request.group not in who.groups:
         return Refused("forbidden", f"Only members of the group “{request.group}” may decide this request.")
     return None

@@ -12,6 +12,7 @@ from reviews.models import Request, SecretText
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, changes
+from reviews.text.marks import one_line
 from reviews.text.masked_content import Part
 from reviews.text.sealing import unseal
 
@@ -30,7 +31,10 @@ def for_agent(request: Request) -> dict[str, Any]:
 
 
 def for_person(request: Request) -> dict[str, Any]:
-    return _represent(request, request.shown("proposed_args"), request.shown)
+    shown = _represent(request, request.shown("proposed_args"), request.shown)
+    if summary := request.shown("asked").get("summary", "").strip():
+        shown["summary"] = one_line(summary, 200)
+    return shown
 
 
 def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> dict[str, Any]:
@@ -45,6 +49,8 @@ def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> 
         "summary": request.title,
         "tool": request.tool or None,
         "risk": request.risk or None,
+        "effective_risk": request.effective_risk or None,
+        "inspection": _inspection(request),
         "pattern": request.pattern,
         "why": request.why,
         "status": request.status,
@@ -58,6 +64,8 @@ def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> 
         "message": _message(request, proposed, edited, reply),
         "allowed": request.allowed or None,
         "decided_by": request.decided_by or None,
+        "grant_offer": request.grant_offer,
+        "granted_by": request.granted_by or None,
         "created_at": iso(request.created_at),
         "expires_at": _time(request.expires_at),
         "decided_at": _time(request.decided_at),
@@ -67,6 +75,16 @@ def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> 
         "flag": part("asked").get("flag") if request.kind == Kind.FLAG else None,
         "notice": part("asked").get("notice") if request.kind == Kind.NOTICE else None,
     }
+
+
+def _inspection(request: Request) -> dict[str, Any] | None:
+    if not (found := request.inspection):
+        return None
+    effects = {(each.effect, each.text): each.target for each in found.findings}
+    listed = [
+        {"effect": effect.value, "target": target, "text": text} for (effect, text), target in effects.items()
+    ]
+    return {"risk": found.risk, "effects": listed}
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -91,6 +109,8 @@ def _message(request: Request, proposed: Any, edited: Any, reply: dict[str, Any]
         parts.append(f"Their answer: {answer if isinstance(answer, str) else exact_json.dumps(answer)}")
     if comment := reply.get("comment"):
         parts.append(f"Their comment: {comment}")
+    if words := reply.get("message"):
+        parts.append(f"Their comment: {words}" if request.granted_by else words)
     return "\n".join(parts)
 
 
@@ -104,6 +124,8 @@ def _what_happened(request: Request, reply: dict[str, Any]) -> str:
             return "The flag is raised for people to see. It pauses nothing."
         case Status.PENDING:
             return "This is waiting for a person. Do not go ahead yet."
+        case Status.AUTO_APPROVED if request.granted_by:
+            return "A reviewer allowed such calls for the rest of this run. Go ahead."
         case Status.AUTO_APPROVED:
             return "The policy lets this action through. Go ahead."
         case Status.APPROVED:
@@ -128,6 +150,8 @@ def _what_happened(request: Request, reply: dict[str, Any]) -> str:
             )
         case Status.REJECTED:
             return f"A reviewer rejected this.{not_run} Do not try it again unchanged or work around it."
+        case Status.BLOCKED if request.granted_by:
+            return f"A reviewer refused this call for the rest of this run.{not_run} Do not work around that."
         case Status.BLOCKED:
             return (
                 f"This is blocked by policy ({request.why}).{not_run} Do not try it again or work around it."

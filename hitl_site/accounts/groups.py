@@ -8,7 +8,7 @@ from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from reviews.errors import Refused
 from reviews.models import Destination, Request
-from reviews.policy import store
+from reviews.policy import grants, store
 from reviews.policy.groups import GROUP_CREATED, find_group
 from reviews.text.marks import INVISIBLE
 
@@ -73,3 +73,5 @@ def _toggle(user: User, group: Group, *, by: Actor) -> None:
     leaving = user.groups.contains(group)
     (user.groups.remove if leaving else user.groups.add)(group)
     record(LEFT if leaving else JOINED, by=by, person=user.username, group=group.name)
+    if leaving:
+        grants.end_lapsed()

@@ -11,6 +11,7 @@ from hitl_site.accounts.models import Identity, Link
 from hitl_site.accounts.sessions import sign_out
 from reviews.errors import Refused
 from reviews.models.people import Role, give_role, has_role, role_of
+from reviews.policy import grants
 from reviews.text.names import folded
 from reviews.workflow.agents import revoke_token
 
@@ -64,6 +65,7 @@ def change_role(user: User, role: Role, *, by: Actor, even_the_last_admin: bool 
         give_role(user, role)
         user.save(update_fields=["is_staff", "is_superuser"])
         record(ROLE_CHANGED, by=by, person=user.username, was=was, role=role)
+        grants.end_lapsed()
 
 
 def deactivate(user: User, *, by: Actor) -> None:
@@ -76,6 +78,7 @@ def deactivate(user: User, *, by: Actor) -> None:
         user.is_active = False
         user.save(update_fields=["is_active"])
         record(DEACTIVATED, by=by, person=user.username)
+        grants.end_lapsed()
         end_access(user, by=by)
 
 

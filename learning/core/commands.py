@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from learning.core.arguments import words_of
 from learning.core.verdicts import Verdict
-from reviews.policy import shell
+from reviews.inspection.shell import plain
 from reviews.policy.starter import READ_ONLY_COMMANDS
 
 _TOOL_WORDS = {"bash", "sh", "zsh", "shell", "terminal", "powershell", "pwsh", "cmd", "command", "commands"}
@@ -52,7 +52,7 @@ def prefixes_in(verdict: Verdict, argument: str) -> frozenset[str]:
     """The read-only commands that make up the line; none if it runs anything else."""
     line = verdict.arguments.values.get(argument)
     found = set()
-    for words in (shell.commands_in(line) if isinstance(line, str) else None) or ():
+    for words in (plain.commands_in(line) if isinstance(line, str) else None) or ():
         prefix = next((text for start, text in _PREFIXES.items() if words[: len(start)] == start), None)
         if prefix is None:
             return frozenset()

@@ -10,6 +10,7 @@ from reviews import workflow
 from reviews.api.auth import AGENT, ApiCall
 from reviews.api.requests import NEW_OR_KNOWN, submitted
 from reviews.errors import invalid
+from reviews.inspection import paths
 from reviews.intake.bodies import Seconds
 from reviews.intake.fields import Arguments, Body, Identifier, Name, Text, Word, read
 from reviews.models.words import Risk
@@ -70,6 +71,11 @@ def _context(event: AgentWatchEvent) -> dict[str, Any]:
     return {name: value for name, value in context.items() if value not in (None, "", [], {})}
 
 
+def _workspace(event: AgentWatchEvent) -> dict[str, str] | None:
+    folder = (event.model_extra or {}).get("working_directory")
+    return {"root": folder} if isinstance(folder, str) and paths.is_absolute(folder) else None
+
+
 @router.post("/agentwatch/events", auth=AGENT, response=NEW_OR_KNOWN)
 def take_event(request: ApiCall, body: AgentWatchEvent) -> HttpResponse:
     """Answers like `POST /requests`. Fields that do not bear on a review are ignored."""
@@ -87,6 +93,7 @@ def take_event(request: ApiCall, body: AgentWatchEvent) -> HttpResponse:
         "key": body.event_id,
         "correlation": {ours: value for name, ours in _CORRELATION.items() if (value := getattr(body, name))},
         "context": _context(body),
+        "workspace": _workspace(body),
     }
     is_blocked = safety.blocked or str((body.model_extra or {}).get("status")).strip().lower() == "blocked"
     because = "AgentWatch marked it as blocked" if is_blocked else ""

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool, StrictStr
 
 from reviews.api.paging import Paging
+from reviews.inspection import Effect
 from reviews.intake.fields import Body, Identifier, ShortText, Word
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb, Verdict
 from reviews.workflow import Submission
@@ -45,6 +46,17 @@ class AuditQuery(Paging):
     type: ShortText = ""
 
 
+class EffectOut(BaseModel):
+    effect: Effect
+    target: str
+    text: str = Field(description="A sentence for people, masked like the arguments.")
+
+
+class InspectionOut(BaseModel):
+    risk: Risk
+    effects: list[EffectOut] = Field(description="Worst first.")
+
+
 class RequestOut(BaseModel):
     id: UUID
     url: str
@@ -55,6 +67,10 @@ class RequestOut(BaseModel):
     summary: str
     tool: str | None
     risk: Risk | None
+    effective_risk: Risk | None = Field(description="The risk that the policy went by.")
+    inspection: InspectionOut | None = Field(
+        description="What the call does; null if its tool cannot be read."
+    )
     pattern: Pattern
     why: str
     status: Status
@@ -68,6 +84,8 @@ class RequestOut(BaseModel):
     message: str = Field(description="What happened, in words ready for a model.")
     allowed: list[Verb] | None
     decided_by: str | None
+    grant_offer: str | None = Field(description="What `grant` on `approve` would cover.")
+    granted_by: str | None = Field(description="The person whose grant let it through or refused it.")
     created_at: datetime
     expires_at: datetime | None
     decided_at: datetime | None

@@ -54,7 +54,8 @@ def _shows_enough(request: Request, body: str) -> bool:
     return (
         request.is_pending
         and Verb.APPROVE in request.allowed
-        and request.risk != Risk.CRITICAL
+        and request.effective_risk != Risk.CRITICAL
+        and not request.destroys
         and not request.has_secrets
         and cut(body, BODY_LIMIT) == body
     )
@@ -71,7 +72,9 @@ def _about(request: Request, plain: Message) -> Message:
         "Flag": f"{flag['kind']} on {flag['target']}" if flag else "",
         "About": " on ".join(filter(None, [posted.get("kind"), posted.get("target")])),
         "Severity": request.severity,
-        "Risk": "" if request.risk == Risk.UNRATED and request.kind != Kind.ACTION else request.risk,
+        "Risk": ""
+        if request.risk == Risk.UNRATED and request.kind != Kind.ACTION
+        else request.effective_risk,
         "Session": request.session,
         "For": request.group,
     }
@@ -133,8 +136,8 @@ def _with_history(message: Message, destination: Destination, notice: Notice) ->
 def _digest(notice: Notice, plain: Message) -> Message:
     members = notice.members.filter(status=Notice.Status.FOLDED)
     requests = Request.objects.filter(pk__in=members.values("request"))
-    rows = list(requests.order_by("id").values_list("id", "risk", "severity"))
-    levels = {severity or risk for _, risk, severity in rows}
+    rows = list(requests.order_by("id").values_list("id", "severity", "policy_risk", "risk"))
+    levels = {next(filter(None, words), "") for _, *words in rows}
     count = len(rows)
     shown = list(requests.for_lists().most_urgent_first()[:DIGEST_LINES])
     lines = [one_line(f"- {request.agent.name}: {request.title}", 160) for request in shown]
@@ -157,5 +160,5 @@ def _digest(notice: Notice, plain: Message) -> Message:
         url=shown[0].url if count == 1 else f"{settings.BASE_URL}{path}",
         body="\n".join(lines),
         level=next((level for level in _GRAVEST_FIRST if level in levels), ""),
-        data={"count": count, "requests": [str(request_id) for request_id, _, _ in rows]},
+        data={"count": count, "requests": [str(request_id) for request_id, *_ in rows]},
     )

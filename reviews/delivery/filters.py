@@ -18,7 +18,7 @@ def _risk_rank(risk: str) -> int:
 def _grave_enough(destination: Destination, request: Request) -> bool:
     if request.kind in (Kind.FLAG, Kind.NOTICE):
         return severity_rank(request.severity) >= severity_rank(destination.least_severity)
-    return _risk_rank(request.risk) >= _risk_rank(destination.least_risk or Risk.SAFE)
+    return _risk_rank(request.effective_risk) >= _risk_rank(destination.least_risk or Risk.SAFE)
 
 
 def lets_by(destination: Destination, request: Request) -> bool:

@@ -151,6 +151,9 @@ class Choice(Body):
     proceed: StrictBool = Field(False, description="For `answer` on an action: whether it may run.")
     steps: list[Step] = Field([], max_length=100)
     replay: StrictBool = False
+    grant: StrictBool = Field(
+        False, description="For `approve` and `reject`: also for the rest of the session."
+    )
     severity: Word[Severity] | None = Field(
         None, description="For `done` on a flag: the severity that was shown. If it has risen since, 409."
     )

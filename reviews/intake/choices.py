@@ -3,12 +3,13 @@
 from typing import Any
 
 from reviews.errors import Refused, invalid
+from reviews.inspection import Inspection
 from reviews.intake.bodies import Choice
 from reviews.intake.schemas import violations
 from reviews.models import Request
 from reviews.models.words import Kind, Pattern, Verb
 from reviews.policy import store
-from reviews.policy.calls import call_of
+from reviews.policy.calls import call_of, inspect_under
 from reviews.policy.triage import triage
 
 
@@ -18,11 +19,23 @@ def validated(request: Request, choice: Choice) -> Choice:
         fitting = ", ".join(request.allowed)
         raise Refused("wrong_pattern", f"`{choice.decision}` does not fit this request. It takes: {fitting}.")
     _refuse_strays(request, choice)
+    if choice.grant and not (
+        request.grant_offer
+        if choice.decision == Verb.APPROVE
+        else may_refuse_for_the_run(request, choice.decision)
+    ):
+        raise Refused(
+            "wrong_pattern", f"No grant goes with `{choice.decision}` here. Decide without `grant`."
+        )
     if choice.decision == Verb.EDIT:
         return choice.model_copy(update={"args": _edited_args(request, choice)})
     if choice.decision == Verb.ANSWER:
         return choice.model_copy(update={"answer": _answer(request, choice)})
     return choice
+
+
+def may_refuse_for_the_run(request: Request, verb: str = Verb.REJECT) -> bool:
+    return verb == Verb.REJECT and request.kind == Kind.ACTION and bool(request.session)
 
 
 def _refuse_strays(request: Request, choice: Choice) -> None:
@@ -51,14 +64,22 @@ def _edited_args(request: Request, choice: Choice) -> dict[str, Any]:
         choice.args, request.shown("proposed_args"), request.proposed_args
     )
     _hold_to_schema(request, args, "args", request.proposed_args)
-    treatment = triage(store.current().policy, call_of(request, args), draw=1.0)
+    inspected_edit(request, args)
+    return args
+
+
+def inspected_edit(request: Request, args: dict[str, Any]) -> Inspection | None:
+    """What the edited arguments do. Raises Refused if the policy would not leave them to this reviewer."""
+    policy = store.current().policy
+    inspection = inspect_under(policy, request.tool, args, request.workspace)
+    treatment = triage(policy, call_of(request, args, inspection), draw=1.0)
     if treatment.pattern == Pattern.BLOCK:
         raise invalid({"args": f"The policy blocks these arguments: {treatment.why}."})
     if treatment.approvals > 1:
         raise invalid({"args": f"These arguments need two people's approval: {treatment.why}."})
     if treatment.group and treatment.group != request.group:
         raise invalid({"args": f"These arguments are for the group “{treatment.group}”: {treatment.why}."})
-    return args
+    return inspection
 
 
 def _answer(request: Request, choice: Choice) -> Any:

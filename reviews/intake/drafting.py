@@ -2,19 +2,30 @@
 
 import hashlib
 import secrets
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any
 
 from audit.db import rows
+from reviews.inspection.calls import ASIDES
 from reviews.intake.bodies import Flag, Submission
+from reviews.intake.describing import (
+    PREVIEW_LENGTH,
+    TITLE_LENGTH,
+    action_lines,
+    is_glanceable,
+    masked_inspection,
+    visible_in,
+)
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Risk
+from reviews.policy.calls import Treatment, call_of, inspect_under
+from reviews.policy.grant_terms import GrantTerms, terms_for
+from reviews.policy.schema import Policy
+from reviews.policy.triage import triage
 from reviews.text import exact_json
-from reviews.text.marks import hidden_in, one_line
+from reviews.text.marks import one_line
 from reviews.text.masked_content import MaskedContent
-
-TITLE_LENGTH = 200
-GLANCE_LENGTH = 160  # what a row of the inbox shows whole
-PREVIEW_LENGTH = 2000
 
 # Something is stopped on a question or a handoff, so they never sink below an unrated action.
 _URGENCY: dict[str, int] = {"critical": 0, "high": 1, "unrated": 2, "medium": 3, "low": 4, "safe": 4}
@@ -46,7 +57,47 @@ def new_digest_key() -> str:
     return secrets.token_hex(16)
 
 
-def draft(agent: Agent, sent: Submission) -> Request:
+@dataclass(frozen=True)
+class Draft:
+    request: Request
+    sent: Submission
+    treatment: Treatment | None = None  # of an action, by the policy alone
+    call_digest: str = ""  # equal for calls that do the same
+    terms: GrantTerms | None = None  # what a grant must cover to let it through, if it would wait
+
+
+def draft(agent: Agent, sent: Submission, policy: Policy) -> Draft:
+    """Mask, inspect, describe and triage what was sent."""
+    request = _row(agent, sent)
+    if request.kind != Kind.ACTION:
+        _describe_question(request)
+        return Draft(request, sent)
+    _describe_action(request, policy)
+    call = call_of(request, request.proposed_args, request.inspection)
+    treatment = triage(policy, call, draw=1)
+    if treatment.risk != request.risk:
+        request.policy_risk, request.urgency = treatment.risk, urgency_of(Kind.ACTION, treatment.risk)
+    if not request.session:
+        return Draft(request, sent, treatment)
+    return Draft(
+        request, sent, treatment, call_digest(request), terms_for(policy, call, treatment, request.masker())
+    )
+
+
+def call_digest(request: Request) -> str:
+    """Like the fingerprint, but a command that is sent again with another description is the same call."""
+    args = request.proposed_args or {}
+    essential = (
+        {name: value for name, value in args.items() if name not in ASIDES} if request.effects else args
+    )
+    return (
+        request.fingerprint
+        if len(essential) == len(args)
+        else fingerprint(request.tool, essential, None, None, None)
+    )
+
+
+def _row(agent: Agent, sent: Submission) -> Request:
     args = {} if sent.args is None and sent.kind == Kind.ACTION else sent.args
     asked = {name: value for name in _KEPT_AS_SENT if (value := getattr(sent, name))}
     if sent.links:
@@ -76,24 +127,32 @@ def draft(agent: Agent, sent: Submission) -> Request:
     )
     request.agent = agent
     request.asked, request.proposed_args = asked, args  # spares reading back what was just written
-    _describe(request)
+    if sent.workspace:
+        request.project = one_line(PureWindowsPath(sent.workspace.root).name or sent.workspace.root, 255)
     return request
 
 
-def _describe(request: Request) -> None:
+def _describe_action(request: Request, policy: Policy) -> None:
+    found = inspect_under(policy, request.tool, request.proposed_args or {}, request.workspace)
+    request.set_masked(MaskedContent.of(request.proposed_args, request.asked, visible=visible_in(found)))
+    args = request.shown("proposed_args")
+    request.inspection = found = found and masked_inspection(found, request.masker(), args)
+    if found:
+        request.inspection_json = exact_json.dumps(found.as_json())
+        request.effects = "".join(dict.fromkeys(f"{finding.effect} " for finding in found.findings))
+        request.sort = found.findings[0].sort
+    request.title, request.preview = action_lines(
+        request.tool, args, request.shown("asked").get("summary", ""), found
+    )
+    request.glanceable = is_glanceable(request.tool, request.preview) and not request.has_secrets
+
+
+def _describe_question(request: Request) -> None:
     request.set_masked(MaskedContent.of(request.proposed_args, request.asked))
     asked = request.shown("asked")
-    if request.kind == Kind.ACTION:
-        args = request.shown("proposed_args")
-        body = ", ".join(f"{_plain(name)}={exact_json.dumps(value)}" for name, value in args.items())
-        made_up = f"{request.tool} {body}".strip()
-        whole = len(body) <= GLANCE_LENGTH and len(request.tool) <= 80
-        request.glanceable = whole and not request.has_secrets and not hidden_in(made_up, code=True)
-    else:
-        handoff = asked.get("handoff")
-        body = made_up = handoff["instructions"] if handoff else asked["question"]
+    body = asked["handoff"]["instructions"] if "handoff" in asked else asked["question"]
     summary = asked.get("summary", "").strip()
-    request.title = one_line(summary, TITLE_LENGTH) if summary else one_line(made_up, 120)
+    request.title = one_line(summary, TITLE_LENGTH) if summary else one_line(body, 120)
     request.preview = one_line(body, PREVIEW_LENGTH)
 
 
@@ -112,8 +171,3 @@ def flag_columns(flag: Flag) -> dict[str, Any]:
         "asked_json": exact_json.dumps(asked),
         "masked_json": masked.dumps(),
     }
-
-
-def _plain(name: str) -> str:
-    """Quoted unless it is a plain word, so that one name cannot pass for two arguments."""
-    return name if name.isidentifier() else exact_json.dumps(name)

@@ -1,6 +1,5 @@
 """The building blocks of what callers send, and how a mistake in it is reported."""
 
-import re
 from enum import Enum
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -17,6 +16,7 @@ from pydantic import (
 )
 
 from reviews.errors import Refused, invalid
+from reviews.inspection import paths
 from reviews.text import exact_json
 from reviews.text.marks import INVISIBLE, one_line
 from reviews.text.masking import mask
@@ -73,7 +73,7 @@ def _web_address(url: str) -> str:
 
 
 def _absolute(path: str) -> str:
-    if not re.match(r"/|[A-Za-z]:[/\\]|\\\\", path):
+    if not paths.is_absolute(path):
         raise ValueError("Give an absolute path, such as /home/dev/shop.")
     return path
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviews.intake.bodies import Choice, Step
-from reviews.intake.choices import validated
+from reviews.intake.choices import inspected_edit, may_refuse_for_the_run, validated
+from reviews.intake.describing import action_lines, masked_inspection, visible_in
+from reviews.intake.drafting import call_digest
 from reviews.models import Request
 from reviews.models.words import Kind, Verb
 from reviews.text import exact_json
@@ -16,6 +18,7 @@ class Reply:
     choice: Choice  # with real values in place of markers
     columns: dict[str, Any]  # of the request, once it closes
     human_actions: list[dict[str, Any]]  # for the trail, masked
+    call_digest: str  # of an action that has a session
     secret_texts: str  # JSON with an item for each step; empty if none is secret
 
 
@@ -24,12 +27,9 @@ def reply_to(request: Request, choice: Choice) -> Reply:
     choice = validated(request, choice)
     choice = choice.model_copy(update={"steps": _secret_wherever_typed(choice.steps)})
     words = _words(request, choice)
-    masked = request.masked if choice.args is None else request.masked.adding("edited_args", choice.args)
+    masked, columns = (request.masked, {}) if choice.args is None else _edited(request, choice.args)
     masked = masked.adding("reply", words)
-    columns = {
-        "reply_json": exact_json.dumps(words) if words else "",
-        "edited_args_json": "" if choice.args is None else exact_json.dumps(choice.args),
-    }
+    columns |= {"reply_json": exact_json.dumps(words) if words else ""}
     if masked != request.masked:
         columns |= {"masked_json": masked.dumps()}
     secrets = [step.text if step.secret else None for step in choice.steps]
@@ -37,8 +37,20 @@ def reply_to(request: Request, choice: Choice) -> Reply:
         choice,
         columns,
         _human_actions(choice, masked, words),
+        call_digest(request) if may_refuse_for_the_run(request) else "",
         exact_json.dumps(secrets) if any(step.secret for step in choice.steps) else "",
     )
+
+
+def _edited(request: Request, args: dict[str, Any]) -> tuple[MaskedContent, dict[str, Any]]:
+    """Mask and describe an edit. Lists show what ran, so the title and the preview follow it."""
+    found = inspected_edit(request, args)
+    masked = request.masked.adding("edited_args", args, visible=visible_in(found))
+    shown = masked.parts.get("edited_args", args)
+    title, preview = action_lines(
+        request.tool, shown, "", found and masked_inspection(found, masked.masker(), shown)
+    )
+    return masked, {"edited_args_json": exact_json.dumps(args), "title": title, "preview": preview}
 
 
 def _secret_wherever_typed(steps: list[Step]) -> list[Step]:

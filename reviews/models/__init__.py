@@ -1,5 +1,6 @@
 from reviews.models.agents import Agent, Hold, Token
 from reviews.models.delivery import Destination, Notice, SlackMember
+from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
 from reviews.models.policy import OwedSpotCheck, PolicyVersion
 from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
@@ -7,9 +8,11 @@ from reviews.models.requests import CorrelationId, Decision, Request, Screenshot
 __all__ = [
     "Agent",
     "Alert",
+    "BudgetUse",
     "CorrelationId",
     "Decision",
     "Destination",
+    "Grant",
     "Heartbeat",
     "Hold",
     "Notice",

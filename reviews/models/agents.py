@@ -3,7 +3,7 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.db import OperationalError, models
 from django.utils import timezone
 
@@ -18,6 +18,9 @@ _next_note: dict[str, float] = {}  # by digest
 class Agent(models.Model):
     name = models.CharField(max_length=255, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    team = models.ForeignKey(
+        Group, models.PROTECT, null=True, related_name="agents"
+    )  # none: it is everyone's
     # The rate limit's current minute. It is counted here so that it holds across servers.
     minute_began = models.DateTimeField(null=True)
     minute_posts = models.PositiveIntegerField(default=0)

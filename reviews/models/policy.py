@@ -3,7 +3,10 @@ from django.utils import timezone
 
 
 class PolicyVersion(models.Model):
-    """The policy as one save left it. The highest number is in force; with none, the defaults are."""
+    """The policy as one save left it. The highest number is in force; with none, the defaults are.
+
+    Only an upgraded installation has a number 0, which holds the defaults of the release that it began with.
+    """
 
     number = models.PositiveIntegerField(primary_key=True)
     author = models.CharField(max_length=255)

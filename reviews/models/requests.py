@@ -10,13 +10,23 @@ from django.utils import timezone
 from uuid_utils.compat import uuid7
 
 from audit.trail import Actor, Event, EventType
+from reviews.inspection import Effect, Inspection, Workspace
 from reviews.models.agents import Agent
 from reviews.models.words import Kind, Pattern, Risk, Severity, Status, Verdict
 from reviews.text import exact_json
 from reviews.text.masked_content import MaskedContent, Part
 from reviews.text.masking import Masker
 
-CONTENT_FIELDS = ("asked_json", "args_json", "edited_args_json", "reply_json", "outcome_json", "masked_json")
+CONTENT_FIELDS = (
+    "asked_json",
+    "args_json",
+    "edited_args_json",
+    "reply_json",
+    "outcome_json",
+    "masked_json",
+    "inspection_json",
+    "grant_terms_json",
+)
 _PENDING = Q(status="pending")
 
 
@@ -27,6 +37,13 @@ class RequestQuerySet(models.QuerySet["Request"]):
     def narrowed_to(self, agent: Agent) -> Self:
         """For a filter that is narrow already. The sum keeps SQLite off the index of the agent's history."""
         return self.alias(asker=models.F("agent_id") + 0).filter(asker=agent.pk)
+
+    def at_level(self, word: str) -> Self:
+        """Those whose `level` is this risk or severity."""
+        return self.filter(Q(policy_risk=word) | Q(policy_risk="", risk=word) | Q(severity=word))
+
+    def with_effect(self, effect: str) -> Self:
+        return self.filter(effects__contains=f"{effect} ")
 
     def most_urgent_first(self) -> Self:
         return self.order_by("urgency", "expires_at", "id")
@@ -64,6 +81,9 @@ class Request(models.Model):
     offered = models.CharField(max_length=64, blank=True)  # verbs, separated by spaces
     urgency = models.PositiveSmallIntegerField()  # 0 comes first
     expires_at = models.DateTimeField(null=True)
+    policy_risk = models.CharField(max_length=16, choices=Risk, blank=True)  # blank if it went by `risk`
+    granted_by = models.CharField(max_length=150, blank=True)
+    grant = models.ForeignKey("Grant", models.PROTECT, null=True, related_name="covered", db_index=False)
     claim_within = models.PositiveIntegerField(default=0)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
@@ -83,6 +103,11 @@ class Request(models.Model):
     preview = models.TextField(blank=True)
     glanceable = models.BooleanField(default=False)  # the preview is short, whole and unmasked
 
+    # What inspection found, for lists. It is erased with the content.
+    effects = models.CharField(max_length=128, blank=True)  # worst first, each followed by a space
+    sort = models.CharField(max_length=255, blank=True)  # of its worst part, such as "git push"
+    project = models.CharField(max_length=255, blank=True)  # the name of the workspace's folder
+
     # The content, as JSON text. It stands last because SQLite reads a row from the front.
     digest_key = models.CharField(max_length=32)
     correlation_json = models.TextField(blank=True)
@@ -92,6 +117,8 @@ class Request(models.Model):
     args_json = models.TextField(blank=True)
     edited_args_json = models.TextField(blank=True)
     masked_json = models.TextField(blank=True)  # blank on rows of the first release
+    inspection_json = models.TextField(blank=True)
+    grant_terms_json = models.TextField(blank=True)  # what a grant would cover; see `policy.grant_terms`
 
     objects = RequestQuerySet.as_manager()
     _masked: tuple[object, MaskedContent] | None = None  # with what it was read from
@@ -128,6 +155,8 @@ class Request(models.Model):
             models.Index(
                 fields=["agent", "tool", "id"], condition=Q(decided_by__gt=""), name="decided_by_people"
             ),
+            models.Index(fields=["agent", "tool", "id"], name="request_by_tool"),
+            models.Index(fields=["grant", "id"], condition=Q(grant__isnull=False), name="request_by_grant"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -148,7 +177,31 @@ class Request(models.Model):
     @property
     def level(self) -> str:
         """The word that its colour stands for."""
-        return self.severity or self.risk
+        return self.severity or self.effective_risk
+
+    @property
+    def effective_risk(self) -> str:
+        """The risk that the policy went by."""
+        return self.policy_risk or self.risk
+
+    @property
+    def destroys(self) -> bool:
+        return self.effects.startswith(Effect.DESTROY)
+
+    @cached_property
+    def inspection(self) -> Inspection | None:
+        """What the proposed arguments do, in masked words."""
+        return Inspection.from_json(kept) if (kept := _read(self.inspection_json)) else None
+
+    @property
+    def workspace(self) -> Workspace | None:
+        return Workspace.at(**self.asked["workspace"]) if self.project and self.asked else None
+
+    @property
+    def grant_offer(self) -> str | None:
+        """What a grant on this request would cover, in a sentence."""
+        terms = _read(self.grant_terms_json) if self.is_pending else None
+        return terms["sentence"] if terms else None
 
     @cached_property
     def asked(self) -> dict[str, Any]:

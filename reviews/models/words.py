@@ -20,6 +20,11 @@ class Risk(TextChoices):
     UNRATED = "unrated"
 
 
+def gravity(risk: str) -> int:
+    """Orders risks. What nobody rated may be grave, but less so than what is known to be."""
+    return ("safe", "low", "medium", "unrated", "high", "critical").index(risk)
+
+
 class Severity(TextChoices):
     INFO = "info"
     WARNING = "warning"

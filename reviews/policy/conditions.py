@@ -3,12 +3,20 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
-from reviews.policy import digits, shell
+from reviews.inspection import Workspace, paths
+from reviews.inspection.shell import plain
+from reviews.inspection.shell.matching import runs_any
+from reviews.policy import digits
 from reviews.policy.patterns import BadPattern, Matcher, glob_matcher, regex_matcher
 
 Test = Callable[[Any], bool | None]
+
+
+class Judge(Protocol):
+    def __call__(self, args: Mapping[str, Any], workspace: Workspace | None = None) -> bool | None: ...
+
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 OPS = {
@@ -22,7 +30,9 @@ OPS = {
     "contains": "contains",
     "glob": "fits the glob",
     "matches": "matches the regex",
+    "inside": "is a path inside",
     "shell_only": "runs only",
+    "shell_runs": "runs any of",
 }
 COMPARES_VALUES = ("==", "!=", "in", "contains")  # the ops that take numbers and texts alike
 
@@ -33,23 +43,28 @@ _TYPE_WORDS = (
     (list, "a list"),
     (dict, "an object"),
 )
+_NOWHERE = "/\0/\0/\0/\0"  # no path lies in it
 _MISSING = object()
 _UNREACHABLE = object()  # the path leads through something that has no such parts
 
 
-def compile_condition(
-    arg: str, op: str, value: Any, *, number_or_text: bool = False
-) -> Callable[[Mapping[str, Any]], bool | None]:
+def compile_condition(arg: str, op: str, value: Any, *, number_or_text: bool = False) -> Judge:
     """The test of a call's arguments. Raises ValueError, saying why, if the value does not suit the op.
 
     With `number_or_text`, a value such as 12345 stands both for the number and for its digits.
     """
-    path, test = arg.split("."), _test(op, value, number_or_text)
+    if number_or_text and op not in COMPARES_VALUES:
+        raise ValueError(f"number_or_text goes only with {', '.join(COMPARES_VALUES)}")
+    path = arg.split(".")
+    folders = _folders(value) if op == "inside" else ()
+    test = None if folders else _test(op, value, number_or_text)
     when_missing = None if op == "!=" or op in ORDERINGS else False
 
-    def judge(args: Mapping[str, Any]) -> bool | None:
+    def judge(args: Mapping[str, Any], workspace: Workspace | None = None) -> bool | None:
         found = args.get(arg, _MISSING) if len(path) == 1 else _look_up(args, path)
-        return when_missing if found is _MISSING else test(found)
+        if found is _MISSING:
+            return when_missing
+        return test(found) if test else _is_inside(found, folders, workspace or Workspace())
 
     return judge
 
@@ -62,6 +77,11 @@ def what_was_sent(arg: str, args: Mapping[str, Any]) -> str:
     if found is _UNREACHABLE:
         return "inside a value that has no parts"
     return next((words for kind, words in _TYPE_WORDS if isinstance(found, kind)), "empty (null)")
+
+
+def look_up(args: Mapping[str, Any], arg: str) -> Any:
+    """The value at a dotted path; something that is no JSON value if there is none."""
+    return _look_up(args, arg.split("."))
 
 
 def type_of(value: Any) -> str | None:
@@ -91,8 +111,8 @@ def _look_up(value: Any, path: list[str]) -> Any:
 
 
 def _test(op: str, value: Any, number_or_text: bool) -> Test:
-    if number_or_text and op not in COMPARES_VALUES:
-        raise ValueError(f"number_or_text goes only with {', '.join(COMPARES_VALUES)}")
+    if op == "shell_runs":
+        return _runs_any(value)
     one_of = _one_of_either_way if number_or_text else _one_of
     if op in ORDERINGS:
         if type_of(value) != "number":
@@ -152,13 +172,60 @@ def _pattern(op: str, value: Any) -> Matcher:
         raise ValueError(f"not a valid {what}: {error}") from None
 
 
-def _only_commands(value: Any) -> Matcher:
+def _commands(op: str, value: Any) -> list[plain.Words]:
     if not isinstance(value, tuple) or not value or not all(isinstance(item, str) for item in value):
-        raise ValueError('shell_only needs a list of command prefixes, such as ["ls", "git status"]')
+        raise ValueError(f'{op} needs a list of command prefixes, such as ["ls", "git status"]')
     prefixes = []
     for prefix in value:
-        commands = shell.commands_in(prefix)
+        commands = plain.commands_in(prefix)
         if not commands or len(commands) > 1:
             raise ValueError(f'"{prefix}" is not the start of one plain command, such as "git status"')
         prefixes.append(commands[0])
-    return lambda line: shell.runs_only(line, prefixes)
+    return prefixes
+
+
+def _only_commands(value: Any) -> Matcher:
+    prefixes = _commands("shell_only", value)
+    return lambda line: plain.runs_only(line, prefixes)
+
+
+def _runs_any(value: Any) -> Test:
+    listed = _commands("shell_runs", (value,) if isinstance(value, str) else value)
+    if starred := [word for words in listed for word in words if "*" in word]:
+        raise ValueError(f'shell_runs takes words, not globs: leave the * out of "{starred[0]}"')
+
+    def test(found: Any) -> bool | None:
+        is_words = isinstance(found, list) and found and all(isinstance(word, str) for word in found)
+        return (
+            runs_any(tuple(found) if is_words else found, listed)
+            if is_words or isinstance(found, str)
+            else None
+        )
+
+    return test
+
+
+def _folders(value: Any) -> tuple[str, ...]:
+    folders = (value,) if isinstance(value, str) else value
+    if (
+        not isinstance(folders, tuple)
+        or not folders
+        or not all(isinstance(each, str) and each for each in folders)
+    ):
+        raise ValueError('inside needs a list of folders, such as ["/srv/out", "docs"]')
+    if any("*" in folder for folder in folders):
+        raise ValueError("inside takes folders, not globs: leave the * out")
+    return folders
+
+
+def _is_inside(found: Any, folders: tuple[str, ...], workspace: Workspace) -> bool | None:
+    """A folder that is not absolute starts at the workspace's root."""
+    if not isinstance(found, str) or not found or "\0" in found:
+        return None
+    path = paths.normalised(found, workspace.cwd, workspace.home)
+    wholes = [paths.normalised(folder, workspace.root or _NOWHERE, workspace.home) for folder in folders]
+    if not workspace.root and not paths.is_absolute(found):
+        return None
+    if any(paths.lies_in(path, whole) for whole in wholes):
+        return True
+    return None if not workspace.root and not all(map(paths.is_absolute, folders)) else False

@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from reviews.models.words import LETS_THROUGH
 from reviews.policy.schema import Learned, Policy, Rule
 
 MEANINGS = {
@@ -38,6 +39,10 @@ def demands(rule: Rule) -> list[str]:
     """All that must be true of a call for the rule to match."""
     scopes = {"agent": rule.agent, "tool": rule.tool, "risk": rule.risk, "capability": rule.capability}
     named = [f"{name} is {' or '.join(values)}" for name, values in scopes.items() if values]
+    if rule.effect:
+        named.append(
+            f"{'every' if rule.then in LETS_THROUGH else 'any'} effect is {' or '.join(rule.effect)}"
+        )
     return [*named, *map(str, rule.when)]
 
 
@@ -46,6 +51,8 @@ def extras(rule: Rule) -> list[str]:
         rule.group and f'by the group "{rule.group}"',
         "two approvals" if rule.approvals > 1 else "",
         f"expires after {duration(rule.timeout)}" if rule.timeout else "",
+        f"within a budget of {rule.budget}" if rule.budget else "",
+        f'telling the model "{rule.message}"' if rule.message else "",
     ]
     return [words for words in said if words]
 
@@ -77,6 +84,13 @@ def _lines(policy: Policy) -> list[str]:
         *(f"Threshold for {risk} risk: {pattern}" for risk, pattern in policy.thresholds.items()),
         *map(_rule_line, policy.rules),
         *(f"Capability {word}: at least {pattern}" for word, pattern in policy.capabilities.items()),
+        f"What a call does can raise its risk: {'yes' if policy.inspection.raises else 'no'}",
+        *(f"The server rates the calls of {agents}" for agents in policy.inspection.rate),
+        *(
+            f"The tool {t.name} is read as {t.sort}{t.arg and f', from {t.arg}'}"
+            for t in policy.inspection.tools
+        ),
+        *(f"The command {p.command} counts as {p.effect}" for p in policy.inspection.programs),
         *(f"Learner, {LEARNER_LABELS.get(name, name).lower()}: {value}" for name, value in policy.learner),
         *map(_learned_line, policy.learned),
     ]

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from django.db.models import Case, F, TextField, When
 from django.db.models.functions import Length
-from django.db.models.lookups import LessThanOrEqual
+from django.db.models.lookups import Exact, LessThanOrEqual
 from django.utils import timezone
 
+from reviews.inspection import Inspection, Workspace
 from reviews.models import Request
 from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verdict
 from reviews.policy import store
+from reviews.policy.calls import inspect_under
 from reviews.policy.schema import Policy
 from reviews.policy.triage import Call, Treatment, triage
 from reviews.text import exact_json
@@ -23,7 +25,7 @@ MOST_CALLS = 50_000
 MOST_SECONDS = 3.0
 MOST_EXAMPLES = 10
 _PAGE = 500
-_SHORT_ARGS = 16_384  # longer arguments are fetched one by one, so that a page stays small
+_SHORT = 16_384  # longer contents are fetched one by one, so that a page stays small
 _WAITS = (Pattern.QUESTION, Pattern.REVIEW)
 
 
@@ -71,16 +73,19 @@ class Effect:
 def effect_of(policy: Policy, *, instead_of: Policy | None = None) -> Effect:
     """`instead_of` is the policy in force, unless given."""
     baseline = instead_of or store.current().policy
-    reads_args = any(rule.when for each in (baseline, policy) for rule in each.rules + each.learned)
+    policies = (baseline, policy)
+    reads_args = any(rule.when for each in policies for rule in each.rules + each.learned)
+    # What was found when a call came still holds, unless the admins' own tools or programs differ.
+    inspects_afresh = any(each.inspection.tools or each.inspection.programs for each in policies)
     effect, deadline = Effect(), time.monotonic() + MOST_SECONDS
-    for row in _recent_actions(with_args=reads_args):
+    for row in _recent_actions():
         if effect.looked_at >= MOST_CALLS or time.monotonic() > deadline:
             effect.complete = False
             break
         effect.looked_at += 1
-        args = _args(row) if reads_args else {}
-        call = Call(row.agent__name, row.tool, args, row.risk, row.capability, row.require_human)
-        before, after = triage(baseline, call, draw=1), triage(policy, call, draw=1)
+        before, after = (
+            triage(each, _call(row, each, reads_args, inspects_afresh), draw=1) for each in policies
+        )
         if _outcome(before) != _outcome(after):
             path = f"/requests/{row.id}"
             effect.count(Example(path, row.title, before.pattern, after.pattern, _objection(row)))
@@ -99,21 +104,56 @@ def _objection(row: Any) -> str:
     return "needed review" if row.feedback == Verdict.NEEDED_REVIEW else ""
 
 
-def _args(row: Any) -> Any:
-    text = row.short_args or Request.objects.filter(id=row.id).values_list("args_json", flat=True).first()
+def _call(row: Any, policy: Policy, reads_args: bool, inspects_afresh: bool) -> Call:
+    inspects_afresh = inspects_afresh or row.is_released  # nothing was found when those came
+    args = _content(row, "args_json") if reads_args or inspects_afresh else {}
+    place = (
+        _content(row, "asked_json").get("workspace")
+        if row.project and (reads_args or inspects_afresh)
+        else None
+    )
+    workspace = Workspace.at(**place) if place else None
+    if inspects_afresh:
+        inspection = inspect_under(policy, row.tool, args, workspace)
+    else:
+        inspection = (
+            Inspection.from_json(kept) if row.effects and (kept := _content(row, "inspection_json")) else None
+        )
+    findings = inspection.findings if inspection else ()
+    return Call(
+        row.agent__name,
+        row.tool,
+        args,
+        row.risk,
+        row.capability,
+        row.require_human,
+        False,
+        findings,
+        workspace,
+    )
+
+
+def _content(row: Any, column: str) -> Any:
+    text = getattr(row, f"short_{column}")
+    if text is None:
+        text = Request.objects.filter(id=row.id).values_list(column, flat=True).first()
     return exact_json.loads(text or "{}")
 
 
-def _recent_actions(*, with_args: bool) -> Iterator[Any]:
+def _recent_actions() -> Iterator[Any]:
     """Newest first. Ids are in time order and indexed, so the walk ends at the first page that is all old."""
     since = timezone.now() - WINDOW
-    short = When(LessThanOrEqual(Length("args_json"), _SHORT_ARGS), then=F("args_json"))
+    short = {
+        f"short_{column}": Case(
+            When(LessThanOrEqual(Length(column), _SHORT), then=F(column)), output_field=TextField()
+        )
+        for column in ("args_json", "asked_json", "inspection_json")
+    }
     columns = ["id", "created_at", "erased_at", "agent__name", "tool", "risk", "capability", "require_human"]
-    columns += ["status", "proceed", "feedback", "title", *(["short_args"] if with_args else [])]
-    actions = Request.objects.filter(kind=Kind.ACTION).annotate(
-        short_args=Case(short, output_field=TextField())
+    columns += ["status", "proceed", "feedback", "title", "project", "effects", "is_released", *short]
+    older = actions = Request.objects.filter(kind=Kind.ACTION).annotate(
+        is_released=Exact(F("masked_json"), ""), **short
     )
-    older = actions
     while True:
         page: list[Any] = list(older.order_by("-id").values_list(*columns, named=True)[:_PAGE])
         recent = [row for row in page if row.created_at >= since]

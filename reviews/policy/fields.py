@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
+from reviews.inspection import Effect
 from reviews.models.words import Pattern, Risk
 from reviews.policy.patterns import BadPattern, glob_matcher
 
@@ -76,3 +77,6 @@ Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Timeout = Annotated[Whole, _seconds_up_to(LONGEST_WAIT)]
 ClaimTime = Annotated[Whole, _seconds_up_to(LONGEST_CLAIM)]
+EffectWord = Annotated[str, one_of(effect.value for effect in Effect)]
+Effects = Annotated[tuple[EffectWord, ...], BeforeValidator(_listed)]
+Amount = Annotated[int | float, Field(ge=0, le=10**18, allow_inf_nan=False), BeforeValidator(_not_boolean)]

@@ -11,18 +11,41 @@ from pydantic import ValidationError
 
 from reviews.errors import Refused, invalid
 from reviews.policy.problems import Place, problems
-from reviews.policy.schema import Condition, Learned, Learner, Part, Policy, Rule
+from reviews.policy.schema import (
+    Budget,
+    Condition,
+    InspectionSettings,
+    Learned,
+    Learner,
+    OwnProgram,
+    OwnTool,
+    Part,
+    Policy,
+    Rule,
+)
 from reviews.text.marks import one_line
 
 LARGEST_FILE = 4 * 1024 * 1024
-_SCOPES = ("agent", "tool", "risk", "capability")
-_ITEMS = {"rules": "rule", "when": "condition", "learned": "learned change"}
+_SCOPES = ("agent", "tool", "risk", "capability", "effect")
+_ITEMS = {
+    "rules": "rule",
+    "when": "condition",
+    "learned": "learned change",
+    "tools": "tool",
+    "programs": "program",
+}
 _TABLES: dict[str, type[Part]] = {"rules": Rule, "when": Condition, "learned": Learned, "learner": Learner}
+_TABLES |= {"budget": Budget, "inspection": InspectionSettings, "tools": OwnTool, "programs": OwnProgram}
 
 
-def read(source: bytes) -> Policy:
-    """Raises Refused, naming each place that is wrong and why."""
+def read(source: bytes, *, raises: bool = True) -> Policy:
+    """Read a file. Raises Refused, naming each place that is wrong and why.
+
+    `raises` is what the installation began with, and holds if the file does not say.
+    """
     document = _parse(_decode(source))
+    if not raises and isinstance(document.setdefault("inspection", {}), dict):
+        document["inspection"].setdefault("raise", False)
     found = _empty_scopes(document)
     try:
         policy = Policy.model_validate(document)
@@ -38,6 +61,9 @@ def write(policy: Policy) -> str:
         tomli_w.dumps(policy.model_dump(include={"timeout", "claim_within", "thresholds"})),
         *(_item("rules", rule) for rule in policy.rules),
         tomli_w.dumps(policy.model_dump(include={"capabilities", "learner"})),
+        tomli_w.dumps({"inspection": policy.inspection.model_dump(include={"raises", "rate"})}),
+        *(_item("inspection.tools", tool) for tool in policy.inspection.tools),
+        *(_item("inspection.programs", program) for program in policy.inspection.programs),
     ]
     if policy.learned:
         parts.append("# Learned from reviewers' verdicts. What these let through is spot-checked.\n")
@@ -51,7 +77,8 @@ def _item(table: str, item: Part) -> str:
         if isinstance(given.get(name), tuple) and len(given[name]) == 1:
             given[name] = given[name][0]
     # Written as a table and then renamed: given a list of short tables, tomli-w puts each on one line.
-    return tomli_w.dumps({table: given}).replace(f"[{table}]", f"[[{table}]]", 1)
+    written = tomli_w.dumps({"item": given}).replace("[item]", f"[[{table}]]", 1)
+    return re.sub(r"(?m)^(\[\[?)item\.", rf"\1{table}.", written)
 
 
 def _decode(source: bytes) -> str:
@@ -107,10 +134,11 @@ def _name(place: Place, document: dict[str, Any]) -> str:
 def _hint(place: Place) -> str:
     *tables, name = (step for step in place if isinstance(step, str))
     table = _TABLES.get(tables[-1]) if tables else Policy
-    if table is None or name in table.model_fields:
+    known = [field.alias or key for key, field in table.model_fields.items()] if table else []
+    if table is None or name in known:
         return ""
-    if close := get_close_matches(name.lower(), table.model_fields, n=1):
+    if close := get_close_matches(name.lower(), known, n=1):
         return f"; the nearest is {close[0]}"
     if name in Policy.model_fields:
         return "; move it above the first table"
-    return f"; those are {', '.join(table.model_fields)}"
+    return f"; those are {', '.join(known)}"

@@ -5,6 +5,7 @@ from django.db.models import Q
 from audit.db.writing import write_transaction
 from audit.trail import Actor, Event, EventType, append, event_type
 from reviews.models import Agent, Hold
+from reviews.policy import grants
 
 HOLD_PLACED = event_type("hold.placed", "Put on hold")
 HOLD_LIFTED = event_type("hold.lifted", "Hold lifted")
@@ -16,6 +17,7 @@ def place(agent: Agent | None, *, by: Actor) -> None:
         _, created = Hold.objects.get_or_create(agent=agent, defaults={"placed_by": by.name})
         if created:
             _record(HOLD_PLACED, agent, by)
+            grants.end_for_hold(agent, by=by)
 
 
 def lift(agent: Agent | None, *, by: Actor) -> None:

@@ -1,10 +1,12 @@
 """What a policy is. Forms, files and the learner all build these, so all get the same checks."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from reviews.inspection import Sort
 from reviews.models.words import LETS_THROUGH, Risk, strictness
 from reviews.policy import fields
 from reviews.policy.conditions import OPS, compile_condition
@@ -24,7 +26,7 @@ DEFAULT_CAPABILITIES = dict.fromkeys(
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True)
 
     def changed(self, **changes: Any) -> Self:
         """A copy with some fields replaced. Unlike `model_copy`, it is checked."""
@@ -63,31 +65,63 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, float) else value  # drops an agent's spelling
 
 
-def _check_shell_only(when: tuple[Condition, ...], then: str) -> None:
-    if then not in LETS_THROUGH and any(condition.op == "shell_only" for condition in when):
+def _check_shell_ops(when: tuple[Condition, ...], then: str) -> None:
+    ops = {condition.op for condition in when}
+    if then not in LETS_THROUGH and "shell_only" in ops:
         raise ValueError("shell_only can stand only in a rule that lets through (auto or notify)")
+    if then in LETS_THROUGH and "shell_runs" in ops:
+        raise ValueError("shell_runs can stand only in a rule that waits or blocks")
+
+
+class Budget(Part):
+    """How much a rule lets through for each agent: so many `calls`, or a `sum` `up_to` so much."""
+
+    calls: Annotated[fields.Whole, Field(ge=1, le=10**9)] | None = None
+    sum: fields.Line = ""
+    up_to: fields.Amount | None = None
+    per: Annotated[str, fields.one_of(["hour", "day", "session"])]
+
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if bool(self.sum) != (self.up_to is not None):
+            raise ValueError("give sum and up_to together")
+        if self.calls is None and not self.sum:
+            raise ValueError("give calls, or sum with up_to, or both")
+        return self
+
+    def __str__(self) -> str:
+        limits = [f"{self.calls:,} call{'s' * (self.calls != 1)}"] if self.calls else []
+        limits += [f"{self.up_to:,} of {self.sum}"] if self.sum else []
+        return f"{' and '.join(limits)} {'an' if self.per == 'hour' else 'a'} {self.per}"
 
 
 class Rule(Part):
-    """An admin's rule. An empty `agent`, `tool`, `risk` or `capability` stands for any."""
+    """An admin's rule. An empty `agent`, `tool`, `risk`, `capability` or `effect` stands for any."""
 
     name: fields.Line = ""
     agent: fields.Globs = ()
     tool: fields.Globs = ()
     risk: fields.Risks = ()
     capability: fields.Words = ()
+    effect: fields.Effects = ()
     when: tuple[Condition, ...] = ()
     then: fields.PatternWord
     group: Annotated[fields.Line, Field(max_length=150)] = ""
     approvals: Annotated[fields.Whole, Field(ge=1, le=2)] = 1
     timeout: fields.Timeout | None = None
+    budget: Budget | None = None
+    message: Annotated[str, Field(max_length=2000)] = ""  # for the model, when the rule blocks
     enabled: bool = True
 
     @model_validator(mode="after")
     def _fits_its_pattern(self) -> Self:
         if self.then != "review" and (self.group or self.approvals > 1):
             raise ValueError('a group or two approvals can be asked for only with then = "review"')
-        _check_shell_only(self.when, self.then)
+        if self.budget and self.then not in LETS_THROUGH:
+            raise ValueError("a budget can stand only in a rule that lets through (auto or notify)")
+        if self.message and self.then != "block":
+            raise ValueError('a message for the model can stand only with then = "block"')
+        _check_shell_ops(self.when, self.then)
         return self
 
 
@@ -109,7 +143,7 @@ class Learned(Part):
         names_a_call = self.agent or self.tool or self.risk or self.when
         if names_a_call if self.level else not (self.agent and self.tool):
             raise ValueError("give either a level, or an agent and a tool")
-        _check_shell_only(self.when, self.then)
+        _check_shell_ops(self.when, self.then)
         return self
 
     @property
@@ -145,12 +179,56 @@ class Learner(Part):
         return self
 
 
+def _refuse_repeats(words: list[str]) -> None:
+    for word, count in Counter(words).items():
+        if count > 1:
+            raise ValueError(f'"{word}" appears {count} times; give it once')
+
+
+class OwnTool(Part):
+    """A tool that inspection should read as one of the sorts that it knows."""
+
+    name: fields.Name
+    sort: Annotated[str, fields.one_of(sort.value for sort in Sort)]
+    arg: fields.Line = (
+        ""  # the one that holds the command, path, statement or address; by default a usual one
+    )
+
+
+class OwnProgram(Part):
+    """What commands that start with these words do."""
+
+    command: fields.Name
+    effect: fields.EffectWord
+
+    @field_validator("command")
+    @classmethod
+    def _is_plain_words(cls, command: str) -> str:
+        if not re.fullmatch(r"[\w./+~-]+(?: +[\w./:=+@-]+)*", command):
+            raise ValueError('must be a program and any subcommands, such as "mytool status"')
+        return command
+
+
+class InspectionSettings(Part):
+    raises: bool = Field(True, alias="raise")
+    rate: fields.Globs = ()
+    tools: tuple[OwnTool, ...] = ()
+    programs: tuple[OwnProgram, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_each_once(self) -> Self:
+        _refuse_repeats([tool.name for tool in self.tools])
+        _refuse_repeats([" ".join(program.command.split()) for program in self.programs])
+        return self
+
+
 class Policy(Part):
     timeout: fields.Timeout = 3600
     claim_within: fields.ClaimTime = 86400
     thresholds: dict[fields.RiskWord, fields.PatternWord] = DEFAULT_THRESHOLDS
     rules: tuple[Rule, ...] = ()
     capabilities: dict[fields.Word, fields.PatternWord] = DEFAULT_CAPABILITIES
+    inspection: InspectionSettings = InspectionSettings()
     learner: Learner = Learner()
     learned: tuple[Learned, ...] = ()
 
@@ -188,9 +266,3 @@ class Policy(Part):
 def _keep_reviewed(lines: dict[str, str], word: str) -> None:
     if strictness(lines.get(word, "review")) < strictness("review"):
         raise ValueError(f"{word} cannot be looser than review, because it always needs a person")
-
-
-def _refuse_repeats(words: list[str]) -> None:
-    for word, count in Counter(words).items():
-        if count > 1:
-            raise ValueError(f'"{word}" appears {count} times; give it once')

@@ -12,11 +12,12 @@ from audit.trail import Actor, event_type, record
 from reviews.errors import Refused
 from reviews.models import Alert, OwedSpotCheck, PolicyVersion
 from reviews.policy import groups, learned
+from reviews.policy.grants import SAFEGUARD
 from reviews.policy.schema import Policy
 
 POLICY_CHANGED = event_type("policy.changed", "Policy changed")
-SAFEGUARD = Actor("system", "safeguard")
 _ALERT = "learned:"
+_DEFAULTS = '{"inspection": {}}'
 
 
 class InForce(NamedTuple):
@@ -24,18 +25,28 @@ class InForce(NamedTuple):
     policy: Policy
 
 
+_last_seen: InForce | None = None
+
+
+def last_seen() -> InForce:
+    """What `current` last gave in this process, without a query. It may be out of date."""
+    return _last_seen or current()
+
+
 def current() -> InForce:
+    global _last_seen
     with connection.cursor() as cursor:  # plain SQL: every request asks this
         cursor.execute("SELECT number, document FROM reviews_policyversion ORDER BY number DESC LIMIT 1")
-        number, document = cursor.fetchone() or (0, "{}")
-    return InForce(number, _parsed(document))
+        number, document = cursor.fetchone() or (0, _DEFAULTS)
+    _last_seen = in_force = InForce(number, _parsed(document))
+    return in_force
 
 
 def version(number: int) -> Policy:
-    """The policy as that save left it; 0 is the defaults."""
-    if number == 0:
-        return _parsed("{}")
+    """The policy as that save left it; 0 is what the installation began with."""
     found = PolicyVersion.objects.filter(number=number).first()
+    if found is None and number == 0:
+        return _parsed(_DEFAULTS)
     if found is None:
         raise Refused("not_found", f"The policy has no version {number}.")
     return _parsed(found.document)
@@ -43,7 +54,8 @@ def version(number: int) -> Policy:
 
 @lru_cache(maxsize=8)  # by text, not by number: a rollback or a restored backup reuses numbers
 def _parsed(document: str) -> Policy:
-    return Policy.model_validate(json.loads(document))
+    # The first release saved no `inspection`, and its policies must treat calls as they did.
+    return Policy.model_validate({"inspection": {"raise": False}, **json.loads(document)})
 
 
 def _document(policy: Policy) -> str:

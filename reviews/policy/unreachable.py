@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import combinations, islice, product
 from typing import Any
 
+from reviews.inspection.shell import plain
 from reviews.models.words import LETS_THROUGH, Risk
-from reviews.policy import digits, shell
+from reviews.policy import digits
 from reviews.policy.conditions import ORDERINGS, compile_condition
 from reviews.policy.patterns import glob_matcher
 from reviews.policy.schema import Condition, Policy, Rule
@@ -94,7 +95,7 @@ def _implies(one: Condition, other: Condition) -> bool:
     if one.op == other.op == "glob":
         return _covers((other.value,), one.value)
     if one.op == other.op == "shell_only":
-        return all(shell.commands_in(prefix) and _judge(other, prefix) for prefix in one.value)
+        return all(plain.commands_in(prefix) and _judge(other, prefix) for prefix in one.value)
     return False
 
 

@@ -1,11 +1,10 @@
 """A request's content as people see it. Each part is masked once, when it arrives, and kept."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from reviews.text import exact_json
-from reviews.text.masking import Masker
+from reviews.text.masking import NOTHING, Masker, Visible
 
 Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
 
@@ -19,8 +18,8 @@ class MaskedContent:
     parts: dict[str, Any] = field(default_factory=dict)  # only those in which something is hidden
 
     @classmethod
-    def of(cls, args: Any, asked: dict[str, Any], *, visible: Collection[str] = ()) -> Self:
-        """Mask what an agent sent. `visible` is as for `Masker.substance`."""
+    def of(cls, args: Any, asked: dict[str, Any], *, visible: Visible = NOTHING) -> Self:
+        """Mask what an agent sent."""
         masker = Masker()
         masker.learn(args, visible=visible)
         masker.learn({name: value for name, value in asked.items() if name not in _UNMASKED})
@@ -36,7 +35,7 @@ class MaskedContent:
             parts["asked"] = shown_asked
         return cls(masker.secrets, parts)
 
-    def adding(self, part: Part, value: Any, *, visible: Collection[str] = ()) -> Self:
+    def adding(self, part: Part, value: Any, *, visible: Visible = NOTHING) -> Self:
         """With a part that came later. The markers that were given keep their numbers."""
         masker = self.masker()
         masker.learn(value, visible=visible)

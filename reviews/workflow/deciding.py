@@ -1,5 +1,6 @@
 """What people do to requests."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
@@ -16,9 +17,9 @@ from reviews.live import hints
 from reviews.models import Request, SecretText
 from reviews.models.people import Role
 from reviews.models.words import Kind, Severity, Status, Verb, Verdict
-from reviews.policy import store
+from reviews.policy import grants, store
 from reviews.text.sealing import seal
-from reviews.workflow import events
+from reviews.workflow import events, granting
 from reviews.workflow.closing import (
     SECRET_LIFETIME,
     already_decided,
@@ -37,8 +38,18 @@ _STATUS_AFTER = {
 }
 
 
-def decide(request_id: UUID | str, choice: Choice, *, by: Principal, bulk: bool = False) -> Request:
-    """Record a person's decision. The first wins; one that comes later, or past the deadline, is refused."""
+def decide(
+    request_id: UUID | str,
+    choice: Choice,
+    *,
+    by: Principal,
+    bulk: bool = False,
+    named: Collection[UUID] | None = None,
+) -> Request:
+    """Record a person's decision. The first wins; one that comes later, or past the deadline, is refused.
+
+    With a grant, the waiting calls that it covers go too: all of them, or only those that were `named`.
+    """
     seen = access.get_request(by, request_id)
     if refusal := access.refusal_to_decide(by, seen):
         raise refusal
@@ -53,6 +64,7 @@ def decide(request_id: UUID | str, choice: Choice, *, by: Principal, bulk: bool 
                 _refuse_if_risen(request, choice.severity or seen.severity)
                 reply = reply_to(request, choice)
             _apply(request, reply, by, bulk)
+            granting.after_decision(request, reply, by=by, named=named)
             return request
     # Raised outside the transaction, so that an expiry found here is kept.
     raise already_decided(request)
@@ -114,6 +126,8 @@ def give_feedback(request_id: UUID | str, verdict: Verdict | str, *, by: Princip
             request.save(update_fields=["feedback", "feedback_at"])
             data = {"verdict": request.feedback}
             trail.append([request.event(events.FEEDBACK, by=by, data=data)])
+            if request.grant and verdict == Verdict.NEEDED_REVIEW:
+                grants.end([request.grant], by=by, because="a call that it let through needed review")
             if request.learned and verdict == Verdict.NEEDED_REVIEW:
                 store.suspend(request.learned, because=f"{by.name} said that {request.tool} needed review")
                 hints.changed()

@@ -29,6 +29,8 @@ def created(request: Request) -> Event:
         # A flag is refreshed in place, so no digest of it would stay true.
         "asked_digest": None if request.kind == Kind.FLAG else request.digest(request.asked_json),
     }
+    if request.policy_risk:
+        data["effective_risk"] = request.policy_risk
     return request.event(CREATED, by=request.agent.actor, data=data)
 
 
@@ -40,4 +42,6 @@ def decided(request: Request, *, by: Actor) -> Event:
         "args_digest": request.digest(request.edited_args_json),
         "comment": request.shown("reply").get("comment") if request.reply_json else None,
     }
+    if request.grant_id:
+        data |= {"grant": str(request.grant_id), "granted_by": request.granted_by}
     return request.event(DECIDED, by=by, data=data)

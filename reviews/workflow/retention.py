@@ -1,6 +1,7 @@
 """Erasing what old requests held, and old deliveries. The requests' rows and their audit entries stay."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -12,8 +13,9 @@ from audit.db.reading import batches
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type
 from reviews.delivery import pruning
-from reviews.models import Request, Screenshot
+from reviews.models import Grant, Request, Screenshot
 from reviews.models.requests import CONTENT_FIELDS
+from reviews.policy import budgets
 
 ERASED = event_type("request.erased", "Content erased")
 RETENTION = Actor("system", "retention")
@@ -25,6 +27,14 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 def erase_old() -> None:
     _erase_requests()
     pruning.prune()
+    for spent in (budgets.old_uses(), Grant.objects.filter(kind=Grant.Kind.ASK, ends_at__lt=timezone.now())):
+        _delete(spent)
+
+
+def _delete(spent: "QuerySet[Any]") -> None:
+    for batch in batches(spent.only("pk"), 10 * _AT_A_TIME):
+        with write_transaction():
+            spent.filter(pk__in=[row.pk for row in batch]).delete()
 
 
 def _erase_requests() -> None:
@@ -45,8 +55,11 @@ def _erase(due: QuerySet[Request], ids: list[UUID]) -> None:
         still_due = due.filter(id__in=ids)  # another worker may have come first
         requests = list(still_due.select_related("agent").defer(*CONTENT_FIELDS))
         Screenshot.objects.filter(request__in=ids).delete()
+        Grant.objects.filter(request__in=ids).update(call_digest="", terms_json="", sentence="", comment="")
         still_due.update(
-            **dict.fromkeys((*CONTENT_FIELDS, "title", "preview", "digest_key"), ""),
+            **dict.fromkeys(
+                (*CONTENT_FIELDS, "title", "preview", "effects", "sort", "project", "digest_key"), ""
+            ),
             glanceable=False,
             # A fingerprint would confirm a guess at the arguments. But a raised flag is found by it.
             fingerprint=Case(When(raised=True, then=F("fingerprint")), default=Value("")),

@@ -3,10 +3,12 @@
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from threading import Lock
 from typing import NamedTuple
 
+from django.db import transaction
 from django.utils import timezone
 
 from audit import trail
@@ -16,12 +18,14 @@ from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.errors import Refused
 from reviews.intake.bodies import Submission
-from reviews.intake.drafting import draft
+from reviews.intake.drafting import Draft, draft
 from reviews.live import hints
 from reviews.models import Agent, CorrelationId, Request, Screenshot
+from reviews.policy import store
+from reviews.policy.schema import Policy
 from reviews.workflow import events
 from reviews.workflow.applying_policy import PolicyInForce
-from reviews.workflow.closing import pass_on_spot_checks, record_decisions
+from reviews.workflow.closing import record_decisions
 from reviews.workflow.limits import Allowance
 
 Key = tuple[int, str, str]
@@ -33,10 +37,15 @@ class Submitted(NamedTuple):
     is_new: bool
 
 
+class _PolicyChanged(Exception):
+    pass
+
+
 @dataclass
 class _Post:
     agent: Agent
-    drafts: list[tuple[Request, Submission]]
+    policy: Policy  # that the drafts were made under
+    drafts: list[Draft]
     block_because: str
     result: Future[list[Submitted]] = field(default_factory=Future)
 
@@ -53,13 +62,18 @@ def submit(by: Principal, submissions: Sequence[Submission], *, block_because: s
     """
     if is_writing():
         raise RuntimeError("`submit` opens its own transaction, which other threads' posts may share.")
-    post = _Post(by.agent, [(draft(by.agent, sent), sent) for sent in submissions], block_because)
-    _waiting.append(post)
-    while not post.result.done():
-        with _leading:
-            if not post.result.done():
-                _write_together(_next_group())
-    return post.result.result()
+    policy = store.last_seen().policy
+    while True:
+        post = _Post(by.agent, policy, [draft(by.agent, sent, policy) for sent in submissions], block_because)
+        _waiting.append(post)
+        while not post.result.done():
+            with _leading:
+                if not post.result.done():
+                    _write_together(_next_group())
+        try:
+            return post.result.result()
+        except _PolicyChanged:  # triage is done again here, so that it never holds the lock
+            policy = store.current().policy
 
 
 def _next_group() -> list[_Post]:
@@ -79,7 +93,7 @@ def _write_together(posts: list[_Post]) -> None:
             post.result.set_exception(error)
         return
     for post, outcome in zip(posts, outcomes, strict=True):
-        if isinstance(outcome, Refused):
+        if isinstance(outcome, Exception):
             post.result.set_exception(outcome)
         else:
             post.result.set_result(outcome)
@@ -95,55 +109,58 @@ class _Transaction:
     def __init__(self, posts: list[_Post]) -> None:
         now = timezone.now()
         self._posts = posts
-        self._treater = PolicyInForce(now)
+        drafts = [each for post in posts for each in post.drafts]
+        self._in_force = PolicyInForce(drafts, now)
         self._allowances = {
             agent_id: Allowance(agent_id, now) for agent_id in {post.agent.pk for post in posts}
         }
-        self._by_key = _stored([request for post in posts for request, _ in post.drafts if request.key])
-        self._accepted: list[tuple[Request, Submission]] = []
+        self._by_key = _stored([each.request for each in drafts if each.request.key])
+        self._accepted: list[Draft] = []
 
-    def run(self) -> list[list[Submitted] | Refused]:
-        outcomes: list[list[Submitted] | Refused] = []
+    def run(self) -> list[list[Submitted] | Exception]:
+        outcomes: list[list[Submitted] | Exception] = []
         for post in self._posts:
             try:
                 outcomes.append(self._accept(post))
-            except Refused as refusal:
+            except (Refused, _PolicyChanged) as refusal:
                 outcomes.append(refusal)
         for allowance in self._allowances.values():
             allowance.save()
         if self._accepted:
-            store_new([request for request, _ in self._accepted])
+            store_new([each.request for each in self._accepted])
             self._store_attachments()
         return outcomes
 
     def _accept(self, post: _Post) -> list[Submitted]:
+        if post.policy is not self._in_force.policy:
+            raise _PolicyChanged
         allowance = self._allowances[post.agent.pk]
         allowance.spend_post()
         results, fresh, keyed = [], [], dict[Key, Request]()
-        for request, sent in post.drafts:
+        for each in post.drafts:
+            request = each.request
             earlier = self._by_key.get(_key(request)) or keyed.get(_key(request))
             if earlier is None:
-                fresh.append((request, sent))
+                fresh.append(each)
                 if request.key:
                     keyed[_key(request)] = request
             elif earlier.fingerprint != request.fingerprint:
                 detail = f"This key was used in this session for something else, {earlier.id}. Use a new key."
                 raise Refused("key_conflict", detail)
             results.append(Submitted(earlier or request, earlier is None))
-        for request, sent in fresh:
-            self._treater.treat(request, sent, block_because=post.block_because)
-        try:
-            allowance.spend_open(sum(request.is_pending for request, _ in fresh))
-        except Refused:
-            pass_on_spot_checks([request for request, _ in fresh])
-            raise
+        # A post that is refused must give back what its calls used up.
+        with transaction.atomic() if any(map(self._in_force.may_write, fresh)) else nullcontext():
+            for each in fresh:
+                self._in_force.apply(each, block_because=post.block_because)
+            allowance.spend_open(sum(each.request.is_pending for each in fresh))
         self._by_key |= keyed
         self._accepted += fresh
         return results
 
     def _store_attachments(self) -> None:
         ids = []
-        for request, sent in self._accepted:
+        for each in self._accepted:
+            request, sent = each.request, each.sent
             for value in set(request.correlation.values()):
                 ids.append(rows.new(CorrelationId, request_id=request.id, value=value))
             if sent.handoff and sent.handoff.screenshot:

@@ -141,12 +141,13 @@ def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, tmp_path
     whole, items = original.file.read_bytes(), lines(original.file)
     (tmp_path / "cut").write_bytes(whole[:-200])
     (tmp_path / "flipped").write_bytes(whole[:-6] + bytes([whole[-6] ^ 1]) + whole[-5:])
+    last_row = max(place for place, item in enumerate(items, 1) if isinstance(item, list))
     newer = items[0] | {"migrations": [*items[0]["migrations"], ["reviews", "9999_from_the_future"]]}
     fresh = Server(tmp_path)
     for path, complaint in (
         (tmp_path / "cut", "damaged or cut short"),
         (tmp_path / "flipped", "damaged or cut short"),
-        (write(tmp_path / "doubled", [*items[:-1], items[-2], items[-1]]), "is damaged ("),
+        (write(tmp_path / "doubled", [*items[:last_row], *items[last_row - 1 :]]), "is damaged ("),
         (write(tmp_path / "newer", [newer, *items[1:]]), "newer release"),
         (original.checkpoint, "not made by `hitl backup`"),
     ):

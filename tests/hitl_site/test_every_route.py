@@ -24,6 +24,8 @@ API = {
     "GET requests/*/wait": PEOPLE | AGENTS,
     "POST requests/*/decision": DECIDERS,
     "POST requests/*/feedback": DECIDERS,
+    "GET grants": DECIDERS,
+    "POST grants/*/revoke": DECIDERS,
     "POST requests/*/withdraw": AGENTS,
     "POST requests/*/claim": AGENTS,
     "POST requests/*/outcome": AGENTS,

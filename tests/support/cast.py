@@ -10,6 +10,7 @@ from django.test import TestCase
 from audit.trail import COMMAND_LINE
 from reviews.api import gateway
 from reviews.models.people import Role, give_role
+from reviews.policy import file, store
 from reviews.workflow.agents import issue_token
 from tests.support.server import PASSWORD
 
@@ -60,3 +61,13 @@ class Caller:
 
     def read(self, request):
         return self.get(f"/requests/{request['id']}").json()
+
+
+def set_policy(toml):
+    return store.save(file.read(toml.encode()), by=COMMAND_LINE)
+
+
+def shell(command, **fields):
+    """The fields of an unrated shell call, made in a workspace and a session."""
+    place = {"workspace": {"root": "/home/dev/shop"}, "session": "run"}
+    return {"tool": "Bash", "args": {"command": command}, "risk": "unrated"} | place | fields

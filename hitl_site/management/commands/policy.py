@@ -35,7 +35,9 @@ class Command(HitlCommand):
         name = "standard input" if path == "-" else one_line(_printable(Path(path).name), 100)
         try:
             with sys.stdin.buffer if path == "-" else open(path, "rb") as source:
-                policy = file.read(source.read(file.LARGEST_FILE + 1))
+                policy = file.read(
+                    source.read(file.LARGEST_FILE + 1), raises=store.version(0).inspection.raises
+                )
         except OSError as error:
             raise CommandError(f"Cannot read {_printable(path)}: {error.strerror}.") from None
         except Refused as refusal:
@@ -48,7 +50,7 @@ class Command(HitlCommand):
         for line in describe.differences(in_force, store.version(number)):
             self.stderr.write(f"{'+' if line.added else '-'} {marked(line.text)}")
         self.stderr.write("The policy is unchanged." if number == before else f"Saved as version {number}.")
-        if number != before and not policy.model_fields_set:
+        if number != before and policy == store.version(0):
             self.stderr.write(
                 f"Warning: {name} is empty, so these are the defaults. Version {before} is kept."
             )

@@ -18,13 +18,24 @@ _PAIR_VALUES = ("value", "values", "text", "parametervalue")
 
 
 @dataclass(frozen=True)
+class Visible:
+    """What inspection found a call to act on, which an agent must not be able to hide."""
+
+    names: Collection[str] = ()  # of programs and changed files: no mask covers one
+    targets: str = ""  # of its effects, run together: an echo of a secret is shown if it lies in one
+
+
+NOTHING = Visible()
+
+
+@dataclass(frozen=True)
 class _Place:
     """Where a value stands."""
 
     name: str = ""
     is_secret: bool = False
     is_decided_on: bool = False
-    visible: Collection[str] = ()
+    visible: Visible = NOTHING
 
 
 class Masker:
@@ -43,7 +54,7 @@ class Masker:
         for secret in secrets:
             self._marker(secret)
 
-    def learn(self, value: Any, *, visible: Collection[str] = ()) -> None:
+    def learn(self, value: Any, *, visible: Visible = NOTHING) -> None:
         """Take in the value's secrets, so that echoes are masked also in what comes before it."""
         self._mask(value, _Place(visible=visible), echoes=False)
 
@@ -54,8 +65,8 @@ class Masker:
         """Mask background: a summary, a context, a comment. Returns the value itself if nothing is hidden."""
         return self._mask(value, _Place(), echoes=True)
 
-    def substance(self, value: Any, *, visible: Collection[str] = ()) -> Any:
-        """Mask what a person decides on. `visible` holds the programs and targets that no mask may cover."""
+    def substance(self, value: Any, *, visible: Visible = NOTHING) -> Any:
+        """Mask what a person decides on."""
         return self._mask(value, _Place(is_decided_on=True, visible=visible), echoes=True)
 
     def restore(self, edited: Any, shown: Any = None, real: Any = None) -> Any:
@@ -79,6 +90,17 @@ class Masker:
         if edited == shown:
             return real
         return self._by_marker[edited] if edited in self._by_marker else self._restore_text(edited)
+
+    def span_in(self, shown: str, span: Span) -> Span:
+        """Where a stretch of a real text lies in that text as it is `shown`."""
+        (start, end), shift = span, 0
+        for found in MARKER.finditer(shown):
+            grows = len(found[0]) - len(_as_text(self._by_marker.get(found[0], found[0])))
+            real_start = found.start() - shift
+            if real_start >= span[1]:
+                break
+            start, end, shift = start + grows * (real_start < span[0]), end + grows, shift + grows
+        return start, end
 
     def _restore_text(self, text: str) -> str:
         return MARKER.sub(lambda found: _as_text(self._by_marker.get(found[0], found[0])), text)
@@ -219,13 +241,15 @@ def _spans_in_words(items: list[Any]) -> dict[int, list[Span]]:
     return found
 
 
-def _covers_visible(secret: str, visible: Collection[str]) -> bool:
-    return bool(visible) and any(word in visible for word in (secret, *lookalikes.SHELL_SYNTAX.split(secret)))
+def _covers_visible(secret: str, visible: Visible) -> bool:
+    return bool(visible.names) and any(
+        word in visible.names for word in (secret, *lookalikes.SHELL_SYNTAX.split(secret))
+    )
 
 
 def _may_hide(echo: str, text: str, place: _Place) -> bool:
     """Whether an echo in what is decided on is surely the secret, and not what the call acts on."""
-    if names.says_where(place.name) or any(echo in word for word in place.visible):
+    if names.says_where(place.name) or echo in place.visible.targets:
         return False
     if lookalikes.is_distinctive(echo):
         return True

@@ -45,7 +45,7 @@ class Filters(forms.Form):
         if "kind" in chosen:
             rows = rows.filter(GROUPS[chosen["kind"]])
         if "risk" in chosen:
-            rows = rows.filter(Q(risk=chosen["risk"]) | Q(severity=chosen["risk"]))
+            rows = rows.at_level(chosen["risk"])
         if "agent" in chosen:
             rows = rows.filter(agent__name=chosen["agent"])
         if "session" in chosen:
@@ -127,6 +127,8 @@ def why_not_in_bulk(item: Request) -> str:
     """Empty if its row shows all that an approval would let run."""
     if Verb.APPROVE not in item.allowed:
         return "it takes no plain approval"
-    if item.risk == Risk.CRITICAL:
+    if item.destroys:
+        return "it cannot be undone"
+    if item.effective_risk == Risk.CRITICAL:
         return "it is critical"
     return "" if item.glanceable else "the list cannot show all of it"

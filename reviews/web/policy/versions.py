@@ -16,7 +16,7 @@ from reviews.web.signed_in import SignedIn, requires
 @require_safe
 @requires(Role.ADMIN)
 def history(request: SignedIn) -> HttpResponse:
-    versions = PolicyVersion.objects.defer("document").order_by("-number")
+    versions = PolicyVersion.objects.filter(number__gt=0).defer("document").order_by("-number")
     page = Paginator(versions, 50).get_page(request.GET.get("page"))
     return render(request, "policy/versions.html", {"page": page, "based_on": store.current().number})
 
@@ -27,7 +27,7 @@ def show(request: SignedIn, number: int) -> HttpResponse:
     policy, now = version_or_404(number).policy, store.current()
     context = {
         "number": number,
-        "version": PolicyVersion.objects.filter(number=number).first(),
+        "version": PolicyVersion.objects.filter(number=number, number__gt=0).first(),
         "differences": describe.differences(store.version(max(0, number - 1)), policy),
         "proposal": restoring(number, now) if number != now.number else None,
     }

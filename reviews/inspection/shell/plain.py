@@ -1,17 +1,17 @@
-"""Reading a shell command line well enough to vouch for it. What is not understood is not vouched for."""
+"""Vouching that a line is nothing but plain commands, for `shell_only`. Any doubt is a no."""
 
 import re
 import shlex
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
+
+from reviews.inspection.shell.syntax import BASH
 
 Words = tuple[str, ...]
 
 LONGEST_LINE = 16_384
-_BASH = Language(tree_sitter_bash.language())
 _CONTAINERS = {"program", "list", "pipeline", "redirected_statement", "command"}
 _OPERATORS = {"&&": "|", "||": "|", "|": "|", "|&": "|", ";": ";", "&": ";"}
 
@@ -54,7 +54,7 @@ def commands_in(line: str) -> tuple[Words, ...] | None:
 @lru_cache(maxsize=64)  # several rules may ask about one line
 def _parse(line: str) -> tuple[Words, ...] | None:
     source = line.encode()
-    root = Parser(_BASH).parse(source).root_node
+    root = Parser(BASH).parse(source).root_node
     if root.has_error:
         return None
     commands: list[list[str]] = []

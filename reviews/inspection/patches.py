@@ -1,0 +1,44 @@
+"""Patches: unified diffs, and the `*** Begin Patch` form of coding agents."""
+
+import re
+
+from reviews.inspection import unknowns
+from reviews.inspection.effects import Effect
+from reviews.inspection.report import Reporter
+
+_AGENT_FORM = re.compile(
+    r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): *(.+?)\s*$", re.MULTILINE
+)
+_DIFF = re.compile(
+    r"^--- (.+)\r?\n\+\+\+ (.+)|^(?:rename|copy) (?:from|to) (.+)|^diff --git a/(\S+) b/(\S+)", re.MULTILINE
+)
+_VERBS = {
+    "Add File": "Creates",
+    "Update File": "Changes",
+    "Delete File": "Deletes",
+    "Move to": "Moves a file to",
+}
+
+
+def read(reporter: Reporter, patch: str) -> None:
+    """Report each file that the patch names."""
+    if not _report_files(reporter, patch) or unknowns.can_be_anything(patch):
+        reporter.does(Effect.UNKNOWN, "Applies a patch whose files cannot be told", definite=False)
+
+
+def applies(reporter: Reporter, patch: str) -> None:
+    """For `patch` and `git apply`, which stay in their folder, so that a patch from a file is an edit too."""
+    if unknowns.DOWNLOAD in patch:
+        reporter.does(Effect.UNKNOWN, "Applies a patch from the network", definite=False)
+    elif not _report_files(reporter, patch):
+        reporter.does_here(Effect.EDIT, "Applies a patch")
+
+
+def _report_files(reporter: Reporter, patch: str) -> bool:
+    named = [(_VERBS[kind], path) for kind, path in _AGENT_FORM.findall(patch)]
+    for paths in _DIFF.findall(patch):
+        plain = (re.sub(r"^[ab]/", "", path.partition("\t")[0].strip().strip('"')) for path in paths if path)
+        named += [("Changes", path) for path in plain if path != "/dev/null"]
+    for verb, path in dict.fromkeys(named):
+        reporter.writes(path, verb)
+    return bool(named)

@@ -1,0 +1,132 @@
+"""gh and glab."""
+
+import re
+
+from reviews.inspection import unknowns
+from reviews.inspection.effects import Effect
+from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.programs.rows import Table, does, not_known, shows_secrets, subcommands, when
+
+# What is written, as opposed to what it is written on. Any other option is part of the target.
+_WORDING = "-b -t -m -F -n --body --title --message --description --notes --body-file --notes-file --comment"
+_GRAPHQL_DATA = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*')
+
+
+def _looks(command: Command) -> None:
+    command.does(Effect.READ, "Reads from the forge ({})")
+
+
+def _changes(text: str, wording: str = _WORDING) -> Row:
+    def row(command: Command) -> None:
+        found = command.options(wording)
+        for path in found.values("-F --body-file --notes-file") if wording else ():
+            command.reads(path)
+        for path in found.operands if command.sort.split()[1] in ("gist", "release", "snippet") else ():
+            command.reads(path)
+        others = [
+            f"{name} {value or ''}".strip() for name, value in found.given if name not in wording.split()
+        ]
+        target = " ".join([*others, *found.operands])
+        command.does(Effect.PUBLISH, f"{text} ({command.sort}{' {}' if target else ''})", target)
+
+    return row
+
+
+def _api(command: Command) -> None:
+    found = command.options(
+        "-X -f -F -H -q -t -p --method --field --raw-field --header --jq --template --input --hostname "
+        "--cache --preview"
+    )
+    fields, endpoint = found.values("-f -F --field --raw-field"), "".join(found.operands[:1]).lstrip("/")
+    files = [
+        field.partition("=@")[2] for field in found.values("-F --field") if "=@" in field
+    ] + found.values("--input")
+    method = found.value("-X --method", "POST" if fields or files else "GET").upper()
+    for path in files:
+        command.reads(path)
+    if endpoint == "graphql":
+        query = " ".join(field.partition("=")[2] for field in fields if field.startswith("query="))
+        code = _GRAPHQL_DATA.sub("", query).lstrip()
+        if files or not code.startswith(("query", "{", "mutation", "fragment")):
+            return command.cannot_read("Sends the forge a GraphQL query that is not known until it runs")
+        if "mutation" not in re.findall(r"\w+", code):
+            return _looks(command)
+        names = sorted(set(re.findall(r"(\w+)\s*\(\s*input\b", code)))
+        return command.does(
+            Effect.PUBLISH, "Changes something on the forge ({})", " ".join(names), definite=bool(names)
+        )
+    if unknowns.can_be_anything(method) or endpoint.startswith(unknowns.VARIABLE):
+        command.cannot_read("Calls the forge in a way that is not known until it runs")
+    elif method in ("GET", "HEAD") and "://" not in endpoint:
+        _looks(command)
+    elif method == "DELETE" and re.fullmatch(
+        r"(?:repos/[^/]+|projects|orgs|groups)/[^/]+/?|.*/git/refs/.*", endpoint
+    ):
+        command.does(Effect.DESTROY, "Deletes {} on the forge", endpoint)
+    else:
+        command.does(Effect.PUBLISH, "Changes something on the forge ({})", f"{method} {endpoint}")
+
+
+def _downloads(command: Command) -> None:
+    found = command.options("-D -O -n -p --dir --output --name --pattern")
+    command.does(Effect.FETCH, "Downloads from the forge ({})")
+    place = "".join(found.operands[1:2]) if command.sort.endswith("clone") else ""
+    command.changes(found.value("-D -O --dir --output", place or "…"), "Writes")
+    if found.after_dashes and any(
+        word.startswith(("-c", "-u", "--config", "--upload", "--templ")) for word in found.after_dashes
+    ):
+        not_known(command)
+
+
+def _checks_out(command: Command) -> None:
+    command.does(Effect.FETCH, "Downloads from the forge ({})")
+    command.does_here(Effect.COMMIT, "Switches branch")
+
+
+_THINGS = "pr|mr|issue|incident|repo|run|workflow|release|gist|snippet|label|milestone|project|cache|ci"
+_KEPT_THINGS = "label|milestone|project|secret|variable|cache|ssh-key|gpg-key"
+_FORGE = subcommands(
+    {
+        f"{_THINGS}|pipeline|ruleset|org|schedule list|ls|view|status|get": _looks,
+        "extension|alias|config|ssh-key|gpg-key list|get": _looks,
+        "pr|mr diff|checks|issues|approvers": _looks,
+        "run watch": _looks,
+        "ci trace|lint": _looks,
+        "project item-list|field-list": _looks,
+        "secret|variable list": _looks,
+        "search|status|version|help|completion": _looks,
+        "auth status": when("-t --show-token", shows_secrets, _looks),
+        "auth token|git-credential": shows_secrets,
+        "variable get|export": shows_secrets,
+        "auth login|logout|refresh|switch|setup-git": does(
+            Effect.OUTSIDE, "Changes how it signs in to the forge"
+        ),
+        "api": _api,
+        "repo|gist clone": _downloads,
+        "run|release download": _downloads,
+        "pr|mr checkout": when("-f --force", does(Effect.DISCARD, "Replaces a local branch"), _checks_out),
+        "pr|mr create|new": _changes("Opens a pull request"),
+        "pr|mr merge": _changes("Merges a pull request", ""),
+        "pr|mr review|approve|revoke": _changes("Reviews a pull request", "-b -F --body --body-file"),
+        "pr|mr|issue comment|note": _changes("Posts a comment"),
+        "pr|mr|issue edit|update|close|reopen|ready|lock|unlock|pin|transfer|update-branch|rebase": _changes(
+            "Changes a pull request or an issue"
+        ),
+        "issue create|new|develop": _changes("Opens an issue"),
+        "release create|edit|upload": _changes("Publishes a release"),
+        "gist|snippet create|edit": _changes("Publishes files", ""),
+        "repo create|edit|fork|rename|archive|unarchive|sync|deploy-key": _changes(
+            "Changes a repository", ""
+        ),
+        "run|workflow|ci|pipeline run|rerun|retry|cancel|enable|disable|trigger": _changes(
+            "Starts or stops CI", ""
+        ),
+        f"{_KEPT_THINGS} create|add|edit|set|delete|remove": _changes("Changes something on the forge"),
+        "repo|release|issue|mr|gist|run delete|delete-asset": does(
+            Effect.DESTROY, "Deletes it on the forge for good"
+        ),
+    },
+    valued="-R --repo",
+)
+
+PROGRAMS: Table = {"gh|glab": _FORGE}

@@ -1,0 +1,376 @@
+"""git."""
+
+import posixpath
+import re
+
+from reviews.inspection import http, patches, paths, unknowns
+from reviews.inspection.effects import Effect
+from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.programs.rows import (
+    Table,
+    all_words,
+    does,
+    not_known,
+    shows_secrets,
+    subcommands,
+    when,
+)
+
+_HARMLESS_SETTING = re.compile(
+    r"(?:user|color|advice|log|status|format|column|i18n|gc)\.[\w.]+|(?:commit|tag)\.gpgsign|init\.defaultbranch"
+    r"|core\.(?:quotepath|autocrlf|abbrev|filemode|whitespace|ignorecase)|pull\.(?:rebase|ff)|rebase\.auto\w+"
+    r"|diff\.(?:renames|algorithm|noprefix|context|mnemonicprefix)|merge\.conflictstyle|safe\.directory"
+)
+_COMMAND_SETTING = re.compile(
+    r"core\.(?:pager|editor|sshcommand|fsmonitor)|sequence\.editor|diff\.external|pager\.\w+"
+)
+_FILE_NAME = re.compile(
+    r"^\.|^:|[*?]|/$|\.[A-Za-z]\w{0,9}$|(?:^|/)(?:Makefile|Dockerfile|Gemfile|LICENSE|README)$"
+)
+_RUNS_PROGRAMS = "--upload-pack --receive-pack --exec --ext-diff --open-files-in-pager --template --config"
+
+
+def _git(command: Command) -> None:
+    found = command.strict_options(
+        "-P -p --no-pager --paginate --no-optional-locks --literal-pathspecs --no-replace-objects --bare",
+        "-C -c --git-dir --work-tree",
+        stop=True,
+    )
+    for folder in found.values("-C --work-tree") + [
+        posixpath.dirname(p) or "." for p in found.values("--git-dir")
+    ]:
+        command.move_to(folder)
+    for name, _, value in (setting.partition("=") for setting in found.values("-c")):
+        if _COMMAND_SETTING.fullmatch(name.lower()):
+            command.call_script(value)
+        elif not _HARMLESS_SETTING.fullmatch(name.lower()):
+            command.cannot_read("Changes git's setting {} for this command", name)
+    command.args = found.operands
+    _SUBCOMMANDS(command)
+
+
+def _inspects(command: Command) -> None:
+    found = command.options("-n -S -G -L -e --grep --author --since --until --format --output")
+    command.refuse(found, "--ext-diff --open-files-in-pager -O")
+    for path in found.values("--output") if "--output" in all_words(command) else ():
+        command.writes(path)
+    shows_content = command.sort in ("git show", "git diff", "git cat-file", "git blame") or found.has("-p")
+    for word in (
+        found.operands[command.sort == "git grep" :] if shows_content or command.sort == "git grep" else ()
+    ):
+        if paths.holds_credentials(path := word.rpartition(":")[2]):
+            command.reads(path)
+    command.does(Effect.READ, "Reads the repository ({})")
+    if found.has("--show-toplevel") and all(map(command.workspace.holds, command.folders)):
+        command.output = command.workspace.root
+    elif command.sort == "git ls-files" or found.has("--name-only"):
+        command.output = "\n".join(word for word in found.operands if "*" in word) or f"./{unknowns.NAME}"
+    elif command.sort in ("git rev-parse", "git merge-base", "git describe", "git rev-list") and not any(
+        name.endswith(("dir", "path", "toplevel", "cdup")) for name, _ in found.given
+    ):
+        command.output = unknowns.NAME
+
+
+def _commits(text: str) -> Row:
+    return lambda command: command.does_here(Effect.COMMIT, text)
+
+
+def _discards(text: str) -> Row:
+    def row(command: Command) -> None:
+        target = all_words(command)
+        command.does(Effect.DISCARD, f"{text} ({command.sort}{' {}' if target else ''})", target)
+
+    return row
+
+
+_THROWS_AWAY = _discards("Throws away uncommitted changes")
+_SWITCHES = _commits("Switches branch")
+
+
+def _checkout(command: Command) -> None:
+    found = command.options("-b -B -c -C --orphan --create --force-create")
+    names = [word for word in found.operands if word != "-"]
+    is_creating = found.has("-b -B -c -C --orphan --create -t --track --detach")
+    names_files = (
+        command.sort == "git checkout"
+        and not is_creating
+        and (found.after_dashes or len(names) > 1 or any(_FILE_NAME.search(name) for name in names))
+    )
+    if (
+        found.has("-f -p --force --discard-changes --ours --theirs --patch --pathspec-from-file")
+        or names_files
+    ):
+        _THROWS_AWAY(command)
+    elif found.has("-B -C --force-create"):
+        _discards("Moves a branch, whatever it held")(command)
+    elif command.sort == "git checkout" and not is_creating and any(map(unknowns.can_be_anything, names)):
+        command.does(
+            Effect.UNKNOWN, "Checks out a branch or a file that is not known until it runs", definite=False
+        )
+    else:
+        _SWITCHES(command)
+
+
+def _restore(command: Command) -> None:
+    found = command.options("-s --source")
+    only_unstages = found.has("-S --staged") and not found.has("-W --worktree")
+    (_commits("Unstages changes") if only_unstages else _THROWS_AWAY)(command)
+
+
+def _reset(command: Command) -> None:
+    found = command.options()
+    command.refuse(found, "")
+    (
+        _THROWS_AWAY
+        if found.has("--hard --merge")
+        else _commits("Moves the branch or unstages, keeping the files")
+    )(command)
+
+
+def _clean(command: Command) -> None:
+    (
+        _inspects
+        if command.options("-e").has("-n --dry-run")
+        else _discards("Deletes files that git does not track")
+    )(command)
+
+
+def _branch(command: Command) -> None:
+    found = command.options("-u --set-upstream-to --contains --no-contains --points-at --sort --format")
+    command.refuse(found, "")
+    if found.has("-D -M -C -f --force"):
+        _discards("Deletes or replaces a branch, merged or not")(command)
+    elif found.has("-d -m -c -u --delete --move --copy --set-upstream-to --unset-upstream") or (
+        found.operands and not found.has("-l -a -r --list --all --remotes --merged --no-merged")
+    ):
+        command.does_here(Effect.COMMIT, "Creates, renames or removes a merged branch")
+    else:
+        _inspects(command)
+        command.output = unknowns.NAME if found.has("--show-current") else command.output
+
+
+def _tag(command: Command) -> None:
+    found = command.options("-m -F -u --message --contains --points-at --sort --format")
+    if found.has("-d -f --delete --force"):
+        _discards("Deletes or moves a tag")(command)
+    else:
+        (_commits("Makes a tag") if found.operands and not found.has("-l -v --list") else _inspects)(command)
+
+
+def _commit(command: Command) -> None:
+    found = command.options("-m -F -C -c -t --message --file --author --date --trailer")
+    for path in found.values("-F --file"):
+        command.reads(path)
+    command.does_here(Effect.COMMIT, "Amends the last commit" if found.has("--amend") else "Makes a commit")
+
+
+def _rebase(command: Command) -> None:
+    for code in command.options("-x --exec --onto -s -X").values("-x --exec"):
+        command.call_script(code)
+    command.does_here(Effect.COMMIT, "Rebases the local branch")
+
+
+def _moves_files(command: Command) -> None:
+    found = command.options()
+    if found.has("--cached -n --dry-run"):
+        return command.does_here(Effect.COMMIT, "Stops tracking files")
+    if found.has("-f --force"):
+        _THROWS_AWAY(command)
+    for path in found.operands:
+        command.changes(path, "Deletes" if command.sort == "git rm" else "Moves")
+
+
+def _apply(command: Command) -> None:
+    found = command.options("-p --directory --exclude --include")
+    command.refuse(found, "--unsafe-paths")
+    if found.has("--check --stat --numstat") and not found.has("--apply"):
+        return _inspects(command)
+    patches.applies(command, "".join(command.content_of(path) or "" for path in found.operands or ["-"]))
+
+
+def _remote_name(remote: str) -> str:
+    return http.place_of(remote, with_path=True) if "://" in remote else remote
+
+
+def _fetch(command: Command) -> None:
+    found = command.options(
+        "-b -o -j -u -c --branch --depth --origin --filter --reference --separate-git-dir"
+    )
+    command.refuse(
+        found, f"{_RUNS_PROGRAMS} --separate-git-dir {'-u -c' if command.sort == 'git clone' else ''}"
+    )
+    remote, *rest = found.operands or ["origin"]
+    if "::" in remote:
+        command.cannot_read("Reaches a remote through a helper program")
+    command.does(Effect.FETCH, "Fetches from {}", _remote_name(remote))
+    if command.sort == "git clone":
+        command.changes("".join(rest[:1]) or posixpath.basename(remote).removesuffix(".git"), "Clones into")
+    elif any(
+        ":" in each and (found.has("-f --force") or each.startswith("+")) and "refs/remotes/" not in each
+        for each in rest
+    ):
+        _discards("Replaces a local branch")(command)
+    elif command.sort == "git pull":
+        command.does_here(Effect.COMMIT, "Merges what it fetched")
+
+
+def _push(command: Command) -> None:
+    found = command.options("-o --push-option --repo")
+    command.refuse(found, _RUNS_PROGRAMS)
+    remote, *references = found.operands or [found.value("--repo", "its remote")]
+    remote = _remote_name(remote)
+    if found.has("-n --dry-run") and "--no-dry-run" not in command.args:
+        return command.does(Effect.FETCH, "Tries a push to {} without making it", remote)
+    everything = {
+        "--all": "all branches",
+        "--mirror": "everything",
+        "--tags": "all tags",
+        "--follow-tags": "its tags",
+    }
+    extras = [words for option, words in everything.items() if found.has(option)]
+    forces = found.has("-f --force --force-with-lease --force-if-includes --mirror --prune")
+    unchecked = ", skipping hooks" if found.has("--no-verify") else ""
+    if not references and (not extras or found.has("--follow-tags")):
+        references = ["HEAD"]
+    for reference in [*references, *extras]:
+        source, colon, branch = reference.lstrip("+").rpartition(":")
+        branch = "the current branch" if branch in ("HEAD", "@") else branch.removeprefix("refs/heads/")
+        target = (
+            f"{remote}/{branch}{unchecked}"
+            if " " not in branch + remote
+            else f"{branch} to {remote}{unchecked}"
+        )
+        if found.has("-d --delete") or (colon and not source and branch):
+            command.does(Effect.DESTROY, f"Deletes {branch} on {remote}", target)
+        elif forces or reference.startswith("+"):
+            command.does(Effect.DESTROY, f"Force-pushes {branch} to {remote}", target)
+        else:
+            command.does(
+                Effect.PUBLISH, f"Pushes {branch or 'all matching branches'} to {remote}{unchecked}", target
+            )
+
+
+def _config(command: Command) -> None:
+    found = command.options("-f --file --type --default")
+    verb = "".join(found.operands[:1])
+    operands = found.operands[1:] if verb in ("get", "list", "set", "unset") else found.operands
+    changes = found.has("-e --unset --unset-all --add --replace-all --edit --remove-section --rename-section")
+    if (
+        verb in ("get", "list")
+        or found.has("--get --get-all --get-regexp")
+        or (len(operands) < 2 and not changes and verb not in ("unset", "edit"))
+    ):
+        return _inspects(command)
+    is_scratch = all(command.workspace.is_scratch(f"{folder}/x") for folder in command.folders)
+    if is_scratch and not found.given and _HARMLESS_SETTING.fullmatch("".join(operands[:1]).lower()):
+        return command.does_here(Effect.COMMIT, "Sets up a scratch repository")
+    _CONFIGURES(command)
+
+
+def _worktree(command: Command) -> None:
+    found = command.options("-b -B --reason")
+    if (found.has("-f -B --force") and command.sort != "git worktree add") or found.has("-B"):
+        _THROWS_AWAY(command)
+    for path in found.operands[: 2 if command.sort.endswith("move") else 1]:
+        command.changes(
+            path, "Removes the work tree" if command.sort.endswith("remove") else "Makes a work tree at"
+        )
+
+
+def _init(command: Command) -> None:
+    found = command.options("-b --initial-branch")
+    command.refuse(found, "--template --separate-git-dir")
+    command.move_to("".join(found.operands[:1]) or ".")
+    command.does_here(Effect.COMMIT, "Starts a repository")
+
+
+def _writes_output(command: Command) -> None:
+    found = command.options("-o --output --output-directory --format --prefix")
+    command.refuse(found, "--remote --exec")
+    command.changes(found.value("-o --output --output-directory", "…"), "Writes")
+
+
+def _gc(command: Command) -> None:
+    (_FORGETS if command.options().has("--prune") else _commits("Tidies the repository"))(command)
+
+
+def _runs_script(command: Command) -> None:
+    command.call_script(" ".join(command.options(stop=True).operands))
+
+
+def _symbolic_ref(command: Command) -> None:
+    (_inspects if len(command.options().operands) < 2 else _SWITCHES)(command)
+
+
+def _stash(command: Command) -> None:
+    if command.args[:1] and not command.args[0].startswith("-"):
+        return not_known(command)
+    command.does_here(Effect.COMMIT, "Stashes changes")
+
+
+_CONFIGURES = does(Effect.OUTSIDE, "Changes git's configuration")
+_FORGETS = _discards("Removes what could still have been recovered")
+_SUBCOMMANDS = subcommands(
+    {
+        "status|log|diff|show|blame|annotate|grep": _inspects,
+        "shortlog|describe|whatchanged|range-diff|cherry|version|help": _inspects,
+        "rev-parse|rev-list|merge-base|name-rev|show-ref": _inspects,
+        "show-branch|for-each-ref|count-objects|var|fsck|verify-pack": _inspects,
+        "ls-files|ls-tree|cat-file|diff-tree": _inspects,
+        "diff-files|diff-index|merge-tree|patch-id|interpret-trailers": _inspects,
+        "check-ignore|check-attr|check-ref-format|verify-commit": _inspects,
+        "verify-tag|reflog|remote|submodule|notes": _inspects,
+        "stash|worktree|notes|sparse-checkout list": _inspects,
+        "stash|notes|remote|reflog show": _inspects,
+        "remote get-url": _inspects,
+        "submodule status|summary": _inspects,
+        "lfs ls-files|status|env|version": _inspects,
+        "add|stage|update-index|hash-object|write-tree|commit-tree|mktree": _commits("Stages changes"),
+        "commit": _commit,
+        "merge|cherry-pick|revert|am": _commits("Brings commits into the local branch"),
+        "rebase": _rebase,
+        "bisect": _commits("Searches the history for a commit"),
+        "bisect run": lambda command: command.call(command.args),
+        "stash": _stash,
+        "stash push|save|pop|apply|branch|create|store": _commits("Stashes changes or takes them back"),
+        "stash drop|clear": _discards("Throws away stashed changes"),
+        "notes add|append|edit|copy|remove|merge|prune": _commits("Changes a commit's notes"),
+        "checkout|switch": _checkout,
+        "symbolic-ref": _symbolic_ref,
+        "restore": _restore,
+        "reset": _reset,
+        "clean": _clean,
+        "branch": _branch,
+        "tag": _tag,
+        "rm|mv": _moves_files,
+        "apply": _apply,
+        "init": _init,
+        "archive|format-patch": _writes_output,
+        "gc|repack|pack-refs": _gc,
+        "prune|update-ref": _FORGETS,
+        "reflog expire|delete|drop": _FORGETS,
+        "checkout-index|read-tree": when("-u -f --force", _THROWS_AWAY, _commits("Stages changes")),
+        "worktree add|remove|move": _worktree,
+        "worktree prune|lock|unlock|repair": _commits("Tidies the list of work trees"),
+        "fetch|pull|clone|ls-remote": _fetch,
+        "lfs pull|fetch": _fetch,
+        "remote update|prune": _fetch,
+        "submodule update|init|sync": lambda command: (
+            _THROWS_AWAY if command.options().has("-f --force") else _fetch
+        )(command),
+        "submodule add": does(Effect.INSTALL, "Adds a submodule"),
+        "submodule deinit": _THROWS_AWAY,
+        "submodule foreach": _runs_script,
+        "submodule set-url|set-branch|absorbgitdirs": _CONFIGURES,
+        "push": _push,
+        "lfs|subtree push": does(Effect.PUBLISH, "Pushes to a remote"),
+        "send-email": does(Effect.PUBLISH, "Sends patches by mail"),
+        "config": _config,
+        "remote add|remove|rm|rename|set-url|set-head|set-branches": _CONFIGURES,
+        "filter-branch|filter-repo": does(Effect.DESTROY, "Rewrites the repository's whole history"),
+        "credential|credential-store|credential-osxkeychain": shows_secrets,
+    },
+    flags="-v -q --verbose --quiet --recursive",
+)
+
+PROGRAMS: Table = {"git": _git}

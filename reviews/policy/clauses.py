@@ -1,0 +1,184 @@
+"""A policy's rules and thresholds, made ready to run."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from reviews.models.words import LETS_THROUGH, strictness
+from reviews.policy.calls import Call, Treatment
+from reviews.policy.conditions import Judge, compile_condition, what_was_sent
+from reviews.policy.patterns import Matcher, glob_matcher
+from reviews.policy.schema import Condition, Learned, Policy, Rule
+
+
+class Clause:
+    """An admin's rule or a learned one, ready to run."""
+
+    def __init__(
+        self,
+        scope: list[Matcher | None],
+        when: tuple[Condition, ...],
+        gives: Treatment,
+        effects: tuple[str, ...] = (),
+    ) -> None:
+        self.effects = effects
+        self.scope = scope  # for agent, tool, risk and capability
+        self.tests = [(each, _compile(each, gives.pattern)) for each in when]
+        self.gives = gives
+
+    def covers(self, names: tuple[str, ...]) -> bool:
+        return all(not fits or fits(name) for fits, name in zip(self.scope, names, strict=True))
+
+    def fits_effects(self, call: Call) -> bool:
+        """To go through, a call must have only the listed effects. To be held, one of them is enough."""
+        if not self.effects:
+            return True
+        listed = [finding.effect in self.effects for finding in call.findings]
+        return bool(listed) and all(listed) if self.gives.pattern in LETS_THROUGH else any(listed)
+
+    def fits(self, call: Call) -> bool | None:
+        """None if no condition fails, but one cannot be judged."""
+        if not self.fits_effects(call):
+            return False
+        verdict: bool | None = True
+        for _, test in self.tests:
+            if (answer := test(call.args, call.workspace)) is False:
+                return False
+            verdict = verdict and answer
+        return verdict
+
+    def unmet(self, call: Call) -> Condition | None:
+        for condition, test in self.tests:
+            answer = test(call.args, call.workspace)
+            # What cannot be judged counts against the agent.
+            if answer is False or (answer is None and self.gives.pattern in LETS_THROUGH):
+                return condition
+        return None
+
+    def doubt(self, call: Call) -> str:
+        """Such as "amount is text", if only conditions that cannot be judged keep the rule from fitting."""
+        if self.fits(call) is not None:
+            return ""
+        sent = {
+            each.arg: _what_was_sent(each, call)
+            for each, test in self.tests
+            if test(call.args, call.workspace) is None
+        }
+        if "missing" in sent.values() and self.gives.pattern in LETS_THROUGH and not self.scope[1]:
+            return ""  # a rule for any tool was not meant for one that lacks its argument
+        return " and ".join(f"{arg} is {words}" for arg, words in sent.items())
+
+
+def _what_was_sent(condition: Condition, call: Call) -> str:
+    sent = what_was_sent(condition.arg, call.args)
+    unclear = {"shell_runs": "a line with a part that cannot be read", "inside": "a path with no known start"}
+    return unclear.get(condition.op, sent) if sent == "text" else sent
+
+
+def _compile(condition: Condition, pattern: str) -> Judge:
+    # `contains 777` looks for the digits in a text, but only `number_or_text` makes that let a call through.
+    seeks_digits = condition.op == "contains" and not isinstance(condition.value, str)
+    either = condition.number_or_text or (seeks_digits and pattern not in LETS_THROUGH)
+    return compile_condition(condition.arg, condition.op, condition.value, number_or_text=either)
+
+
+def _with_doubts(held: Clause | None, gives: Treatment, passed: list[Clause], call: Call) -> Treatment:
+    """Add to `why` what could not be judged, where that made the treatment stricter."""
+    if held:
+        doubt = held.doubt(call)
+        gives = replace(gives, why=f"{gives.why}; it applies because it could not be judged: {doubt}")
+    for clause in passed:
+        is_looser = strictness(clause.gives.pattern) < strictness(gives.pattern)
+        if is_looser and (doubt := clause.doubt(call)):
+            note = f"the {clause.gives.why} was passed over because it could not be judged: {doubt}"
+            return replace(gives, why=f"{gives.why}; {note}")
+    return gives
+
+
+def _among(words: tuple[str, ...]) -> Matcher | None:
+    return words.__contains__ if words else None
+
+
+def _admins_clause(policy: Policy, rule: Rule) -> Clause:
+    names = [glob_matcher(*globs) if globs else None for globs in (rule.agent, rule.tool)]
+    gives = Treatment(
+        rule.then,
+        f'rule "{rule.name}"',
+        f"rule:{rule.name}",
+        group=rule.group,
+        approvals=rule.approvals,
+        timeout=rule.timeout or policy.timeout,
+        budgets=((rule.name, rule.budget),) if rule.budget else (),
+        message=rule.message,
+    )
+    return Clause([*names, _among(rule.risk), _among(rule.capability)], rule.when, gives, rule.effect)
+
+
+def _learned_clause(policy: Policy, rule: Learned) -> Clause:
+    def applies_at(risk: str) -> bool:
+        # Thresholds may have moved since: nothing learned lifts a block, and a tightening never loosens.
+        threshold = policy.thresholds[risk]
+        in_order = threshold != "block" if rule.loosens else strictness(rule.then) >= strictness(threshold)
+        return in_order and (not rule.risk or risk in rule.risk)
+
+    gives = Treatment(
+        rule.then,
+        f"learned rule for {rule.tool} by {rule.agent}",
+        f"learned:{rule.id}",
+        learned=rule.id if rule.lets_through else "",
+        timeout=policy.timeout,
+    )
+    risks = tuple(filter(applies_at, policy.thresholds))
+    return Clause([_among((rule.agent,)), _among((rule.tool,)), risks.__contains__, None], rule.when, gives)
+
+
+def _threshold(policy: Policy, risk: str) -> Treatment:
+    pattern = policy.thresholds[risk]
+    marks = [mark for mark in policy.learned if mark.level == risk and not mark.suspended]
+    behind = [mark.id for mark in marks if mark.lets_through and mark.then == pattern]
+    return Treatment(
+        pattern,
+        f"{'learned ' if behind else ''}threshold for {risk} risk",
+        f"threshold:{risk}",
+        learned=behind[-1] if behind else "",
+        timeout=policy.timeout,
+    )
+
+
+class Compiled:
+    def __init__(self, policy: Policy) -> None:
+        learned = [change for change in policy.learned if not change.level and not change.suspended]
+        learned.sort(key=lambda rule: -strictness(rule.then))
+        clauses = [_admins_clause(policy, rule) for rule in policy.rules if rule.enabled]
+        clauses += [_learned_clause(policy, rule) for rule in learned]
+        self.rates = glob_matcher(*policy.inspection.rate)
+        self.thresholds = {risk: _threshold(policy, risk) for risk in policy.thresholds}
+        # Agents repeat few names, so most calls skip the globs and go straight to their conditions.
+        self.covering: Callable[[tuple[str, ...]], list[Clause]] = lru_cache(maxsize=2048)(
+            lambda names: [clause for clause in clauses if clause.covers(names)]
+        )
+
+    def choose(self, call: Call, risk: str) -> Treatment:
+        """What the first rule that fits gives the call at this risk, or else the threshold."""
+        doubted: list[Clause] = []
+        for clause in self.covering((call.agent, call.tool, risk, call.capability)):
+            answer = clause.fits(call)
+            if answer:
+                return _with_doubts(None, clause.gives, doubted, call)
+            if answer is None:
+                if clause.gives.pattern not in LETS_THROUGH:
+                    return _with_doubts(clause, clause.gives, doubted, call)
+                doubted.append(clause)
+        return _with_doubts(None, self.thresholds[risk], doubted, call)
+
+
+# By identity, and not on the policy itself, where a `model_copy` would inherit it.
+_COMPILED: dict[int, Compiled] = {}
+
+
+def compiled(policy: Policy) -> Compiled:
+    if id(policy) not in _COMPILED:
+        _COMPILED[id(policy)] = Compiled(policy)
+        weakref.finalize(policy, _COMPILED.pop, id(policy), None)
+    return _COMPILED[id(policy)]

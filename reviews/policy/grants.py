@@ -1,0 +1,59 @@
+"""Ending grants. Giving and using them changes requests, so that is in `workflow.granting`."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit import trail
+from audit.db.writing import write_transaction
+from audit.trail import Actor, Event, EventType, event_type
+from reviews import access
+from reviews.access import Principal
+from reviews.errors import Refused
+from reviews.models import Agent, Grant
+from reviews.models.people import Role
+
+GRANT_GIVEN = event_type("grant.given", "Grant given")
+GRANT_ENDED = event_type("grant.ended", "Grant ended")
+SAFEGUARD = Actor("system", "safeguard")
+
+
+def event_of(grant: Grant, kind: EventType, *, by: Actor, **data: object) -> Event:
+    """Its sentence comes from the arguments, so it stays outside the chain with them."""
+    return grant.request.event(kind, by=by, data={"grant": str(grant.id), "kind": grant.kind, **data})
+
+
+def end(grants: Iterable[Grant], *, by: Actor, because: str) -> None:
+    with write_transaction():
+        for grant in grants:
+            if Grant.objects.in_force().filter(id=grant.id).update(ends_at=timezone.now()):
+                trail.append([event_of(grant, GRANT_ENDED, by=by, because=because)])
+
+
+def revoke(grant_id: UUID | str, *, by: Principal) -> Grant:
+    """End a grant. Whoever could have given it may, and so may an admin. It can be repeated."""
+    grant = access.get_grant(by, grant_id)
+    if not by.has_role(Role.ADMIN) and (refusal := access.refusal_to_decide(by, grant.request)):
+        raise Refused("forbidden", refusal.detail.replace("decide this request", "revoke this grant"))
+    end([grant], by=by, because="it was revoked")
+    grant.refresh_from_db(fields=["ends_at"])
+    return grant
+
+
+def end_for_hold(agent: Agent | None, *, by: Actor) -> None:
+    """A hold ends what lets calls through. What refuses them stays."""
+    allowing = Grant.objects.in_force().filter(kind=Grant.Kind.ALLOW)
+    end(list(allowing.filter(agent=agent) if agent else allowing), by=by, because="the agent was put on hold")
+
+
+def end_lapsed(grants: Iterable[Grant] | None = None) -> set[UUID]:
+    """End those whose giver may no longer decide what they were given on, and return their ids."""
+    if grants is None:
+        grants = Grant.objects.in_force().given().with_requests()
+    grants = list(grants)
+    givers = Principal.of_people(list({grant.giver for grant in grants})) if grants else {}
+    lapsed = [grant for grant in grants if not access.may_decide(givers[grant.giver_id], grant.request)]
+    if lapsed:
+        end(lapsed, by=SAFEGUARD, because="its giver may no longer decide")
+    return {grant.id for grant in lapsed}
