@@ -6,12 +6,13 @@ The names are imported on first use: a coding agent's hook starts for every tool
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .client import AsyncClient, Client
-    from .errors import ApiError, ConfigError, HitlError, NotApproved, Unreachable
+    from .errors import ApiError, BadSignature, ConfigError, HitlError, NotApproved, Unreachable
     from .result import Result
 
 __all__ = [
     "ApiError",
     "AsyncClient",
+    "BadSignature",
     "Client",
     "ConfigError",
     "HitlError",

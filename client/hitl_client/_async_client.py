@@ -26,11 +26,12 @@ class AsyncClient(BaseClient):
         args: Mapping[str, Any] | str | None = None,
         *,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[ActionOptions],
     ) -> Result:
         """Ask to run `tool` and wait. A true result's approval is claimed: run `result.args`, now."""
         return await self._connection.arun(
-            _waiting.review(self._defaults, tool, args, max_wait=max_wait, **options)
+            _waiting.review(self._defaults, tool, args, max_wait=max_wait, withdraw=withdraw, **options)
         )
 
     @spelled_out(ActionOptions)
@@ -40,11 +41,12 @@ class AsyncClient(BaseClient):
         args: Mapping[str, Any] | str | None = None,
         *,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[ActionOptions],
     ) -> Result:
         """Like `review`, but anything short of a claimed approval, errors included, raises NotApproved."""
         return await self._connection.arun(
-            _waiting.require(self._defaults, tool, args, max_wait=max_wait, **options)
+            _waiting.require(self._defaults, tool, args, max_wait=max_wait, withdraw=withdraw, **options)
         )
 
     @spelled_out(Options)
@@ -57,6 +59,7 @@ class AsyncClient(BaseClient):
         allow_other: bool | None = None,
         answer_schema: Mapping[str, Any] | None = None,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **more: Unpack[Options],
     ) -> Result:
         """Ask a question and wait. An answer authorises nothing, so test `answered`, then read `answer`.
@@ -72,6 +75,7 @@ class AsyncClient(BaseClient):
                 allow_other=allow_other,
                 answer_schema=answer_schema,
                 max_wait=max_wait,
+                withdraw=withdraw,
                 **more,
             )
         )
@@ -86,6 +90,7 @@ class AsyncClient(BaseClient):
         screenshot: bytes | None = None,
         ui_ref: Mapping[str, str] | None = None,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[Options],
     ) -> Result:
         """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it."""
@@ -98,6 +103,7 @@ class AsyncClient(BaseClient):
                 screenshot=screenshot,
                 ui_ref=ui_ref,
                 max_wait=max_wait,
+                withdraw=withdraw,
                 **options,
             )
         )

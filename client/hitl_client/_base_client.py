@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from ._endpoint import Endpoint
 from ._gate import Gate
 from ._guard import PerCall, guarded
+from ._option_checks import check_options, check_risk
 from .options import Background, F, spelled_out
 
 if TYPE_CHECKING:
@@ -28,14 +29,21 @@ class BaseClient(Endpoint):
         summary: PerCall = None,
         exclude: Collection[str] = (),
         max_wait: float | None = None,
+        withdraw: bool = True,
         **background: Unpack[Background],
     ) -> Callable[[F], F]:
         """Make a function, plain or async, run only once approved, with the approved arguments.
 
         Otherwise the call raises NotApproved. `key`, `session` and `summary` may be functions of the same
         arguments. `exclude` names parameters that are not for review, such as a database connection.
+        With `withdraw=False` a shutdown leaves the request standing, for the next call with the same `key`.
         """
-        gate = Gate(self, default_risk=risk, max_wait=max_wait, **background)
+        check_risk(risk)
+        options = {"max_wait": max_wait, "withdraw": withdraw, **background}
+        check_options(options, {"max_wait", "withdraw", *Background.__annotations__})
+        if not withdraw and key is None:
+            raise ValueError("`withdraw=False` needs a `key`, by which a later call finds the request.")
+        gate = Gate(self, default_risk=risk, max_wait=max_wait, withdraw=withdraw, **background)
         per_call = {"key": key, "session": session, "summary": summary}
 
         def decorate(function: F) -> F:

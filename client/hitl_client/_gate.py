@@ -35,6 +35,7 @@ class GateOptions(Background, total=False):
     default_risk: str | None
     skip: Collection[str]
     max_wait: float | None
+    withdraw: bool
 
 
 @dataclass
@@ -58,15 +59,14 @@ class Gate:
         default_risk: str | None = None,
         skip: Collection[str] = (),
         max_wait: float | None = None,
+        withdraw: bool = True,
         **background: Unpack[Background],
     ) -> None:
-        if isinstance(risk, str):
-            raise TypeError(f"`risk` maps tool names to risks. For all tools, pass default_risk={risk!r}.")
         self._client = client
         self._risks = risk or {}
         self._default_risk = default_risk
         self._skip = names(skip)
-        self._fields = {"max_wait": max_wait, **background}
+        self._fields: dict[str, Any] = {"max_wait": max_wait, "withdraw": withdraw, **background}
 
     def skips(self, tool: str) -> bool:
         return tool in self._skip
@@ -105,7 +105,7 @@ class Gate:
             # These reach the server anyway. Under this name it knows them, and masks them where they recur.
             options["context"] = {**(options.get("context") or {}), "repeated_secrets": echoed}
         try:
-            return (yield from require(self._client._defaults, tool, args, **options))
+            return (yield from self._approval(tool, args, options))
         except NotApproved as refusal:
             if not isinstance(refusal.__cause__, ApiError) or refusal.__cause__.fields != ("args_schema",):
                 raise
@@ -114,13 +114,20 @@ class Gate:
             "approve"
         ]
         del options["args_schema"]
-        return (yield from require(self._client._defaults, tool, args, **options))
+        return (yield from self._approval(tool, args, options))
+
+    def _approval(self, tool: str, args: Mapping[str, Any], options: Mapping[str, Any]) -> Flow[Result]:
+        return require(self._client._defaults, tool, args, **options)
 
     def _report(self, attempt: Attempt, withheld: Withheld) -> Flow[bool]:
-        detail = attempt.failure
-        for secret in sorted(withheld, key=len, reverse=True):
-            detail = detail and detail.replace(secret, withheld[secret])
+        detail = attempt.failure and without_secrets(attempt.failure, withheld)
         return report(self._client._defaults, attempt.result, attempt.failure is None, detail)
+
+
+def without_secrets(text: str, withheld: Withheld) -> str:
+    for secret in sorted(withheld, key=len, reverse=True):
+        text = text.replace(secret, withheld[secret])
+    return text
 
 
 def _echoed(withheld: Withheld, sent: object) -> list[str]:

@@ -31,10 +31,11 @@ def review(
     args: Mapping[str, Any] | str | None = None,
     *,
     max_wait: float | None = None,
+    withdraw: bool = True,
     **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
     try:
-        return (yield from _authorise(defaults, tool, args, max_wait, options))
+        return (yield from _authorise(defaults, tool, args, max_wait, options, withdraw))
     except NotApproved as refusal:
         if refusal.result is None:
             raise
@@ -48,10 +49,20 @@ def require(
     args: Mapping[str, Any] | str | None = None,
     *,
     max_wait: float | None = None,
+    withdraw: bool = True,
+    ask_again: bool = False,
     **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
+    """With `ask_again`, a key whose request an earlier process withdrew leads to a new request."""
+    return refusing(tool, _authorise(defaults, tool, args, max_wait, options, withdraw, ask_again))
+
+
+def refusing(tool: str, asking: Flow[Result], *, but: type[HitlError] = NotApproved) -> Flow[Result]:
+    """Turn what goes wrong while asking into NotApproved, with words for a model."""
     try:
-        return (yield from _authorise(defaults, tool, args, max_wait, options))
+        return (yield from asking)
+    except but:
+        raise
     except Unreachable as error:
         message = f"`{tool}` was not run: it needs approval, and {error}. You may try again later."
         raise NotApproved(message, "unreachable") from error
@@ -78,12 +89,13 @@ def ask(
     allow_other: bool | None = None,
     answer_schema: Mapping[str, Any] | None = None,
     max_wait: float | None = None,
+    withdraw: bool = True,
     **more: Unpack[Options],
 ) -> Flow[Result]:
     fields = {"question": question, "options": options, "multiple": multiple, "answer_schema": answer_schema}
     # Without options, any text is an answer already.
     fields["allow_other"] = allow_other if options and allow_other else None
-    return (yield from _settle(defaults, {**fields, **more}, Deadline.after(max_wait)))
+    return (yield from _settle(defaults, {**fields, **more}, Deadline.after(max_wait), withdraw))
 
 
 def handoff(
@@ -96,6 +108,7 @@ def handoff(
     screenshot: bytes | None = None,
     ui_ref: Mapping[str, str] | None = None,
     max_wait: float | None = None,
+    withdraw: bool = True,
     **options: Unpack[Options],
 ) -> Flow[Result]:
     image = base64.b64encode(screenshot).decode() if screenshot else None
@@ -107,7 +120,9 @@ def handoff(
         "ui_ref": ui_ref,
     }
     return (
-        yield from _settle(defaults, {"handoff": without_none(what), **options}, Deadline.after(max_wait))
+        yield from _settle(
+            defaults, {"handoff": without_none(what), **options}, Deadline.after(max_wait), withdraw
+        )
     )
 
 
@@ -134,29 +149,47 @@ def _authorise(
     args: Mapping[str, Any] | str | None,
     max_wait: float | None,
     options: ActionOptions,
+    withdraw: bool,
+    ask_again: bool = False,
 ) -> Flow[Result]:
     deadline = Deadline.after(max_wait)
     # Models give their arguments as JSON text, which the server reads as it is.
     sent = args if isinstance(args, str) else dict(args or {})
-    result = yield from _settle(defaults, {"tool": tool, "args": sent, **options}, deadline)
+    result = yield from _settle(
+        defaults, {"tool": tool, "args": sent, **options}, deadline, withdraw, ask_again
+    )
     if not result:
         raise NotApproved(result.message, result.status, result)
     return (yield from spend(defaults, result, deadline.at_least(GRACE_SECONDS)))
 
 
-def _settle(defaults: Defaults, fields: Mapping[str, Any], deadline: Deadline) -> Flow[Result]:
+def _settle(
+    defaults: Defaults,
+    fields: Mapping[str, Any],
+    deadline: Deadline,
+    withdraw: bool = True,
+    ask_again: bool = False,
+) -> Flow[Result]:
     body = body_of(defaults, fields)
+    result = yield from _post(defaults, body, deadline, withdraw)
+    while ask_again and result.status == "withdrawn":
+        # Every later process follows the same keys to the same request, so the action still runs once.
+        result = yield from _post(defaults, {**body, "key": f"after-{result.id}"}, deadline, withdraw)
+    return (yield from _wait_all(defaults, [result], deadline, withdraw))[0]
+
+
+def _post(defaults: Defaults, body: Mapping[str, Any], deadline: Deadline, withdraw: bool) -> Flow[Result]:
     call = post("requests", body)
     timeout = body.get("timeout")
     posting = deadline.at_most(timeout if isinstance(timeout, int | float) else None)
     try:
-        result = read_result((yield from _in_time(defaults, call, posting)))
+        return read_result((yield from _in_time(defaults, call, posting)))
     except (ApiError, GeneratorExit):
         raise
     except BaseException:
-        yield from _abandon_post(body)
+        if withdraw:
+            yield from _abandon_post(body)
         raise
-    return (yield from _wait_all(defaults, [result], deadline, withdraw=True))[0]
 
 
 def _in_time(defaults: Defaults, call: Call, deadline: Deadline) -> Flow[dict[str, Any]]:

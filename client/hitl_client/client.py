@@ -29,10 +29,13 @@ class Client(BaseClient):
         args: Mapping[str, Any] | str | None = None,
         *,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[ActionOptions],
     ) -> Result:
         """Ask to run `tool` and wait. A true result's approval is claimed: run `result.args`, now."""
-        return self._connection.run(_waiting.review(self._defaults, tool, args, max_wait=max_wait, **options))
+        return self._connection.run(
+            _waiting.review(self._defaults, tool, args, max_wait=max_wait, withdraw=withdraw, **options)
+        )
 
     @spelled_out(ActionOptions)
     def require(
@@ -41,11 +44,12 @@ class Client(BaseClient):
         args: Mapping[str, Any] | str | None = None,
         *,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[ActionOptions],
     ) -> Result:
         """Like `review`, but anything short of a claimed approval, errors included, raises NotApproved."""
         return self._connection.run(
-            _waiting.require(self._defaults, tool, args, max_wait=max_wait, **options)
+            _waiting.require(self._defaults, tool, args, max_wait=max_wait, withdraw=withdraw, **options)
         )
 
     @spelled_out(Options)
@@ -58,6 +62,7 @@ class Client(BaseClient):
         allow_other: bool | None = None,
         answer_schema: Mapping[str, Any] | None = None,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **more: Unpack[Options],
     ) -> Result:
         """Ask a question and wait. An answer authorises nothing, so test `answered`, then read `answer`.
@@ -73,6 +78,7 @@ class Client(BaseClient):
                 allow_other=allow_other,
                 answer_schema=answer_schema,
                 max_wait=max_wait,
+                withdraw=withdraw,
                 **more,
             )
         )
@@ -87,6 +93,7 @@ class Client(BaseClient):
         screenshot: bytes | None = None,
         ui_ref: Mapping[str, str] | None = None,
         max_wait: float | None = None,
+        withdraw: bool = True,
         **options: Unpack[Options],
     ) -> Result:
         """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it."""
@@ -99,6 +106,7 @@ class Client(BaseClient):
                 screenshot=screenshot,
                 ui_ref=ui_ref,
                 max_wait=max_wait,
+                withdraw=withdraw,
                 **options,
             )
         )

@@ -46,3 +46,7 @@ class NotApproved(HitlError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class BadSignature(HitlError):
+    """A webhook was not signed with the destination's secret, or not in the last five minutes."""

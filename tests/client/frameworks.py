@@ -15,9 +15,10 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from pydantic_ai.models.function import FunctionModel
 
-from hitl_client.adapters import NeedsYouCapability, NeedsYouMiddleware, guard_tools
+from hitl_client.adapters import NeedsYouCapability, NeedsYouHooks, NeedsYouMiddleware, guard_tools
 
 FINAL = "That is all."
+SAID = "The parcel never came, so I will refund it."
 
 
 class ChatModel(GenericFakeChatModel):
@@ -38,7 +39,7 @@ class LangChain:
     def model(name, calls):
         made = [{"name": name, "args": args, "id": f"call_{n}"} for n, args in enumerate(calls)]
         return ChatModel(
-            messages=iter([AIMessage("", tool_calls=made), *(AIMessage(FINAL) for _ in range(2))])
+            messages=iter([AIMessage(SAID, tool_calls=made), *(AIMessage(FINAL) for _ in range(2))])
         )
 
     def invoke(self, given, config, **options):
@@ -73,12 +74,16 @@ class OpenAIAgents:
             else agents.function_tool(tool, strict_mode=self.strict)
         )
         tools = guard_tools([tool], client, **options)
-        self.agent = agents.Agent("support", model=self.model(tool.name, calls), tools=tools)
+        self.agent = agents.Agent(
+            "support", model=self.model(tool.name, calls), tools=tools, hooks=NeedsYouHooks()
+        )
 
     @staticmethod
     def model(name, calls):
         made = [function_call(name, args, call_id=f"call_{n}") for n, args in enumerate(calls)]
-        return ScriptedModel([made, [assistant_message(FINAL)], [assistant_message(FINAL)]])
+        return ScriptedModel(
+            [[assistant_message(SAID), *made], *([assistant_message(FINAL)] for _ in range(2))]
+        )
 
     def run(self, given="Go"):
         asyncio.run(agents.Runner.run(self.agent, given, run_config=self.config))
@@ -110,6 +115,7 @@ class PydanticAI:
     def model(name, calls):
         def respond(messages, _):
             made = [pydantic_ai.ToolCallPart(name, args, f"call_{n}") for n, args in enumerate(calls)]
+            made.insert(0, pydantic_ai.TextPart(SAID))
             return pydantic_ai.ModelResponse(made if len(messages) == 1 else [pydantic_ai.TextPart(FINAL)])
 
         return FunctionModel(respond)

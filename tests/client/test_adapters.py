@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import json
 import uuid
 from typing import Annotated
 
@@ -8,14 +9,15 @@ import pydantic
 import pydantic_ai
 import pytest
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import InjectedToolCallId
+from langchain_core.tools import InjectedToolCallId, StructuredTool
 from langgraph.types import Command
 
-from hitl_client import Client
-from hitl_client.adapters import guard_tools
+from hitl_client import Client, NotApproved
+from hitl_client.adapters import NeedsYouCapability, NeedsYouMiddleware, guard_tools, stop_at_tools
+from hitl_client.testing import StandIn, approve, done, edit, reject
 
 from .desk import in_background
-from .frameworks import LangChain, LangChainAsync, OpenAIAgents, PydanticAI
+from .frameworks import FINAL, SAID, LangChain, LangChainAsync, OpenAIAgents, PydanticAI
 
 FRAMEWORKS = [LangChain, LangChainAsync, OpenAIAgents, PydanticAI]
 ONE_CALL = [{"order": "A", "amount": 480}]
@@ -225,3 +227,147 @@ def test_a_hosted_openai_tool_is_not_let_by_in_silence(client):
     with pytest.raises(TypeError, match="skip"):
         guard_tools([search], client)
     assert guard_tools([search], client, skip=[search.name]) == [search]
+
+
+def test_the_card_has_the_models_words_and_our_summary(build, network, desk, server):
+    options = {"reasons": ["Support run"], "correlation": {"trace_id": "t1"}, "default_risk": "safe"}
+    build(summary={"ref*": lambda amount: f"Refund ${amount}"}, **options).run()
+
+    (sent,) = map(json.loads, network.bodies("requests"))
+    assert (sent["reasons"], sent["summary"]) == (["Support run", SAID], "Refund $480")
+    assert sent["correlation"] == {"trace_id": "t1", "tool_call_id": "call_0"}
+    assert SAID in server.signed_in("reviewer").get(desk.only()["url"], follow_redirects=True).text
+
+
+def test_a_secret_that_the_model_repeats_is_not_sent_and_long_words_are_cut(network, session, monkeypatch):
+    def sign_in(word: pydantic.SecretStr) -> str:
+        """Sign in."""
+        return "in"
+
+    monkeypatch.setattr("tests.client.frameworks.SAID", "I will use open-sesame. " * 200)
+    PydanticAI(sign_in, [{"word": "open-sesame"}], session, default_risk="safe").run()
+
+    (body,) = network.bodies("requests")
+    (said,) = json.loads(body)["reasons"]
+    assert b"sesame" not in body
+    assert (said[:22], said[-1], len(said) < 2010) == ("I will use [secret:1].", "…", True)
+
+
+def test_a_summary_that_fails_costs_only_the_title(refund, session, caplog):
+    desk = StandIn(approve())
+    agent = LangChain(refund, ONE_CALL, session, desk.client(), summary=lambda customer: customer)
+
+    assert (agent.run(), desk.requests[0].summary) == (["refunded 480"], "refund")
+    assert "`summary` function failed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"timout": 5}, "Did you mean `timeout`"),
+        ({"risk": "high"}, "default_risk='high'"),
+        ({"risk": {"refund": "hgih"}}, "one of safe, low"),
+        ({"default_risk": "severe"}, "one of safe, low"),
+        ({"timeout": 31 * 86400}, "30 days"),
+        ({"max_wait": "1h"}, "number of seconds"),
+        ({"allowed": ["aprove"]}, "a list of approve"),
+        ({"reasons": "because"}, "a list"),
+        ({"links": ["https://example.com"]}, "`label`"),
+        ({"context": {"db": object()}}, "JSON"),
+        ({"summary": 5}, "a function"),
+        ({"skip": [len]}, "names of tools"),
+        ({"defer": True, "max_wait": 5}, "nothing waits"),
+        ({"withdraw": False, "max_wait": 5}, "nothing would act"),
+        ({"client": {"refund": "high"}}, "must be a Client"),
+    ],
+)
+def test_a_bad_option_is_refused_where_it_is_given(options, complaint):
+    for adapter in (NeedsYouMiddleware, NeedsYouCapability, lambda **given: guard_tools([], **given)):
+        with pytest.raises((TypeError, ValueError), match=complaint):
+            adapter(**{"client": StandIn().client(), **options})
+
+
+def test_options_are_read_as_generously_as_the_server_reads_them(refund, desk, session):
+    agent = LangChain(refund, ONE_CALL, session, default_risk=" Safe", timeout="30", skip="other", links=None)
+
+    assert agent.run() == ["refunded 480"]
+
+
+@pytest.mark.parametrize("options", [{"risk": "hgih"}, {"timout": 5}, {"withdraw": False}])
+def test_guard_refuses_a_bad_option_at_once(options):
+    with pytest.raises((TypeError, ValueError), match=next(iter(options))):
+        StandIn().client().guard(**options)
+
+
+@pytest.mark.parametrize(
+    ("reply", "final"),
+    [
+        (approve(), "refunded 480"),
+        (approve("He is lying, but pay."), FINAL),
+        (edit({"order": "A", "amount": 5}), FINAL),
+        (reject("Fraud."), FINAL),
+        (done(), FINAL),
+    ],
+)
+def test_words_for_the_model_are_never_the_final_answer(reply, final, refund, session):
+    direct = StructuredTool.from_function(refund, return_direct=True)
+    for framework in (LangChain, LangChainAsync):
+        chain = framework(direct, ONE_CALL, session, StandIn(reply).client())
+        assert chain.invoke({"messages": "Go"}, chain.config)["messages"][-1].text == final
+
+    sdk = OpenAIAgents(refund, ONE_CALL, session, StandIn(reply).client())
+    sdk.agent.tool_use_behavior = stop_at_tools("refund")
+    assert asyncio.run(agents.Runner.run(sdk.agent, "Go", run_config=sdk.config)).final_output == final
+
+
+@pytest.mark.parametrize(
+    ("reply", "amount", "told"),
+    [(approve(), 9, '{"amount":9}'), (reject("No."), 9, "No."), (approve(), 0, "error")],
+)
+def test_an_openai_tool_keeps_its_output_schema(reply, amount, told, session):
+    @agents.function_tool(output_type=Payment, failure_error_function=lambda *_: "error")
+    def pay(amount: int) -> Payment:
+        return Payment(amount=81 // amount)
+
+    sdk = OpenAIAgents(pay, [{"amount": amount}], session, StandIn(reply).client())
+
+    assert sdk.agent.tools[0].output_json_schema == pay.output_json_schema
+    assert sdk.run()[0].endswith(told)
+
+
+@pytest.mark.parametrize(
+    ("withdraw", "after_shutdown", "at_the_end"),
+    [(True, ["withdrawn"], ["withdrawn", "approved"]), (False, ["pending"], ["approved"])],
+)
+def test_a_run_goes_on_after_a_graceful_shutdown(
+    withdraw, after_shutdown, at_the_end, refund, runs, desk, session
+):
+    chain = LangChainAsync(refund, ONE_CALL, session, withdraw=withdraw)
+    chain.invoke({"messages": "Go"}, chain.config, interrupt_before=["tools"])
+    saved = chain.agent.get_state(chain.config).config
+
+    async def shut_down_while_it_waits():
+        task = asyncio.create_task(chain.agent.ainvoke(None, chain.config))
+        await asyncio.to_thread(desk.next)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+    asyncio.run(shut_down_while_it_waits())
+    assert desk.statuses() == after_shutdown
+    resumed = in_background(chain.invoke, None, chain.config)
+    desk.decide("approve")
+
+    assert chain.told(resumed()) == ["refunded 480"]
+    assert "not run again" in chain.told(chain.invoke(None, saved))[0]
+    assert (runs, desk.statuses()) == ([("A", 480)], at_the_end)
+
+
+def test_a_guard_can_leave_its_request_for_a_later_call(refund, runs, desk, session):
+    guarded = Client(session=session).guard(key="A", withdraw=False, max_wait=0)(refund)
+    with pytest.raises(NotApproved) as refusal:
+        guarded("A", 480)
+    assert (refusal.value.reason, runs) == ("pending", [])
+
+    desk.decide("approve")
+
+    assert (guarded("A", 480), desk.statuses()) == ("refunded 480", ["approved"])

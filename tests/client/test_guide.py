@@ -28,7 +28,7 @@ def snippets():
         for match in re.finditer(r"^#+ ([^\n]+)|^```\w*\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if match[1]:
                 heading, number = match[1], 0
-            else:
+            elif not heading.startswith(("Waits of", "Deferring")):  # test_deferred.py runs those
                 number += 1
                 yield pytest.param(heading, number, match[2], id=f"{heading} {number}")
 

@@ -3,45 +3,52 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from langchain.agents.middleware import AgentMiddleware
+from langchain.agents.middleware import AgentMiddleware, hook_config
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from .._arguments.records import Model
 from .._arguments.tool_call import ValidatedArguments
 from .._arguments.validators import reason_of
-from .._gate import Attempt, Gate, GateOptions, call_key
+from .._gate import Attempt, call_key
 from .._waiting import unusable_args
-from ..client import BaseClient, Client
-from ..errors import NotApproved
+from ..client import BaseClient
+from ..errors import ConfigError, NotApproved
+from ._adapter_gate import AdapterGate, AdapterOptions, Undecided
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Output = ToolMessage | Command[Any]
 VARIADIC = {"args", "kwargs"}
+# In the metadata of a `return_direct` tool's message that the model has yet to read.
+FOR_THE_MODEL = "needs_you_for_the_model"
 
 
 class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
     """Middleware for `create_agent`; its two methods also fit LangGraph's `ToolNode`.
 
     List it last, so that no other middleware changes a call after it was approved.
+    With `defer=True` a call that waits interrupts the graph, and `invoke(None, config)` resumes it.
     """
 
-    def __init__(self, client: BaseClient | None = None, **options: Unpack[GateOptions]) -> None:
+    def __init__(self, client: BaseClient | None = None, **options: Unpack[AdapterOptions]) -> None:
         super().__init__()
-        self._gate = Gate(client or Client(), **options)
+        self._gate = AdapterGate(client, options)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Output]
     ) -> Output:
+        if self._gate.defers:
+            _check_can_pause(request)
         if self._gate.skips(request.tool_call["name"]):
             return handler(request)
         try:
@@ -50,10 +57,14 @@ class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
                 return _conclude(attempt, request, handler(_as_approved(request, arguments, attempt)))
         except NotApproved as refusal:
             return _refused(request, refusal)
+        except Undecided as undecided:
+            _pause(undecided)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Output]]
     ) -> Output:
+        if self._gate.defers:
+            _check_can_pause(request)
         if self._gate.skips(request.tool_call["name"]):
             return await handler(request)
         try:
@@ -62,6 +73,41 @@ class NeedsYouMiddleware(AgentMiddleware[Any, Any, Any]):
                 return _conclude(attempt, request, await handler(_as_approved(request, arguments, attempt)))
         except NotApproved as refusal:
             return _refused(request, refusal)
+        except Undecided as undecided:
+            _pause(undecided)
+
+    @hook_config(can_jump_to=["model"])
+    def after_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        """Go back to the model where `return_direct` would end on a refusal or a reviewer's words."""
+        last_turn = itertools.takewhile(
+            lambda each: isinstance(each, ToolMessage), reversed(state["messages"])
+        )
+        # The mark comes off, so that a middleware which ends the run before the model is overruled only once.
+        unread = [
+            each.model_copy(update={"response_metadata": {**each.response_metadata, FOR_THE_MODEL: False}})
+            for each in last_turn
+            if each.response_metadata.get(FOR_THE_MODEL)
+        ]
+        return {"messages": unread, "jump_to": "model"} if unread else None
+
+
+def _check_can_pause(request: ToolCallRequest) -> None:
+    config = request.runtime.config
+    if config.get("configurable", {}).get("thread_id") is None:
+        raise ConfigError(
+            "`defer=True` needs a checkpointer and a `thread_id`, or the run cannot be resumed."
+        )
+    if "__pregel_pull" in config.get("metadata", {}).get("langgraph_path", ())[:1]:
+        raise ConfigError(
+            "With `defer=True`, give each call to the ToolNode by itself, as `Send(node, [call])`. "
+            "LangGraph starts an interrupted node over, and would repeat the calls beside the one that waits."
+        )
+
+
+def _pause(undecided: Undecided) -> NoReturn:
+    """Interrupt the graph. A value that it is resumed with decides nothing, so it is passed over."""
+    while True:
+        interrupt(undecided.details)
 
 
 def _validated(request: ToolCallRequest) -> ValidatedArguments | None:
@@ -96,23 +142,25 @@ def _filled_later(request: ToolCallRequest) -> frozenset[str]:
 def _fields(request: ToolCallRequest, arguments: ValidatedArguments | None) -> dict[str, Any]:
     call, schema = request.tool_call, _schema(request.tool)
     thread = request.runtime.config.get("configurable", {}).get("thread_id")
+    turn = _turn(request.state)
     return {
         "tool": call["name"],
         **(
             arguments.for_review(schema or {}) if arguments else {"args": call["args"], "args_schema": schema}
         ),
         "session": None if thread is None else str(thread),
-        "key": call_key(_turn(request.state), call["id"], call["name"], call["args"]),
+        "key": call_key(turn and turn.id, call["id"], call["name"], call["args"]),
         "correlation": {"tool_call_id": call["id"]} if call["id"] else None,
+        "said": turn and turn.text,
     }
 
 
-def _turn(state: Any) -> str | None:
-    """The id of the model's message, which a checkpoint keeps and the next turn does not share."""
+def _turn(state: Any) -> AIMessage | None:
+    """The model's message, whose id a checkpoint keeps and the next turn does not share."""
     messages = state.get("messages", ()) if isinstance(state, dict) else getattr(state, "messages", state)
     if not isinstance(messages, list):
         return None
-    return next((each.id for each in reversed(messages) if isinstance(each, AIMessage)), None)
+    return next((each for each in reversed(messages) if isinstance(each, AIMessage)), None)
 
 
 def _schema(tool: BaseTool | None) -> dict[str, Any] | None:
@@ -157,7 +205,12 @@ def _refused(request: ToolCallRequest, refusal: NotApproved) -> ToolMessage:
         name=request.tool_call["name"],
         tool_call_id=request.tool_call["id"],
         status="success" if refusal.reason == "done" else "error",
+        response_metadata=_for_the_model(request),
     )
+
+
+def _for_the_model(request: ToolCallRequest) -> dict[str, bool]:
+    return {FOR_THE_MODEL: True} if request.tool and request.tool.return_direct else {}
 
 
 def _conclude(attempt: Attempt, request: ToolCallRequest, output: Output) -> Output:
@@ -178,6 +231,10 @@ def _visit(attempt: Attempt, request: ToolCallRequest, output: Any) -> Any:
         attempt.failure = output.text
     if not attempt.notice:
         return output
-    if isinstance(output.content, str):
-        return output.model_copy(update={"content": f"{attempt.notice}\n\n{output.content}"})
-    return output.model_copy(update={"content": [{"type": "text", "text": attempt.notice}, *output.content]})
+    content = (
+        f"{attempt.notice}\n\n{output.content}"
+        if isinstance(output.content, str)
+        else [{"type": "text", "text": attempt.notice}, *output.content]
+    )
+    metadata = {**output.response_metadata, **_for_the_model(request)}
+    return output.model_copy(update={"content": content, "response_metadata": metadata})

@@ -2,34 +2,37 @@
 
 from __future__ import annotations
 
-import asyncio
 import copy
-import functools
-import inspect
 import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from agents import FunctionTool, ToolOutputFileContent, ToolOutputImage, ToolOutputText, function_tool
-from agents.function_schema import function_schema
-from agents.tool import (
-    default_tool_timeout_error_message,
-    invoke_function_tool,
-    maybe_invoke_function_tool_failure_error_function,
-    set_function_tool_failure_error_function,
+from agents import (
+    Agent,
+    FunctionTool,
+    FunctionToolResult,
+    RunConfig,
+    Runner,
+    RunResult,
+    ToolApprovalItem,
+    ToolGuardrailFunctionOutput,
+    ToolOutputGuardrailData,
+    ToolsToFinalOutputFunction,
+    ToolsToFinalOutputResult,
+    tool_output_guardrail,
 )
 from agents.tool_context import ToolContext
-from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
+from openai.types.responses import ResponseFunctionToolCall
 
-from .._arguments.records import Model
 from .._arguments.tool_call import ValidatedArguments
-from .._arguments.validators import reason_of
 from .._arguments.view import revealed, same_json
-from .._gate import Attempt, Gate, GateOptions, call_key, describe
+from .._gate import call_key
 from .._waiting import unusable_args
-from ..client import BaseClient, Client
+from ..client import BaseClient
 from ..errors import NotApproved
+from ._adapter_gate import AdapterGate, AdapterOptions
+from ._openai_running import ForTheModel, Function, is_for_the_model, run_tool, with_notice
+from ._openai_words import heard, said_beside
 
 if TYPE_CHECKING:
     from agents import Tool
@@ -37,86 +40,131 @@ if TYPE_CHECKING:
 
 
 def guard_tools(
-    tools: Iterable[Tool], client: BaseClient | None = None, **options: Unpack[GateOptions]
+    tools: Iterable[Tool], client: BaseClient | None = None, **options: Unpack[AdapterOptions]
 ) -> list[Tool]:
-    """Copies of `tools` that run only once approved. The session is the run's `RunConfig.group_id`."""
-    gate = Gate(client or Client(), **options)
+    """Copies of `tools` that run only once approved. The session is the run's `RunConfig.group_id`.
+
+    With `defer=True`, run the agent with `run_deferred`.
+    """
+    gate = AdapterGate(client, options)
     return [tool if gate.skips(tool.name) else _guarded(tool, gate) for tool in tools]
 
 
-def _guarded(tool: Tool, gate: Gate) -> FunctionTool:
+async def run_deferred(agent: Agent[Any], input: Any, *, run_config: RunConfig, **options: Any) -> RunResult:
+    """`Runner.run`, until the run ends or all that is left waits for a person.
+
+    If the result has `interruptions`, save its state, and later pass that as `input`.
+    """
+    if not run_config.group_id:
+        raise ValueError("Give the `RunConfig` a `group_id`: it names the run to resume.")
+    while True:
+        result = await Runner.run(agent, input, run_config=run_config, **options)
+        ready = [each for each in result.interruptions if await _is_ready(each, result, run_config.group_id)]
+        if not ready:
+            return result
+        input = result.to_state()
+        for each in ready:
+            # This only lets the call reach its guard, which runs or refuses it as its request says.
+            input.approve(each)
+
+
+async def _is_ready(item: ToolApprovalItem, result: RunResult, session: str) -> bool:
+    """Ask about an interrupted call, and say whether it is decided. One that is not ours is left alone."""
+    call = item.raw_item
+    if not isinstance(call, ResponseFunctionToolCall):
+        return False
+    for tool in item.agent.tools:
+        if isinstance(tool, FunctionTool) and tool.qualified_name == item.qualified_name:
+            guard = tool.on_invoke_tool
+            if isinstance(guard, _Guard) and guard.gate.defers:
+                said = said_beside(call.call_id, result.raw_responses)
+                return not await guard.is_undecided(call, session, said)
+    return False
+
+
+def stop_at_tools(*names: str) -> ToolsToFinalOutputFunction:
+    """A `tool_use_behavior` like `StopAtTools`, but a refusal or a reviewer's words go back to the model."""
+
+    def decide(_: object, results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
+        for each in results:
+            if {each.tool.name, each.tool.qualified_name} & set(names) and not is_for_the_model(each.output):
+                return ToolsToFinalOutputResult(is_final_output=True, final_output=each.output)
+        return ToolsToFinalOutputResult(is_final_output=False)
+
+    return decide
+
+
+@tool_output_guardrail
+def _past_the_output_schema(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
+    """A guardrail's message is the SDK's way to answer with something that the tool's schema does not fit."""
+    if isinstance(data.output, ForTheModel):
+        return ToolGuardrailFunctionOutput.reject_content(data.output)
+    return ToolGuardrailFunctionOutput.allow()
+
+
+def _guarded(tool: Tool, gate: AdapterGate) -> FunctionTool:
     if not isinstance(tool, FunctionTool):
         raise TypeError(f"`{tool.name}` is not a function tool, so it cannot be held. Name it in `skip`.")
-    # A tool that `function_tool` did not make takes the JSON as it is.
-    function = _Function(tool) if hasattr(tool, "__wrapped__") else None
-
-    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-        name = tool.qualified_name
-        try:
-            args = _parse(name, arguments)
-            validated = function and function.validate(name, args)
-            plain = {"args": args, "args_schema": tool.params_json_schema}
-            async with gate.approved_async(
-                name,
-                **(validated.for_review(tool.params_json_schema) if validated else plain),
-                session=context.run_config.group_id if context.run_config else None,
-                key=call_key(context.tool_call_id, name, args),
-                correlation={"tool_call_id": context.tool_call_id},
-            ) as attempt:
-                runner, approved = tool, attempt.result.args
-                if function and validated:
-                    values = validated.as_approved(attempt.result)
-                    runner = function.with_values(values)
-                    approved = args if same_json(approved, validated.shown) else revealed(values)
-                return _with_notice(attempt.notice, await _run(runner, approved, context, attempt))
-        except NotApproved as refusal:
-            return refusal.message
-
+    if gate.defers and tool.needs_approval:
+        raise ValueError(
+            f"`{tool.name}` has a `needs_approval` of its own, which `defer` would replace. "
+            "Take that off, or name the tool in `skip`."
+        )
     outer = copy.copy(tool)
-    outer.on_invoke_tool = invoke
-    # The tool's time limit is for running it, not for the reviewer; and a refusal fits no output schema.
+    outer.on_invoke_tool = _Guard(tool, gate)
+    outer.needs_approval = gate.defers or tool.needs_approval
+    # The tool's time limit is for running it, not for the reviewer.
     outer.timeout_seconds = None
-    outer.output_json_schema = None
-    outer._output_type_adapter = None
+    if tool.output_json_schema is not None:
+        outer.tool_output_guardrails = [*(tool.tool_output_guardrails or []), _past_the_output_schema]
     return outer
 
 
-class _Function:
-    """The Python function behind a tool, so that its arguments are validated once, before they are shown."""
+class _Guard:
+    """Takes the place of a tool's `on_invoke_tool`."""
 
-    def __init__(self, tool: FunctionTool) -> None:
+    def __init__(self, tool: FunctionTool, gate: AdapterGate) -> None:
+        self.gate = gate
         self._tool = tool
-        wrapped: Any = tool.__wrapped__
-        self._call = wrapped if inspect.isroutine(wrapped) or inspect.isclass(wrapped) else wrapped.__call__
-        self._schema = function_schema(
-            self._call,
-            name_override=tool.name,
-            use_docstring_info=False,
-            strict_json_schema=tool.strict_json_schema,
-        )
+        # A tool that `function_tool` did not make takes the JSON as it is.
+        self._function = Function(tool) if hasattr(tool, "__wrapped__") else None
 
-    def validate(self, name: str, args: dict[str, Any]) -> ValidatedArguments:
+    async def __call__(self, context: ToolContext[Any], arguments: str) -> Any:
+        session = context.run_config.group_id if context.run_config else None
         try:
-            values = self._schema.params_pydantic_model.model_validate_json(json.dumps(args))
-        except ValidationError as error:
-            raise unusable_args(name, reason_of(error)) from error
-        return ValidatedArguments(name, Model(values), args)
+            args, validated, fields = self._read(context.tool_call_id, arguments)
+            if self.gate.defers:
+                # The SDK pauses only before a tool. A call that was let in too early has to wait here.
+                fields["cannot_pause"] = True
+            async with self.gate.approved_async(**fields, session=session, said=heard(context)) as attempt:
+                runner, approved = self._tool, attempt.result.args
+                if self._function and validated:
+                    values = validated.as_approved(attempt.result)
+                    runner = self._function.with_values(values)
+                    approved = args if same_json(approved, validated.shown) else revealed(values)
+                return with_notice(attempt.notice, await run_tool(runner, approved, context, attempt))
+        except NotApproved as refusal:
+            return ForTheModel(refusal.message)
 
-    def with_values(self, values: BaseModel) -> FunctionTool:
-        """A copy of the tool that runs with `values`, whatever JSON it is given."""
+    async def is_undecided(self, call: ResponseFunctionToolCall, session: str, said: str | None) -> bool:
+        try:
+            _, _, fields = self._read(call.call_id, call.arguments)
+        except NotApproved:
+            return False
+        return await self.gate.is_undecided(**fields, session=session, said=said)
 
-        async def run(context: ToolContext[Any]) -> Any:
-            args, kwargs = self._schema.to_call_args(values)
-            call: Any = functools.partial(
-                self._call, *[context] * self._schema.takes_context, *args, **kwargs
-            )
-            output = await (call() if inspect.iscoroutinefunction(self._call) else asyncio.to_thread(call))
-            declared = self._tool._output_type_adapter
-            return declared.validate_python(output) if declared else output
-
-        runner = copy.copy(self._tool)
-        runner.on_invoke_tool = function_tool(run).on_invoke_tool
-        return runner
+    def _read(self, call_id: str, arguments: str) -> tuple[Any, ValidatedArguments | None, dict[str, Any]]:
+        """The model's arguments, what the tool makes of them, and the fields of their request."""
+        name, schema = self._tool.qualified_name, self._tool.params_json_schema
+        args = _parse(name, arguments)
+        validated = self._function.validate(name, args) if self._function else None
+        fields = validated.for_review(schema) if validated else {"args": args, "args_schema": schema}
+        fields |= {
+            "tool": name,
+            "key": call_key(call_id, name, args),
+            "correlation": {"tool_call_id": call_id},
+        }
+        return args, validated, fields
 
 
 def _parse(name: str, arguments: str) -> dict[str, Any]:
@@ -127,48 +175,3 @@ def _parse(name: str, arguments: str) -> dict[str, Any]:
     if not isinstance(args, dict):
         raise unusable_args(name, "they are not a JSON object")
     return args
-
-
-async def _run(tool: FunctionTool, args: Any, context: ToolContext[Any], attempt: Attempt) -> Any:
-    """Run the tool as the SDK would, but see the failures that it turns into text for the model."""
-
-    async def failed(_: object, error: Exception) -> str:
-        attempt.failure = describe(error)
-        text = await maybe_invoke_function_tool_failure_error_function(
-            function_tool=tool, context=context, error=error
-        )
-        if text is None:
-            raise error
-        return text
-
-    def timed_out(_: object, error: Exception) -> Any:
-        attempt.failure = describe(error)
-        if tool.timeout_error_function:
-            return tool.timeout_error_function(context, error)
-        return default_tool_timeout_error_message(
-            tool_name=tool.name, timeout_seconds=tool.timeout_seconds or 0
-        )
-
-    watched = set_function_tool_failure_error_function(copy.copy(tool), failed)
-    watched.timeout_error_function = timed_out
-    # A tool may read its arguments from the context, too.
-    context.tool_arguments = json.dumps(args)
-    output = await invoke_function_tool(
-        function_tool=watched, context=context, arguments=context.tool_arguments
-    )
-    return output if tool.output_json_schema is None or isinstance(output, str) else to_json(output).decode()
-
-
-def _with_notice(notice: str | None, output: Any) -> Any:
-    if notice is None:
-        return output
-    parts = list(output) if isinstance(output, list | tuple) else [output]
-    if parts and all(map(_is_content, parts)):
-        return [ToolOutputText(text=notice), *parts]
-    return f"{notice}\n\n{output}"
-
-
-def _is_content(part: object) -> bool:
-    if isinstance(part, dict):
-        return part.get("type") in ("text", "image", "file")
-    return isinstance(part, ToolOutputText | ToolOutputImage | ToolOutputFileContent)

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
-from pydantic_ai import ModelResponse, ModelRetry, RunContext, ToolDenied, ToolReturn
+from pydantic_ai import (
+    ApprovalRequired,
+    DeferredToolResults,
+    ModelMessage,
+    ModelResponse,
+    ModelRetry,
+    RunContext,
+    ToolDenied,
+    ToolReturn,
+)
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
@@ -17,10 +27,11 @@ from .._arguments.records import Parameters
 from .._arguments.tool_call import ValidatedArguments
 from .._arguments.validators import Validator
 from .._arguments.view import same_json
-from .._gate import Gate, GateOptions, call_key
-from ..client import BaseClient, Client
+from .._gate import call_key
+from ..client import BaseClient
 from ..errors import NotApproved
 from ..result import Result
+from ._adapter_gate import AdapterGate, AdapterOptions, Undecided
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,10 +41,33 @@ FUNCTION_SCHEMAS = ("definitions", "function-wrap", "typed-dict")
 
 
 class NeedsYouCapability(AbstractCapability[Any]):
-    """Holds every tool of the agent until it is approved. The session is the run's `conversation_id`."""
+    """Holds every tool of the agent until it is approved. The session is the run's `conversation_id`.
 
-    def __init__(self, client: BaseClient | None = None, **options: Unpack[GateOptions]) -> None:
-        self._gate = Gate(client or Client(), **options)
+    With `defer=True` a call that waits ends the run with `DeferredToolRequests`; see `deferred_results`.
+    """
+
+    def __init__(self, client: BaseClient | None = None, **options: Unpack[AdapterOptions]) -> None:
+        self._gate = AdapterGate(client, options)
+
+    async def deferred_results(self, messages: Sequence[ModelMessage]) -> DeferredToolResults | None:
+        """What to resume a saved run with, or None if none of the calls that it paused for is decided.
+
+        The results only let the calls back in. Its request says whether each runs, is refused or pauses.
+        """
+        turn = _turn(messages)
+        if turn is None:
+            return None
+        later = messages[max(at for at, each in enumerate(messages) if each is turn) + 1 :]
+        answered = {getattr(part, "tool_call_id", None) for each in later for part in each.parts}
+        results, decided = DeferredToolResults(), False
+        for call in turn.tool_calls:
+            if call.tool_call_id in answered:
+                continue
+            key = _key(turn, call.tool_call_id, call.tool_name)
+            if (request := await self._gate.find(key, turn.conversation_id)) is not None:
+                results.approvals[call.tool_call_id] = True
+                decided |= not request.pending
+        return results if decided else None
 
     def get_ordering(self) -> CapabilityOrdering:
         # Nothing may come between the approval and the tool.
@@ -45,7 +79,7 @@ class NeedsYouCapability(AbstractCapability[Any]):
 
 @dataclass
 class _GuardedToolset(WrapperToolset[Any]):
-    gate: Gate
+    gate: AdapterGate
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -54,13 +88,13 @@ class _GuardedToolset(WrapperToolset[Any]):
             return await self.wrapped.call_tool(name, tool_args, ctx, tool)
         try:
             arguments = _arguments(name, tool_args, ctx, tool)
-            turn = next((each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)), None)
+            turn = _turn(ctx.messages)
             async with self.gate.approved_async(
                 name,
                 **arguments.for_review(tool.tool_def.parameters_json_schema),
                 session=ctx.conversation_id,
-                # Not the arguments: validation may fill in another default, such as the time, on a replay.
-                key=call_key(turn and turn.timestamp.timestamp(), ctx.tool_call_id, name),
+                key=_key(turn, ctx.tool_call_id, name),
+                said=turn and turn.text,
                 correlation={"tool_call_id": ctx.tool_call_id} if ctx.tool_call_id else None,
             ) as attempt:
                 if not same_json(attempt.result.args, arguments.shown):
@@ -68,6 +102,8 @@ class _GuardedToolset(WrapperToolset[Any]):
                 return await self._run(name, tool_args, ctx, tool, attempt.notice)
         except NotApproved as refusal:
             return refusal.message if refusal.reason == "done" else ToolDenied(refusal.message)
+        except Undecided as undecided:
+            raise ApprovalRequired(metadata=undecided.details) from None
 
     async def _run(
         self,
@@ -90,6 +126,15 @@ class _GuardedToolset(WrapperToolset[Any]):
         value = wrapped.return_value
         told = f"{notice}\n\n{value}" if isinstance(value, str) else [notice, *_as_list(value)]
         return replace(wrapped, return_value=told)
+
+
+def _turn(messages: Sequence[ModelMessage]) -> ModelResponse | None:
+    return next((each for each in reversed(messages) if isinstance(each, ModelResponse)), None)
+
+
+def _key(turn: ModelResponse | None, call_id: str | None, name: str) -> str:
+    # Not the arguments: validation may fill in another default, such as the time, on a replay.
+    return call_key(turn and turn.timestamp.timestamp(), call_id, name)
 
 
 def _as_list(value: Any) -> list[Any]:
