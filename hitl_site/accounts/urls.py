@@ -3,7 +3,17 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from hitl_site.accounts.sso.protocol import PROVIDER_ID
-from hitl_site.accounts.views import access, account, agents, factors, groups, people, signing_in, sso
+from hitl_site.accounts.views import (
+    access,
+    account,
+    agents,
+    confirming,
+    factors,
+    groups,
+    people,
+    signing_in,
+    sso,
+)
 
 urlpatterns = [
     path("login", signing_in.SignIn.as_view(), name="login"),
@@ -21,6 +31,7 @@ urlpatterns = [
     path("account/authenticator", factors.add_app, name="add-app"),
     path("account/recovery-codes", factors.recovery_codes, name="recovery-codes"),
     path("account/factors/<int:pk>/remove", factors.remove, name="remove-factor"),
+    path("requests/<uuid:request_id>/confirm", confirming.confirm, name="request-confirm"),
     path("tokens/<int:pk>/revoke", account.revoke, name="revoke-token"),
     path("settings", agents.first_page),
     path("settings/", agents.first_page),

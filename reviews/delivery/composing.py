@@ -57,6 +57,7 @@ def _shows_enough(request: Request, body: str) -> bool:
         and request.effective_risk != Risk.CRITICAL
         and not request.destroys
         and not request.has_secrets
+        and not request.needs_confirmation
         and cut(body, BODY_LIMIT) == body
     )
 

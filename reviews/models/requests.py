@@ -78,6 +78,7 @@ class Request(models.Model):
     policy_version = models.PositiveIntegerField(default=0)
     group = models.CharField(max_length=150, blank=True)
     approvals_needed = models.PositiveSmallIntegerField(default=1)
+    needs_confirmation = models.BooleanField(default=False)  # by passkey or code, from each who approves
     offered = models.CharField(max_length=64, blank=True)  # verbs, separated by spaces
     urgency = models.PositiveSmallIntegerField()  # 0 comes first
     expires_at = models.DateTimeField(null=True)

@@ -33,6 +33,7 @@ class Treatment:
     spot_check: bool = False
     group: str = ""
     approvals: int = 1
+    confirm: bool = False
     timeout: int = 0
     risk: str = ""  # the one that the policy went by
     has_floor: bool = False  # a floor asks for a person, whether or not that changed the pattern

@@ -108,6 +108,7 @@ def _admins_clause(policy: Policy, rule: Rule) -> Clause:
         f"rule:{rule.name}",
         group=rule.group,
         approvals=rule.approvals,
+        confirm=rule.confirm,
         timeout=rule.timeout or policy.timeout,
         budgets=((rule.name, rule.budget),) if rule.budget else (),
         message=rule.message,

@@ -50,6 +50,7 @@ def extras(rule: Rule) -> list[str]:
     said = [
         rule.group and f'by the group "{rule.group}"',
         "two approvals" if rule.approvals > 1 else "",
+        "confirmed with a passkey or code" if rule.confirm else "",
         f"expires after {duration(rule.timeout)}" if rule.timeout else "",
         f"within a budget of {rule.budget}" if rule.budget else "",
         f'telling the model "{rule.message}"' if rule.message else "",

@@ -92,8 +92,8 @@ def effect_of(policy: Policy, *, instead_of: Policy | None = None) -> Effect:
     return effect
 
 
-def _outcome(treatment: Treatment) -> tuple[str, str, int]:
-    return treatment.pattern, treatment.group, treatment.approvals
+def _outcome(treatment: Treatment) -> tuple[str, str, int, bool]:
+    return treatment.pattern, treatment.group, treatment.approvals, treatment.confirm
 
 
 def _objection(row: Any) -> str:

@@ -52,6 +52,8 @@ def terms_for(policy: Policy, call: Call, treatment: Treatment, masker: Masker) 
     """None where no grant is offered, and so none applies."""
     if treatment.pattern != Pattern.REVIEW or treatment.has_floor or treatment.approvals > 1:
         return None
+    if treatment.confirm:
+        return None
     if treatment.risk == Risk.CRITICAL or any(finding.effect in _NEVER for finding in call.findings):
         return None
     rule = "" if treatment.basis.startswith("threshold:") else treatment.basis

@@ -108,6 +108,7 @@ class Rule(Part):
     then: fields.PatternWord
     group: Annotated[fields.Line, Field(max_length=150)] = ""
     approvals: Annotated[fields.Whole, Field(ge=1, le=2)] = 1
+    confirm: bool = False  # each approver shows a passkey or a code
     timeout: fields.Timeout | None = None
     budget: Budget | None = None
     message: Annotated[str, Field(max_length=2000)] = ""  # for the model, when the rule blocks
@@ -117,6 +118,8 @@ class Rule(Part):
     def _fits_its_pattern(self) -> Self:
         if self.then != "review" and (self.group or self.approvals > 1):
             raise ValueError('a group or two approvals can be asked for only with then = "review"')
+        if self.then != "review" and self.confirm:
+            raise ValueError('a passkey or code can be asked for only with then = "review"')
         if self.budget and self.then not in LETS_THROUGH:
             raise ValueError("a budget can stand only in a rule that lets through (auto or notify)")
         if self.message and self.then != "block":

@@ -100,4 +100,5 @@ def _stricter(own: Treatment, by_effects: Treatment) -> Treatment:
         budgets = tuple(dict.fromkeys(own.budgets + by_effects.budgets))
         return replace(chosen, risk=risk, budgets=budgets, learned=chosen.learned or own.learned)
     group = (own.group or by_effects.group) if chosen.pattern == "review" else ""
+    chosen = replace(chosen, confirm=own.confirm or by_effects.confirm)
     return replace(chosen, risk=risk, group=group, has_floor=chosen.has_floor or other.has_floor)

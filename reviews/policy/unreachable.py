@@ -18,8 +18,9 @@ from reviews.policy.schema import Condition, Policy, Rule
 MOST_RULES = 300  # every pair is compared
 _MOST_CASES = 200
 _matcher = lru_cache(maxsize=1024)(glob_matcher)
+_OUTCOME = ("then", "group", "approvals", "confirm", "timeout")
 # A rule that sets anything else may match fewer calls than these fields say, so it hides no other.
-_UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "when", "then", "group", "approvals", "timeout"}
+_UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "when", *_OUTCOME}
 
 
 def warnings(policy: Policy) -> Iterator[str]:

@@ -48,6 +48,7 @@ class PolicyInForce:
         request.pattern, request.why, request.basis = treatment.pattern, treatment.why, treatment.basis
         request.learned, request.spot_check = treatment.learned, treatment.spot_check
         request.group, request.approvals_needed = treatment.group, treatment.approvals
+        request.needs_confirmation = treatment.confirm
 
         if request.pattern in LETS_THROUGH:
             request.status, request.proceed, request.decided_at = Status.AUTO_APPROVED.value, True, self._now

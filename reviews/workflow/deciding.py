@@ -28,6 +28,7 @@ from reviews.workflow.closing import (
     pass_on_spot_checks,
     record_decisions,
 )
+from reviews.workflow.confirming import refuse_if_it_needs_confirming
 
 _STATUS_AFTER = {
     Verb.APPROVE: Status.APPROVED,
@@ -45,10 +46,12 @@ def decide(
     by: Principal,
     bulk: bool = False,
     named: Collection[UUID] | None = None,
+    confirmed_with: str = "",
 ) -> Request:
     """Record a person's decision. The first wins; one that comes later, or past the deadline, is refused.
 
     With a grant, the waiting calls that it covers go too: all of them, or only those that were `named`.
+    `confirmed_with` is the second factor that the person has just shown for this very request.
     """
     seen = access.get_request(by, request_id)
     if refusal := access.refusal_to_decide(by, seen):
@@ -56,6 +59,8 @@ def decide(
     if not seen.is_pending:
         raise already_decided(seen)
     reply = reply_to(seen, choice)
+    if not confirmed_with:
+        refuse_if_it_needs_confirming(seen, reply.choice)
     with write_transaction():
         request = access.get_request(by, request_id)  # someone may have come first in the meantime
         expire_if_overdue(request)
@@ -63,6 +68,8 @@ def decide(
             if request.kind == Kind.FLAG:  # it may have been refreshed: worse, or with other secrets
                 _refuse_if_risen(request, choice.severity or seen.severity)
                 reply = reply_to(request, choice)
+            if confirmed_with:
+                trail.append([request.event(events.CONFIRMED, by=by, data={"with": confirmed_with})])
             _apply(request, reply, by, bulk)
             granting.after_decision(request, reply, by=by, named=named)
             return request

@@ -7,6 +7,7 @@ from reviews.models.words import Kind
 CREATED = event_type("request.created", "Request made")
 DECIDED = event_type("request.decided", "Request closed")
 HUMAN_ACTION = event_type("human.action", "A person acted")
+CONFIRMED = event_type("request.confirmed", "Approval confirmed")
 CLAIMED = event_type("request.claimed", "Approval claimed")
 OUTCOME = event_type("request.outcome", "Outcome reported")
 REVEALED = event_type("request.revealed", "Secrets revealed")

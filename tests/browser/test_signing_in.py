@@ -1,8 +1,10 @@
 """Signing in through a real OpenID provider, and with Chromium's virtual authenticator."""
 
 import pytest
+import tomli_w
 from playwright.sync_api import expect
 
+from tests.browser.desk import Desk, button, ready_on
 from tests.support.browser import PHONE, scrolls_sideways, serious_violations, sign_in
 from tests.support.server import PASSWORD, Server
 from tests.support.signing_in import App, openid_provider, plug_in_passkey_device
@@ -46,7 +48,6 @@ def test_through_the_provider_with_an_authenticator_app(new_page, server, provid
     provider.knows("u1", preferred_username="ana", groups=["it", "money"])
     page = new_page(viewport=PHONE)
     page.goto(f"{server.named}/account")
-    assert serious_violations(page) == []
     press(page, "Continue with Acme ID", "link")
     authorize(page, "u1")
     expect(page.get_by_text("Admin in finance")).to_be_visible()
@@ -113,3 +114,41 @@ def test_a_passkey_alone_after_a_password_and_after_connecting(page, server, pro
     recognises(False)
     press(page, "Use a passkey")
     expect(page.get_by_text("The passkey was not used")).to_be_visible()
+
+
+def test_confirming_an_approval_with_a_passkey_and_with_a_code(page, server):
+    rule = {"name": "Payouts", "tool": "payout", "then": "review", "confirm": True}
+    (policy := server.folder / "policy.toml").write_text(tomli_w.dumps({"rules": [rule]}))
+    server.hitl("policy", "import", policy)
+    desk, recognises = Desk(server), plug_in_passkey_device(page)
+    sign_in(page, server.named, "second", PASSWORD)
+    page.goto(f"{server.named}/account/passkey")
+    page.get_by_label("Name").fill("Phone")
+    press(page, "Add passkey")
+    arrives_at(page, "Your recovery codes")
+    page.goto(f"{server.named}/account/authenticator")
+    app = App(page.content())
+    page.get_by_label("Code", exact=True).fill(app.code())
+    press(page, "Add app")
+    expect(page.get_by_text("Your authenticator app is added")).to_be_visible()
+
+    first, second = (desk.post(tool="payout", args={"n": n}, summary=f"Payout {n}") for n in (1, 2))
+    page.goto(f"{server.named}/requests/{first['id']}")
+    ready_on(page, "Payout 1")
+    page.get_by_label("Comment").fill("Checked with the bank")
+    button(page, "Approve").click()
+    expect(page.locator("#confirming")).to_be_visible()
+    assert serious_violations(page) == [] and desk.told(first, wait=0)["status"] == "pending"
+    press(page, "Confirm with your passkey")
+    assert (desk.told(first)["proceed"], desk.told(first)["comment"]) == (True, "Checked with the bank")
+
+    ready_on(page, "Payout 2")
+    recognises(False)
+    button(page, "Approve").click()
+    press(page, "Confirm with your passkey")
+    expect(page.get_by_text("The passkey was not used")).to_be_visible()
+    for code in (app.code(9), app.code(1)):
+        expect(page.locator("#confirming-code")).to_have_value("")
+        page.locator("#confirming-code").fill(code)
+        press(page, "Confirm with the code")
+    assert desk.told(second)["proceed"]

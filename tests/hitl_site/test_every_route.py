@@ -50,6 +50,7 @@ _PAGES = [
     (PEOPLE, "account/factors/*/remove"),
     (ADMINS, "settings/people/*/reset-factors settings/people/*/disconnect settings/people/second-factor"),
     (set(), "login/passkey"),  # only a passkey opens it
+    (DECIDERS, "requests/*/confirm"),
     (set(), "slack/actions"),  # only Slack's signature opens it
     (
         PEOPLE,

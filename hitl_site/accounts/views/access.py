@@ -1,5 +1,7 @@
 """What admins decide about how others sign in. Each needs a fresh sign-in of their own."""
 
+from collections.abc import Callable
+
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -32,27 +34,21 @@ def require_factor(request: SignedIn) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def reset_factors(request: SignedIn, pk: int) -> HttpResponse:
-    user = get_object_or_404(User, pk=pk)
-    if not signing_in.is_fresh(request):
-        return proving.sign_in_again(request, reverse("person", args=[pk]))
-    with reported(request, f"{user.username} has no second factor now, and is signed out."):
-        _refuse_for_oneself(request, user)
-        managing.reset(user, by=principal(request))
-    return redirect("person", pk)
+    return _for_another(request, pk, managing.reset, "has no second factor now")
 
 
 @requires(Role.ADMIN)
 @require_POST
 def disconnect(request: SignedIn, pk: int) -> HttpResponse:
+    return _for_another(request, pk, identities.disconnect, "is disconnected, and needs a link to sign in")
+
+
+def _for_another(request: SignedIn, pk: int, change: Callable[..., None], result: str) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
     if not signing_in.is_fresh(request):
         return proving.sign_in_again(request, reverse("person", args=[pk]))
-    with reported(request, f"{user.username} is disconnected, and needs a link to sign in."):
-        _refuse_for_oneself(request, user)
-        identities.disconnect(user, by=principal(request))
+    with reported(request, f"{user.username} {result}."):
+        if user == request.user:
+            raise Refused("conflict", "Another admin must do this for you.")
+        change(user, by=principal(request))
     return redirect("person", pk)
-
-
-def _refuse_for_oneself(request: SignedIn, user: User) -> None:
-    if user == request.user:
-        raise Refused("conflict", "Another admin must do this for you.")

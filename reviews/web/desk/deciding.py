@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
@@ -15,7 +16,7 @@ from reviews.models import Request
 from reviews.models.people import Role
 from reviews.models.words import Kind, Verb
 from reviews.text import exact_json
-from reviews.web.desk import card, outcomes
+from reviews.web.desk import card, confirmations, outcomes
 from reviews.web.desk.fields.form import TypedFields
 from reviews.web.desk.listing import twins_of
 from reviews.web.desk.views import named_ids
@@ -36,12 +37,16 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
     # Only those that the card named: one that arrived since has not been seen.
     named = named_ids(typed.getlist("twins")) if typed.get("decision") == Verb.REJECT else []
     twins = set(named) & set(twins_of(who, item)) if named else set()
+    confirmed = confirmations.factor_on(typed.get("confirmation", ""), who, item.id)
     try:
         choice = read(workflow.Choice, _body(item, typed, fields))
-        item = workflow.decide(item.id, choice, by=who)
+        item = workflow.decide(item.id, choice, by=who, confirmed_with=confirmed)
     except Refused as refusal:
         if refusal.code == "forbidden":
             raise
+        if refusal.code == "confirmation_needed" and request.htmx:
+            asked = {"url": reverse("request-confirm", args=[item.id])}
+            return trigger_client_event(HttpResponse(status=204), "confirmationNeeded", asked)
         if fields and refusal.errors and not fields.has_errors:
             fields.blame(refusal.errors)
         problem = "Mend the marked fields." if fields and refusal.errors else _in_words(refusal)

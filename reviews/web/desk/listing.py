@@ -24,7 +24,7 @@ _MOST_FOLDED = 100
 # all that a card shows. The fingerprint alone is narrower, because it also tells whether a key was reused.
 _TWIN_COLUMNS = (
     *("session", "agent_id", "kind", "fingerprint", "title", "risk", "capability", "require_human"),
-    *("why", "offered", "group", "approvals_needed", "first_approver"),
+    *("why", "offered", "group", "approvals_needed", "needs_confirmation", "first_approver"),
 )
 
 
@@ -125,6 +125,8 @@ def twins_of(who: Principal, item: Request) -> list[UUID]:
 
 def why_not_in_bulk(item: Request) -> str:
     """Empty if its row shows all that an approval would let run."""
+    if item.needs_confirmation:
+        return "it needs your passkey or code"
     if Verb.APPROVE not in item.allowed:
         return "it takes no plain approval"
     if item.destroys:

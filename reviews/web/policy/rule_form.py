@@ -63,6 +63,7 @@ class RuleForm(forms.Form):
         help_text="Only its members may decide.",
     )
     approvals = forms.TypedChoiceField(coerce=int, choices=[(1, "One person"), (2, "Two different people")])
+    confirm = forms.BooleanField(label="Each approver confirms with a passkey or code", required=False)
     enabled = forms.BooleanField(label="This rule is switched on", required=False, initial=True)
 
     def __init__(self, data: QueryDict | None, editing: Rule | None) -> None:

@@ -1,4 +1,5 @@
 // A card on a page of its own has no list and no keys, but the same guards.
+import "./confirming.js";
 import "./fields.js";
 import "./handoff.js";
 import "./typing.js";

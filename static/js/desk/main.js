@@ -4,6 +4,7 @@ import { hold } from "./holding.js";
 import * as list from "./list.js";
 import * as navigation from "./navigation.js";
 import { say, warn } from "./notices.js";
+import "./confirming.js";
 import "./fields.js";
 import "./handoff.js";
 import "./keys.js";
