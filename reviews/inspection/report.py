@@ -36,7 +36,7 @@ class Report:
 
     def add(self, finding: Finding) -> None:
         key = (finding.effect, finding.sort, finding.target, finding.scope, finding.is_definite)
-        self.findings.setdefault(key, finding)
+        self.findings.setdefault(key if finding.is_definite else (finding.effect, finding.text), finding)
 
     def give_up(self, why: str) -> None:
         self.hides_commands = True
@@ -84,7 +84,7 @@ class Reporter:
     def _note(self, effect: Effect, text: str, target: str, scope: str = "", definite: bool = True) -> None:
         self.report.step()
         if effect in (Effect.EDIT, Effect.RUN) and not self.workspace.root:
-            effect, text = Effect.UNKNOWN, f"{text}; the agent named no workspace"
+            effect, text = Effect.UNKNOWN, f"{text}; there is no workspace to judge that by"
         definite = definite and not unknowns.can_be_anything(target + scope) and unknowns.is_known(target)
         short = target if len(target) <= _LONGEST_SHOWN else f"{target[:_LONGEST_SHOWN].rpartition(' ')[0]} …"
         sentence, target, scope = (

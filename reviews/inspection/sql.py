@@ -118,11 +118,7 @@ def _effect_of_change(node: Any, statement: Any) -> Found:
         return Effect.DESTROY if holds_data else Effect.PUBLISH, f"Drops the {kind} {{}}", tables or node.name
     if isinstance(node, exp.TruncateTable):
         return Effect.DESTROY, "Empties {}", tables
-    if (
-        isinstance(node, exp.Delete | exp.Update)
-        and node.parent_select is None
-        and not isinstance(node.parent, exp.When)
-    ):
+    if isinstance(node, exp.Delete | exp.Update) and not isinstance(node.parent, exp.When):
         where, verb = node.args.get("where"), "Deletes" if isinstance(node, exp.Delete) else "Changes"
         if not where or not where.find(exp.Column):
             return Effect.DESTROY, f"{verb} every row of {{}}", tables

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from reviews.text.masking.names import words_of
@@ -58,11 +58,11 @@ _SORTS: dict[Sort, tuple[str, str]] = {
     ),
     Sort.LIST: (
         "ls list listdir listdirectory listdirectorywithsizes listfiles directorytree glob globfilesearch "
-        "findfiles filesearch getfileinfo",
+        "findfiles filesearch getfileinfo listcodedefinitionnames",
         f"{_FOLDERS} pattern glob_pattern",
     ),
     Sort.SEARCH: (
-        "grep grepsearch grepfiles ripgrep rg searchfiles searchfilecontent",
+        "grep codebasesearch grepsearch grepfiles ripgrep rg searchfiles searchfilecontent",
         "pattern query regex",
     ),
     Sort.WRITE: (
@@ -82,13 +82,14 @@ _SORTS: dict[Sort, tuple[str, str]] = {
         "sql query statement",
     ),
     Sort.HTTP: (
-        "webfetch fetch fetchurl readurl http httprequest httpcall request makerequest apirequest curl "
+        "webfetch fetchwebpage fetch fetchurl readurl http httprequest httpcall request makerequest "
+        "apirequest curl "
         + " ".join(
             f"{kind}{verb}"
             for kind in ("http", "requests")
             for verb in ("get", "post", "put", "patch", "delete")
         ),
-        "url uri",
+        "url uri urls",
     ),
     Sort.WEB_SEARCH: ("websearch googlewebsearch searchweb bravewebsearch", "query search_term"),
     Sort.PYTHON: (
@@ -139,7 +140,7 @@ def recognise(tool: str, args: Mapping[str, Any], declared: Mapping[str, Recogni
         sort == Sort.SQL
         and argument != "sql"
         and "sql" not in name
-        and not _SQL_START.match(str(args[argument]))
+        and not starts_like_sql(str(args[argument]))
     ):
         return None
     if (
@@ -148,6 +149,15 @@ def recognise(tool: str, args: Mapping[str, Any], declared: Mapping[str, Recogni
         and args.keys() & {"id", "url", "bucket", "method", "owner", "repo"}
     ):
         return None
+    if is_remote and sort not in (
+        Sort.SHELL,
+        Sort.SQL,
+        Sort.HTTP,
+        Sort.WEB_SEARCH,
+        Sort.PYTHON,
+        Sort.OTHER_CODE,
+    ):
+        return None  # its files are not this machine's
     return Recognised(sort, argument, is_remote)
 
 
@@ -169,5 +179,10 @@ def _main_argument(sort: Sort, args: Mapping[str, Any]) -> str:
     return ""
 
 
-def path_arguments() -> list[str]:
-    return f"{_PATHS} {_FOLDERS}".split()
+def starts_like_sql(text: str) -> bool:
+    return bool(_SQL_START.match(text))
+
+
+@cache
+def path_arguments() -> tuple[str, ...]:
+    return tuple(f"{_PATHS} {_FOLDERS}".split())

@@ -3,7 +3,8 @@
 from django.utils import timezone
 from pydantic import Field, StrictStr
 
-from reviews.intake.drafting import PREVIEW_LENGTH, TITLE_LENGTH, fingerprint, new_digest_key, urgency_of
+from reviews.intake.describing import PREVIEW_LENGTH, TITLE_LENGTH
+from reviews.intake.drafting import fingerprint, new_digest_key, urgency_of
 from reviews.intake.fields import Body, Identifier, ShortText, Text, Url, Word
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Pattern, Severity, Status

@@ -186,6 +186,14 @@ class Request(models.Model):
         return self.policy_risk or self.risk
 
     @property
+    def session_name(self) -> str:
+        """For people: the project, and the start of a session's name if that is only an id."""
+        if not self.project or not self.session:
+            return self.session
+        is_an_id = len(self.session) > 16 and sum(map(str.isdigit, self.session)) > 7
+        return f"{self.project} ({self.session[:8] if is_an_id else self.session})"
+
+    @property
     def destroys(self) -> bool:
         return self.effects.startswith(Effect.DESTROY)
 

@@ -7,7 +7,7 @@ from reviews.inspection import Effect, Finding
 from reviews.models.words import LETS_THROUGH, Pattern, Risk, gravity
 from reviews.policy.calls import Call, Treatment
 from reviews.policy.schema import Policy
-from reviews.policy.traits import traits_of
+from reviews.policy.traits import spelt_number, traits_of
 from reviews.policy.triage import triage
 from reviews.text import exact_json
 from reviews.text.marks import one_line
@@ -126,5 +126,4 @@ def _for_arguments(call: Call, terms: GrantTerms, masker: Masker) -> GrantTerms 
 def _bound_in_words(path: str, least: float, most: float) -> str:
     if path.endswith("#"):
         return f"at most {most:,} in {path[:-1]}"
-    low, high = (f"{number:,}".removesuffix(".0") for number in (least, most))
-    return f"{path} from {low} to {high}"
+    return f"{path} from {spelt_number(least)} to {spelt_number(most)}"

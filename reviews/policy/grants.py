@@ -31,11 +31,18 @@ def end(grants: Iterable[Grant], *, by: Actor, because: str) -> None:
                 trail.append([event_of(grant, GRANT_ENDED, by=by, because=because)])
 
 
+def may_revoke(who: Principal, grant: Grant) -> bool:
+    """Whoever could have given it may, and so may an admin."""
+    return who.has_role(Role.ADMIN) or access.may_decide(who, grant.request)
+
+
 def revoke(grant_id: UUID | str, *, by: Principal) -> Grant:
-    """End a grant. Whoever could have given it may, and so may an admin. It can be repeated."""
+    """End a grant. It can be repeated."""
     grant = access.get_grant(by, grant_id)
-    if not by.has_role(Role.ADMIN) and (refusal := access.refusal_to_decide(by, grant.request)):
-        raise Refused("forbidden", refusal.detail.replace("decide this request", "revoke this grant"))
+    if not may_revoke(by, grant):
+        raise Refused(
+            "forbidden", "Only an admin, or someone who could have given this grant, may revoke it."
+        )
     end([grant], by=by, because="it was revoked")
     grant.refresh_from_db(fields=["ends_at"])
     return grant

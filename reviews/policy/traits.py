@@ -125,3 +125,7 @@ def _note_text(traits: Traits, path: str, text: str, *, is_recipient: bool) -> N
             traits.domains.add(text)
     if says_what_runs(path.rpartition(".")[2]):
         traits.code.add(text)
+
+
+def spelt_number(number: float) -> str:
+    return f"{number:,}".removesuffix(".0")

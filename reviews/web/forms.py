@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from reviews.errors import Refused
+from reviews.inspection import Effect
 from reviews.web.signed_in import SignedIn
 
 
@@ -30,3 +31,9 @@ def reported(request: SignedIn, success: str) -> Iterator[None]:
         messages.error(request, refusal.detail)
     else:
         messages.success(request, success)
+
+
+def effect_filter() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        required=False, choices=[("", "Any effect"), *((each.value, each.value) for each in Effect)]
+    )

@@ -18,7 +18,8 @@ def test_typing_words_decides_nothing_wherever_the_focus_is(desk, page):
     [request] = refunds(desk, 1)
     typist = Typist(desk.open(stop_the_clock(page)))
     typist.type("wait a Sure", 40)
-    for words in ("ja", "kar", "a b", "I a", "aa", "A", "ed"):
+    typist.type("ja", 220)
+    for words in ("kar", "a b", "I a", "aa", "A", "ed"):
         typist.type(words, 350)
     for focus in ("#card [value=approve]", "#card [value=reject]", ".request-row a", "[name=ids]"):
         page.locator(focus).focus()
@@ -38,14 +39,14 @@ def test_j_then_a_decides_within_half_a_second_and_ja_does_not(desk, page):
     typist = Typist(desk.open(stop_the_clock(page)))
     typist.type("j", then=0)
     expect(page.locator("#card h2")).to_have_text("Refund 1")
-    typist.wait(350)
+    typist.wait(220)
     typist.type("a")
     assert typist.sent == []
     expect(page.locator("#said")).to_contain_text("Nothing was decided")
 
     typist.type("j", then=0)
     expect(page.locator("#card h2")).to_have_text("Refund 2")
-    typist.wait(450)
+    typist.wait(280)
     typist.type("a", then=450)
     assert desk.told(requests[2])["status"] == "approved"
     assert typist.sent == ["approve"]

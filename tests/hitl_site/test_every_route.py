@@ -59,7 +59,8 @@ _PAGES = [
         metrics api/v1/""",
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
-    (DECIDERS, "requests/*/form"),
+    (DECIDERS, "requests/*/form grants/*/revoke"),
+    (PEOPLE, "grants"),
     (
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*

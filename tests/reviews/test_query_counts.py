@@ -14,10 +14,10 @@ from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
 
 PINNED = {
-    "strip": 5,
-    "inbox": 19,
-    "card": 10,
-    "audit page": 10,
+    "strip": 6,
+    "inbox": 23,
+    "card": 14,
+    "audit page": 11,
     "post that passes": 10,
     "post that waits": 11,
 }

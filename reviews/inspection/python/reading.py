@@ -56,6 +56,10 @@ def read(command: Command, code: str) -> None:
     command.output = unknowns.DOWNLOAD if unknowns.DOWNLOAD in command.stdin else unknowns.OUTPUT
 
 
+def _verb(function: str) -> str:
+    return "Deletes" if function.endswith(("remove", "unlink", "rmdir")) else "Changes"
+
+
 class _Reader:
     def __init__(self, command: Command, nodes: list[ast.AST]) -> None:
         self._command, self._nodes, self._values = command, nodes, Values(nodes)
@@ -134,7 +138,7 @@ class _Reader:
         elif name in ("os.getenv", "os.environ.get"):
             self._variable(first)
         elif name in _WRITES_FIRST:
-            command.changes(text(first), "Changes or deletes")
+            command.changes(text(first), _verb(name))
         elif name == "shutil.rmtree":
             command.deletes(text(first), recursive=True)
         elif name in _COPIES:
@@ -166,7 +170,7 @@ class _Reader:
         elif method.attr in ("read_text", "read_bytes"):
             command.reads(path)
         elif method.attr in _WRITING_METHODS:
-            command.writes(path, "Changes or deletes")
+            command.writes(path, _verb(method.attr))
         elif method.attr in _SAVING_METHODS and (first or node.keywords):
             command.writes(self._values.text(first))
         elif (

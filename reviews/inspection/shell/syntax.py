@@ -53,7 +53,8 @@ class _Reader:
         self._statements = 0
 
     def script(self) -> Script:
-        root = Parser(BASH).parse(self._source).root_node
+        # The grammar would join a line like `\rm x` to the one before. Text is still read from the source.
+        root = Parser(BASH).parse(re.sub(rb"\n\\(?=[A-Za-z])", b"\n ", self._source)).root_node
         script = self._script_of([root])
         doubts = self._words.doubts
         if root.has_error:

@@ -1,7 +1,6 @@
 """Everything that a request's card shows."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,19 +13,21 @@ from django.utils.safestring import SafeString
 
 from reviews import access
 from reviews.access import Principal
+from reviews.intake.choices import may_refuse_for_the_run
 from reviews.live import presence
 from reviews.models import Request, Screenshot
-from reviews.models.words import Kind, Status, Verb
+from reviews.models.words import Kind, Verb
+from reviews.policy import holds
 from reviews.text.masked_content import Part
-from reviews.web.desk import readable
+from reviews.web.desk import findings, precedents, readable
 from reviews.web.desk.fields.answers import AnswerFields
 from reviews.web.desk.listing import Row, twins_of
 from reviews.web.signed_in import SignedIn, principal
+from reviews.workflow import granting
 
 logger = logging.getLogger(__name__)
 
 _EARLIER = 5
-_PRECEDENTS = 200
 
 
 def respond(request: SignedIn, item: Request, *, status: int = 200, **more: Any) -> HttpResponse:
@@ -58,12 +59,14 @@ def context(
     asked, args, edited = part("asked"), part("proposed_args"), part("edited_args")
     reply, outcome = part("reply"), part("outcome")
     may_decide = access.may_decide(who, item)
+    found = item.inspection
+    marks = findings.marks(found) if found and not revealed else []  # they point into the masked text
     picked = typed.getlist("option") if typed else []
     return {
         "item": item,
         "heading": Row(item, [], True).heading,
         "asked": asked,
-        "args": readable.value(args) if args else None,
+        "args": readable.arguments(args, found.argument if found else "", marks) if args else None,
         "background": readable.value(asked["context"]) if "context" in asked else None,
         "edit_made": None if edited is None else readable.difference(args, edited),
         "reply": reply,
@@ -81,7 +84,8 @@ def context(
         "typed": typed,
         "picture": _picture(item),
         "earlier": _earlier(who, item),
-        "precedents": _precedents(who, item),
+        **_about_action(who, item),
+        **(_for_the_run(who, item) if may_decide and item.is_pending else {}),
         **present_at(who, item),
         **more,
     }
@@ -115,11 +119,21 @@ def _earlier(who: Principal, item: Request) -> list[Request]:
     return list(before[:_EARLIER])[::-1]
 
 
-def _precedents(who: Principal, item: Request) -> list[tuple[int, str]]:
-    """How people lately decided this agent's calls of this tool."""
-    if item.kind != Kind.ACTION:
-        return []
-    same = access.requests(who).filter(agent=item.agent, tool=item.tool, decided_by__gt="", kind=Kind.ACTION)
-    statuses = same.exclude(id=item.id).order_by("-id").values_list("status", flat=True)[:_PRECEDENTS]
-    words = {Status.DONE.value: "done by hand"}
-    return [(count, words.get(status, status)) for status, count in Counter(statuses).most_common()]
+def _about_action(who: Principal, item: Request) -> dict[str, Any]:
+    if item.kind != Kind.ACTION or item.erased_at:
+        return {}
+    found = item.inspection
+    return {
+        "does": findings.lines(found, item.shown("proposed_args")) if found else [],
+        "before": precedents.before(who, item),
+        "unusual": precedents.unusual(who, item) if item.is_pending else [],
+    }
+
+
+def _for_the_run(who: Principal, item: Request) -> dict[str, Any]:
+    offer = item.grant_offer if item.grant_offer and not holds.is_held(item.agent.name) else None
+    return {
+        "grant_offer": offer,
+        "also_covered": granting.waiting_and_covered(who, item) if offer else [],
+        "may_refuse_for_the_run": may_refuse_for_the_run(item),
+    }

@@ -23,6 +23,7 @@ from reviews.web.desk.views import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
 
 ANSWER_AND_GO = "answer_and_go"
+_FOR_THE_RUN = "_for_the_run"  # after `approve` or `reject`
 
 
 @require_POST
@@ -35,12 +36,13 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
         card.answer_fields(item, typed) if typed.get("decision") in (Verb.ANSWER, ANSWER_AND_GO) else None
     )
     # Only those that the card named: one that arrived since has not been seen.
-    named = named_ids(typed.getlist("twins")) if typed.get("decision") == Verb.REJECT else []
+    named = named_ids(typed.getlist("twins")) if typed.get("decision", "").startswith(Verb.REJECT) else []
     twins = set(named) & set(twins_of(who, item)) if named else set()
     confirmed = confirmations.factor_on(typed.get("confirmation", ""), who, item.id)
     try:
         choice = read(workflow.Choice, _body(item, typed, fields))
-        item = workflow.decide(item.id, choice, by=who, confirmed_with=confirmed)
+        covered = named_ids(typed.getlist("also_covered"))
+        item = workflow.decide(item.id, choice, by=who, named=covered, confirmed_with=confirmed)
     except Refused as refusal:
         if refusal.code == "forbidden":
             raise
@@ -57,17 +59,17 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
         said = f"Your decision on “{item.title}” was not recorded. {why}"
         response = card.respond(request, item, status=refusal.status, **more)
         return trigger_client_event(response, "notDecided", {"said": said}, after="swap")
-    rejected = outcomes.decide_each(sorted(twins), choice, by=who)
+    rejected = outcomes.decide_each(sorted(twins), choice.model_copy(update={"grant": False}), by=who)
     if not request.htmx:
         return redirect(item)
     missed = outcomes.what_was_missed(who, [twin for twin in named if twin not in rejected])
     detail = {
         "id": str(item.id),
-        "said": f"{_result(item)}: {item.title}",
+        "said": f"{_result(item)}{', for the rest of the run too' if choice.grant else ''}: {item.title}",
         "missed": missed and f"Of the identical requests, {missed}",
         "ending": None if item.is_pending else outcomes.ending(item),
         # Nothing in its row is left for this person: a second approver is due, or the twins went with it.
-        "doneWithRow": item.is_pending or choice.decision == Verb.REJECT,
+        "doneWithRow": item.is_pending or choice.decision == Verb.REJECT or choice.grant,
     }
     return trigger_client_event(card.respond(request, item), "decided", detail, after="swap")
 
@@ -86,7 +88,9 @@ def _body(item: Request, typed: QueryDict, fields: TypedFields | None) -> dict[s
     """The form as the API would have been sent it."""
     verb = typed.get("decision", "")
     body: dict[str, Any] = {"decision": verb, "comment": _lines(typed, "comment")}
-    if verb in (Verb.ANSWER, ANSWER_AND_GO):
+    if verb.endswith(_FOR_THE_RUN):
+        body |= {"decision": verb.removesuffix(_FOR_THE_RUN), "grant": True}
+    elif verb in (Verb.ANSWER, ANSWER_AND_GO):
         body |= {
             "decision": Verb.ANSWER,
             "proceed": verb == ANSWER_AND_GO,

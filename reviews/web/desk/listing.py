@@ -17,6 +17,7 @@ from reviews.live.needs_you import GROUPS, Audience
 from reviews.models import Request
 from reviews.models.requests import RequestQuerySet
 from reviews.models.words import Kind, Risk, Verb
+from reviews.web.forms import effect_filter
 
 PAGE_SIZE = 50
 _MOST_FOLDED = 100
@@ -32,6 +33,7 @@ class Filters(forms.Form):
     q = forms.CharField(required=False, max_length=200)
     kind = forms.ChoiceField(required=False, choices=[("", "All kinds"), *((name, name) for name in GROUPS)])
     risk = forms.ChoiceField(required=False, choices=[("", "Any risk"), *zip(Risk, Risk, strict=True)])
+    effect = effect_filter()
     agent = forms.CharField(required=False, max_length=255)
     session = forms.CharField(required=False, max_length=255, strip=False)
 
@@ -46,6 +48,8 @@ class Filters(forms.Form):
             rows = rows.filter(GROUPS[chosen["kind"]])
         if "risk" in chosen:
             rows = rows.at_level(chosen["risk"])
+        if "effect" in chosen:
+            rows = rows.with_effect(chosen["effect"])
         if "agent" in chosen:
             rows = rows.filter(agent__name=chosen["agent"])
         if "session" in chosen:

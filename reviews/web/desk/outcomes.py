@@ -25,6 +25,8 @@ def decide_each(ids: Sequence[UUID], choice: workflow.Choice, *, by: Principal) 
 
 def ending(item: Request) -> str:
     """How a closed request ended: "approved by ann", "expired"."""
+    if item.granted_by:
+        return f"{'allowed' if item.proceed else 'refused'} for the run by {item.granted_by}"
     status = "dismissed" if (item.kind, item.status) == (Kind.FLAG, Status.DONE) else item.status
     return f"{status} by {item.decided_by}" if item.decided_by else status
 
@@ -32,7 +34,10 @@ def ending(item: Request) -> str:
 def endings(who: Principal, ids: Sequence[UUID]) -> dict[str, str]:
     """By id, for those that have closed."""
     closed = access.requests(who).filter(id__in=ids, decided_at__isnull=False)
-    return {str(item.id): ending(item) for item in closed.only("kind", "status", "decided_by")}
+    return {
+        str(item.id): ending(item)
+        for item in closed.only("kind", "status", "proceed", "decided_by", "granted_by")
+    }
 
 
 def what_was_recorded(recorded: dict[UUID, str]) -> str:

@@ -2,17 +2,20 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
+from reviews.inspection.effects import Span
+from reviews.inspection.languages import language_of
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, changes
 from reviews.text.marks import marked
 from reviews.text.masking import MARKER
-from reviews.web.desk.highlighting import language_of, tokens
+from reviews.web.desk.highlighting import tokens
 
 _LONG_CHARACTERS, _LONG_LINES = 3000, 60
 _MOST_HIGHLIGHTED = 16_000
@@ -32,6 +35,14 @@ def value(data: Any) -> SafeString:
     if isinstance(data, dict | list) and _size(data) > _MOST_IN_A_TREE:
         return _block(exact_json.pretty(data), "json")
     return _node(data, "", {})
+
+
+def arguments(args: dict[str, Any], name: str, marks: Sequence[Span]) -> SafeString:
+    """Like `value`, with these stretches of the command in the argument `name` marked."""
+    if not marks or _size(args) > _MOST_IN_A_TREE:
+        return value(args)
+    others = {key: item for key, item in args.items() if key != name}
+    return _tree([(name, _block(args[name], "bash", marks)), *_members(others)])
 
 
 def _size(data: Any) -> int:
@@ -76,10 +87,11 @@ def _counterpart(name: str) -> str | None:
     return _NEW_FOR_OLD[name[:3]] + name[3:] if name[:3] in _NEW_FOR_OLD else None
 
 
-def _block(code: str, language: str) -> SafeString:
+def _block(code: str, language: str, marks: Sequence[Span] = ()) -> SafeString:
     """Long text keeps its head and its tail in view, and says plainly what lies between."""
     # Lexed whole or not at all: a tail lexed by itself could show a live command as a comment or a quote.
     pieces = tokens(code, language if len(code) <= _MOST_HIGHLIGHTED else "")
+    pieces = list(_with_marks(pieces, marks)) if marks else pieces
     if len(code) <= _LONG_CHARACTERS and code.count("\n") <= _LONG_LINES:
         return _code(pieces, 0, len(code))
     head_end = len("\n".join(code[:1400].split("\n")[:24]))
@@ -92,6 +104,17 @@ def _block(code: str, language: str) -> SafeString:
         _code(pieces, head_end, tail_start),
         _code(pieces, tail_start, len(code)),
     )
+
+
+def _with_marks(pieces: list[tuple[str, str]], marks: Sequence[Span]) -> Iterator[tuple[str, str]]:
+    """The pieces, split where a mark begins or ends, with one more style on those inside one."""
+    edges, at = sorted({edge for mark in marks for edge in mark}), 0
+    for style, piece in pieces:
+        cuts = [at, *(edge for edge in edges if at < edge < at + len(piece)), at + len(piece)]
+        for start, end in pairwise(cuts):
+            is_marked = any(first <= start < last for first, last in marks)
+            yield f"{style} responsible".strip() if is_marked else style, piece[start - at : end - at]
+        at += len(piece)
 
 
 def _code(pieces: list[tuple[str, str]], start: int, end: int) -> SafeString:

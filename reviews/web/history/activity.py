@@ -16,6 +16,7 @@ from reviews.errors import invalid
 from reviews.models import Agent, Request
 from reviews.models.people import Role
 from reviews.models.words import Kind, Pattern, Status, Verdict
+from reviews.web.forms import effect_filter
 from reviews.web.signed_in import SignedIn, principal, requires
 
 PAGE = 50
@@ -47,7 +48,7 @@ TABS = {
         "Automatic",
         "These went through by themselves, and nobody was told.",
         "Actions rated safe appear here by default. Have an agent send one.",
-        (Q(pattern=Pattern.AUTO),),
+        (Q(pattern=Pattern.AUTO), Q(grant__isnull=False, pattern=Pattern.REVIEW)),
         went_through=True,
     ),
     "decided": Tab(
@@ -70,6 +71,7 @@ class Filters(forms.Form):
     agent = forms.ModelChoiceField(
         Agent.objects.order_by("name"), to_field_name="name", required=False, widget=forms.HiddenInput
     )
+    effect = effect_filter()
     before = forms.UUIDField(required=False)
 
 
@@ -78,7 +80,7 @@ def activity(request: SignedIn) -> HttpResponse:
     usable = filters.is_valid()
     chosen = filters.cleaned_data
     show = chosen.get("show") or "notify"
-    rows = _newest(TABS[show], chosen["agent"], chosen["before"]) if usable else []
+    rows = _newest(TABS[show], chosen["agent"], chosen["effect"], chosen["before"]) if usable else []
     context = {
         "tabs": TABS,
         "show": show,
@@ -91,13 +93,15 @@ def activity(request: SignedIn) -> HttpResponse:
     return render(request, "history/activity.html", context, status=200 if usable else 422)
 
 
-def _newest(tab: Tab, agent: Agent | None, before: UUID | None) -> list[Request]:
+def _newest(tab: Tab, agent: Agent | None, effect: str, before: UUID | None) -> list[Request]:
     """A page, and one more if there is another page."""
     requests = Request.objects.for_lists().order_by("-id")
     if agent and not tab.went_through and connection.vendor == "sqlite":
         requests = requests.narrowed_to(agent)  # few requests end these ways
     elif agent:
         requests = requests.filter(agent=agent)
+    if effect:
+        requests = requests.with_effect(effect)
     if before:
         requests = requests.filter(id__lt=before)
     found = [row for part in tab.parts for row in requests.filter(part)[: PAGE + 1]]

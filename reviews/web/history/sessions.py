@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django import forms
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -72,7 +72,9 @@ def _matching(text: str, *, also: set[str]) -> list[Request]:
     """The last request of each session whose name holds the text. The surest matches come first."""
     sure = also | {text}
     names = (
-        Request.objects.filter(session__icontains=text).order_by("-session").values_list("session", flat=True)
+        Request.objects.filter(Q(session__icontains=text) | Q(project__icontains=text))
+        .order_by("-session")
+        .values_list("session", flat=True)
     )
     newest_first = Request.objects.for_lists().order_by("-id")
     found = (

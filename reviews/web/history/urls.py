@@ -1,10 +1,12 @@
 from django.urls import path
 
-from reviews.web.history import activity, sessions, timeline
+from reviews.web.history import activity, grants, sessions, timeline
 
 urlpatterns = [
     path("activity", activity.activity, name="activity"),
     path("activity/<uuid:request_id>/feedback", activity.feedback, name="activity-feedback"),
+    path("grants", grants.in_force, name="grants"),
+    path("grants/<uuid:grant_id>/revoke", grants.revoke, name="grant-revoke"),
     path("sessions", sessions.sessions, name="sessions"),
     path("session", timeline.session, name="session"),
 ]

@@ -5,6 +5,7 @@
 import { say } from "./notices.js";
 
 const PAUSE_MS = 420; // longer than the gaps of slow typing, and short enough to decide within half a second
+const LOOK_MS = 260; // after `j` or `k`: slower than a typed word, and as quick as a glance at the next card
 const PAUSE_AFTER_PROSE_MS = 700; // whoever is plainly typing may hesitate
 const STEERING = new Set(["j", "k", "x", "n", " ", "Enter"]); // harmless, and often pressed in quick succession
 const COMMANDS = new Set([...STEERING, "a", "r", "d", "e"]);
@@ -22,7 +23,7 @@ let spaceWasStopped = false;
 export const isField = (element) => element.matches("textarea, select, input:not([type=checkbox], [type=radio])");
 export const isMidWord = () => before.some((key) => !STEERING.has(key));
 export const wordSoFar = () => before.filter((key) => key.length === 1).join("").replace(/^[jk ]+/, "");
-export const untilPause = () => lastAt + PAUSE_MS - performance.now();
+export const untilPause = () => lastAt + LOOK_MS - performance.now();
 
 // Clicks the button if the key that is being handled turns out to stand alone.
 export function clickIfAlone(button, { afterSteering = false } = {}) {
@@ -54,7 +55,8 @@ function interrupt() {
 
 function note({ key, timeStamp, target, ctrlKey, metaKey }) {
   const pause = run.every((each) => COMMANDS.has(each)) ? PAUSE_MS : PAUSE_AFTER_PROSE_MS;
-  before = timeStamp - lastAt < pause ? run : [];
+  const onlyMoved = run.every((each) => each === "j" || each === "k");
+  before = timeStamp - lastAt < (onlyMoved ? LOOK_MS : pause) ? run : [];
   const finishes = key === "Escape" || (key === "Enter" && (ctrlKey || metaKey));
   // Tab leads on from a field or from steering, but does not end words that are going nowhere.
   if (finishes || (key === "Tab" && (isField(target) || !isMidWord()))) run = [];

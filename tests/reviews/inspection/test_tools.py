@@ -33,7 +33,7 @@ PATCH = "*** Begin Patch\n*** Update File: app.py\n*** Move to: {}\n@@\n-a\n+b\n
         ("write_file", {"file_path": "~/.bashrc", "content": ""}, "outside"),
         ("mcp__filesystem__move_file", {"source": "a", "destination": "/srv/a"}, "outside"),
         ("mcp__filesystem__write_file", {"path": "a", "content": ""}, "edit"),
-        ("mcp__s3__write_file", {"path": "a", "content": ""}, "unknown"),
+        ("mcp__s3__write_file", {"path": "a", "content": ""}, None),
         ("delete_file", {"target_file": "."}, "destroy"),
         ("str_replace_editor", {"command": "view", "path": "/etc"}, "read"),
         ("apply_patch", {"input": PATCH.format("b.py")}, "edit"),

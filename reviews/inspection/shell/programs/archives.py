@@ -83,7 +83,7 @@ def _transfer(command: Command) -> None:
             f"{target}, deleting the others there" if deletes else target,
         )
     elif sources:
-        put(command, sources[0].rstrip("/") or "/", target, "Copies to")
+        put(command, f"{sources[0]}…" if sources[0].endswith("/") else sources[0], target, "Copies to")
         if any(name.startswith("--del") for name, _ in found.given):
             command.deletes(target, "May delete", recursive=True)
 

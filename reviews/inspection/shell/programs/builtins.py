@@ -10,7 +10,7 @@ from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.environment import check_assignment
 from reviews.inspection.shell.expanding import names_a_credential
 from reviews.inspection.shell.programs.project import run_file
-from reviews.inspection.shell.programs.rows import Table, does, looks, nothing, prints_a_name, runs_the_rest
+from reviews.inspection.shell.programs.rows import Table, does, nothing, prints_a_name, runs_the_rest
 from reviews.inspection.shell.word_syntax import without_c_escapes
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -173,7 +173,7 @@ def _printenv(command: Command) -> None:
 def _command(command: Command) -> None:
     found = command.options(stop=True)
     if found.has("-v -V"):
-        looks(command)
+        nothing(command)
     elif found.operands[:1] in (["cd"], ["eval"], ["export"], ["source"], ["."], ["read"]):
         command.program, *command.args = found.operands  # these must act on this shell
         command.shell.run_command(command)

@@ -2,7 +2,7 @@
 
 import re
 
-from reviews.inspection import unknowns
+from reviews.inspection import paths, unknowns
 from reviews.inspection.effects import Effect
 from reviews.inspection.shell.command import Command, Row
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, FORMATS
@@ -185,7 +185,8 @@ def _copies_objects(command: Command) -> None:
             command.deletes(target, "May delete", recursive=True)
         command.writes(target if target != "-" else "/dev/stdout", content=unknowns.DOWNLOAD)
     for source in sources:
-        command.reads(source.rpartition("://")[2], recursive=True)
+        if "://" not in source or paths.holds_credentials(source):
+            command.reads(source.rpartition("://")[2], recursive=True)
 
 
 def _get_object(command: Command) -> None:

@@ -4,6 +4,7 @@ import re
 
 from reviews.inspection.effects import Effect
 from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.options import parse
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, check_paths
 from reviews.inspection.shell.programs.rows import (
     Table,
@@ -35,7 +36,7 @@ def _runs_inside(command: Command) -> None:
     """What runs there is read for the worst in it, though its paths are not this machine's."""
     found = command.options(_RUN_VALUED, stop=True)
     effect = Effect.PUBLISH if command.program in ("kubectl", "oc", "k") else Effect.SYSTEM
-    command.does(effect, "Runs something in a container ({})", all_words(command))
+    command.does(effect, f"Runs something in a container ({command.sort} {{}})", all_words(command))
     words = command.args[command.args.index("--") + 1 :] if "--" in command.args else found.operands[1:]
     command.folders = ("/container/~",)
     if words and command.shell.knows(words[0]):
@@ -53,6 +54,12 @@ def _builds_image(command: Command) -> None:
         not_known(command)
     command.runs("Builds an image ({})")
     check_paths(command, found.operands)
+
+
+def _takes_down(command: Command) -> None:
+    (_VOLUMES if parse(command.args).has("-v --volumes") else _CONTAINERS)(
+        command
+    )  # here `-f` takes no value
 
 
 def _get(command: Command) -> None:
@@ -86,11 +93,13 @@ _COMPOSE = {
     "build": _builds_image,
     "pull": fetches,
     "up|start|stop|restart|kill|pause|unpause|create|cp|watch": _CONTAINERS,
-    "down|rm": when("-v --volumes", _VOLUMES, _CONTAINERS),
+    "down|rm": _takes_down,
     "run|exec": _runs_inside,
     "push|publish": _PUSHES,
 }
-_COMPOSE_OPTIONS = "-f -p --file --project-name --profile --env-file --project-directory"
+_COMPOSE_PROGRAM = subcommands(
+    _COMPOSE, valued="-f -p --file --project-name --profile --env-file --project-directory"
+)
 
 PROGRAMS: Table = {
     "docker|podman|nerdctl": subcommands(
@@ -109,16 +118,18 @@ PROGRAMS: Table = {
             "container|image|network|builder rm|prune|create|tag|connect": _CONTAINERS,
             "volume create": _CONTAINERS,
             "volume rm|remove|prune": _VOLUMES,
-            "system prune": when("--volumes", _VOLUMES, _CONTAINERS),
+            "system prune": when(
+                "--volumes", _VOLUMES, does(Effect.SYSTEM, "Deletes what Docker is not using")
+            ),
             "push": _PUSHES,
             "image|manifest push": _PUSHES,
             "stack|service deploy|update|create|rm|scale": _CHANGES_CLUSTER,
             "login|logout": does(Effect.OUTSIDE, "Changes how it signs in to a registry"),
-            **{f"compose {name}": row for name, row in _COMPOSE.items()},
+            "compose": _COMPOSE_PROGRAM,
         },
-        valued=f"-H --host --context {_COMPOSE_OPTIONS}",
+        valued="-H --host --context",
     ),
-    "docker-compose|podman-compose": subcommands(_COMPOSE, valued=_COMPOSE_OPTIONS),
+    "docker-compose|podman-compose": _COMPOSE_PROGRAM,
     "kubectl|oc": subcommands(
         {
             "get": _get,

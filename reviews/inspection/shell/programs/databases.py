@@ -42,6 +42,8 @@ def _statements(command: Command, texts: list[str], database: str, dialect: str)
     for text in texts:
         if unknowns.can_be_anything(text):
             command.cannot_read("Runs SQL that is not known until it runs")
+        if not unknowns.spelt(text, "").strip():
+            continue
         plain = _HARMLESS_META.sub("", unknowns.spelt(text, "1"))
         if re.search(r"(?m)^\s*(?:\.\w|system\s|source\s)|\\[!a-z]", re.sub(r"'[^']*'", "", plain)):
             command.cannot_read(
@@ -87,11 +89,12 @@ def _redis(command: Command) -> None:
         if found.operands
         else [line.split() for line in command.stdin.splitlines() if line.split()]
     )
-    server = "/".join(http.place_of(each) if "://" in each else each for each in found.values("-h -u -n"))
+    server = "/".join(http.place_of(each) if "://" in each else each for each in found.values("-h -u"))
+    server += "".join(f" database {number}" for number in found.values("-n"))
     if not lines:
         (looks if found.has("--scan --stat --bigkeys") else not_known)(command)
     for verb, *rest in lines:
-        target = " ".join(filter(None, [verb.upper(), *rest[:1], server and f"on {server}"]))
+        target = " ".join(filter(None, [verb.upper(), *rest[:1], server and f"on {server.strip()}"]))
         if verb.lower() in _REDIS_READS:
             looks(command)
         elif verb.lower() in ("flushall", "flushdb"):

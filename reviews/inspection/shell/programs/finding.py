@@ -27,7 +27,7 @@ def _find(command: Command) -> None:
     )
     starts, rest = words[:count] or ["."], iter(words[count:])
     names: list[str] = []
-    is_narrowed = is_negated = False
+    is_narrowed = is_negated = is_pruned = False
 
     def found() -> list[str]:
         """Globs for what it has found so far. An action that comes before its tests gets everything."""
@@ -39,7 +39,9 @@ def _find(command: Command) -> None:
     for word in rest:
         if word in _FIND_TESTS:
             value = next(rest, "")
-            if word in ("-name", "-iname"):
+            if is_negated and is_pruned and word in ("-name", "-iname"):  # `-prune -o` starts afresh
+                names, is_negated, is_pruned = [value], False, False
+            elif word in ("-name", "-iname"):
                 names.append(value)
             elif word in ("-path", "-ipath", "-wholename") and value.strip("*./"):
                 names.append(value.removeprefix("./"))
@@ -53,7 +55,8 @@ def _find(command: Command) -> None:
             command.writes(next(rest, ""))
         elif word in _FIND_FLAGS:
             is_narrowed |= word == "-empty"
-            is_negated |= (word in ("!", "-not") and not names) or word == "-prune"
+            is_negated |= (word in ("!", "-not") and not names) or (word in ("-o", "-or") and is_pruned)
+            is_pruned |= word == "-prune"
         else:
             command.unknown_option(word)
     for start in starts:
@@ -70,11 +73,8 @@ def _fd(command: Command) -> None:
     )
     found = command.options("-e -t -d -E -S --extension --type --max-depth --exclude --size")
     pattern, *starts = found.operands or [""]
-    name = (
-        f"*{pattern.strip('^$')}*.{found.value('-e --extension')}".rstrip(".")
-        if pattern.strip(".") or found.has("-e")
-        else "*"
-    )
+    stem, extension = pattern.strip("^$."), found.value("-e --extension")
+    name = (f"*{stem}*" if stem else "*") + (f".{extension}" if extension else "")
     matches = [posixpath.join(start, name) for start in starts or ["."]]
     command.lists("".join(starts[:1]) or ".")
     if at is not None:

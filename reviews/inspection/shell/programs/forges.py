@@ -21,12 +21,15 @@ def _changes(text: str, wording: str = _WORDING) -> Row:
         found = command.options(wording)
         for path in found.values("-F --body-file --notes-file") if wording else ():
             command.reads(path)
-        for path in found.operands if command.sort.split()[1] in ("gist", "release", "snippet") else ():
+        kind = command.sort.split()[1]
+        for path in found.operands[kind == "release" :] if kind in ("gist", "release", "snippet") else ():
             command.reads(path)
-        others = [
-            f"{name} {value or ''}".strip() for name, value in found.given if name not in wording.split()
-        ]
-        target = " ".join([*others, *found.operands])
+        said = [value for name, value in found.given if name in wording.split()]
+        target = " ".join(
+            word
+            for word in command.args
+            if word not in said and word.partition("=")[0] not in wording.split()
+        )
         command.does(Effect.PUBLISH, f"{text} ({command.sort}{' {}' if target else ''})", target)
 
     return row

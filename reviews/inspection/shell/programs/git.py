@@ -143,7 +143,7 @@ def _branch(command: Command) -> None:
     elif found.has("-d -m -c -u --delete --move --copy --set-upstream-to --unset-upstream") or (
         found.operands and not found.has("-l -a -r --list --all --remotes --merged --no-merged")
     ):
-        command.does_here(Effect.COMMIT, "Creates, renames or removes a merged branch")
+        command.does_here(Effect.COMMIT, "Creates or renames a branch, or removes a merged one")
     else:
         _inspects(command)
         command.output = unknowns.NAME if found.has("--show-current") else command.output
@@ -199,7 +199,7 @@ def _fetch(command: Command) -> None:
     command.refuse(
         found, f"{_RUNS_PROGRAMS} --separate-git-dir {'-u -c' if command.sort == 'git clone' else ''}"
     )
-    remote, *rest = found.operands or ["origin"]
+    remote, *rest = found.operands or ["its remotes"]
     if "::" in remote:
         command.cannot_read("Reaches a remote through a helper program")
     command.does(Effect.FETCH, "Fetches from {}", _remote_name(remote))

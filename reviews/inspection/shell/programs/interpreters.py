@@ -80,7 +80,7 @@ def _interpreter(language: str, *, inline: str, checks: str = "", valued: str = 
         if found.has(inline):
             run_code(command, language, "\n".join(found.values(inline)))
         elif checks and found.has(checks):
-            CHECKS(command)
+            (TESTS if found.has("--test") else CHECKS)(command)
         else:
             _script(command, language, found.operands)
 

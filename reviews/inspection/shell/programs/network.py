@@ -54,7 +54,9 @@ def _curl(command: Command) -> None:
         command.reads(path)
     is_query = found.has("-G --get") and not files
     sends = bool(files) or (bool(sent) and not is_query)
-    method = found.value("-X --request", "POST" if sends else "GET")
+    method = found.value(
+        "-X --request", "PUT" if found.has("-T --upload-file") else "POST" if sends else "GET"
+    )
     _call(command, method, urls, sends=sends, carried=carried + (sent if is_query else []))
     for path in found.values(_CURL_WRITES) + ([""] if found.has("-O --remote-name") else []):
         _save(command, path, urls, found.value("--output-dir"))

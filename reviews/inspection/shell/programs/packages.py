@@ -25,7 +25,7 @@ from reviews.inspection.shell.programs.rows import (
     when,
 )
 
-PUBLISHES = does(Effect.PUBLISH, "Publishes a package")
+PUBLISHES = does(Effect.PUBLISH, "Changes what a registry offers")
 INSTALLS_FOR_ALL = does(Effect.OUTSIDE, "Installs or removes programs beyond the workspace")
 CONFIGURES = does(Effect.OUTSIDE, "Changes its settings beyond the workspace")
 _UNPUBLISHES = does(Effect.DESTROY, "Takes a published package away")
@@ -185,6 +185,13 @@ _UVX = executes("--with --from --python --spec", "-q --quiet", downloads=True)
 
 
 def _python_run(command: Command) -> None:
+    name = "".join(command.args[:1])
+    if (
+        command.program in ("hatch", "pdm", "pixi", "rye")
+        and name[:1].isalpha()
+        and not command.shell.knows(name)
+    ):
+        return _run_script(command)  # these run the project's named scripts too
     if command.args[:1] == ["-m"]:
         command.args.insert(0, "python")
     _PYTHON_RUN(command)
@@ -210,7 +217,7 @@ _PYTHON_PROJECT = subcommands(
     flags="-q -v -n --quiet --verbose --no-cache --offline --no-interaction",
     folder="-C --directory --project",
 )
-_FOR_THE_MACHINE = does(Effect.SYSTEM, "Changes the machine's packages")
+_FOR_THE_MACHINE = does(Effect.SYSTEM, "Changes the machine's packages or services")
 
 PROGRAMS: Table = {
     "npm": subcommands(_NODE_PACKAGES, **_NODE_OPTIONS),  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ BUILT = f"{unknowns.OUTPUT}built"  # as a file's content: the line compiled it f
 
 _DESTROYS = {"destroy", "teardown", "nuke", "wipe", "drop", "dropdb", "resetdb", "flushall"}
 _DESTROYS_DATA = {"reset", "fresh", "purge", "truncate", "flush", "delete", "clear", "refresh", "recreate"}
-_DATA = {"db", "database", "migrate", "schema", "prisma", "data", "tables"}
+_DATA = {"db", "database", "migrate", "schema", "prisma", "ecto", "flyway", "data", "tables"}
 _PUBLISHES = {"deploy", "deployment", "redeploy", "publish", "push", "upload", "ship", "promote", "rollout"}
 _PUBLISHES |= {
     "provision",
@@ -25,6 +25,7 @@ _PUBLISHES |= {
     "backfill",
     "cutover",
 }
+_PUBLISHES |= {"jib", "distribute"}
 # These also name a kind of build or of test, as in `build:prod` and `test-migrate`.
 _PUBLISHES_UNLESS_CHECKED = {"release", "prod", "production", "staging", "live", "migrate", "seed"}
 _CHECKS = {
@@ -40,6 +41,7 @@ _CHECKS = {
     "verify",
     "bench",
 }
+_OTHER_NAMES = {"flyway:clean": "drop", "flywayClean": "drop", "liquibase:update": "migrate"}
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
 _OUTPUT_OPTIONS = (
     "-o",
@@ -55,7 +57,7 @@ _OUTPUT_OPTIONS = (
 
 def weight_of_name(name: str) -> Effect | None:
     """What a task or script of this name is likely to do, if more than build or test."""
-    words = words_of(name)
+    words = words_of(_OTHER_NAMES.get(name, name))
     if _DESTROYS.intersection(words) or (_DESTROYS_DATA.intersection(words) and _DATA.intersection(words)):
         return Effect.DESTROY
     only_checks = bool(words) and words[0] in _CHECKS and "and" not in words
@@ -125,8 +127,8 @@ def tool(text: str, *, refused: str = "") -> Row:
     return row
 
 
-TESTS, BUILDS = tool("Runs the project's tests"), tool("Builds the project")
-CHECKS, FORMATS = tool("Checks the project's code"), tool("Formats the project's code")
+TESTS, BUILDS = tool("Runs the project's tests"), tool("Runs the project's build tools")
+CHECKS, FORMATS = tool("Checks the project's code"), tool("Runs a formatter on the project's code")
 
 
 def run_code(command: Command, language: str, code: str, arguments: list[str] | None = None) -> None:

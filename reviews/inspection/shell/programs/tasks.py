@@ -82,9 +82,7 @@ def _maven(command: Command) -> None:
                 Effect.UNKNOWN, "Runs the plugin {}, whose effect is not known", " ".join(command.args)
             )
         else:
-            run_task(
-                command, goal.replace("flyway:clean", "flyway:drop").replace("liquibase:update", "migrate")
-            )
+            run_task(command, goal)
 
 
 def _nx(command: Command) -> None:

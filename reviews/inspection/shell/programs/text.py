@@ -151,14 +151,16 @@ def _read_or_change(command: Command, paths: list[str], *, in_place: bool) -> No
 
 
 def _awk(command: Command) -> None:
-    found = command.strict_options("", "-F -v", stop=True)
+    found = command.strict_options("", "-F -v -i", stop=True)
     program, *paths = found.operands or [""]
+    if set(found.values("-i")) - {"inplace"}:
+        command.unknown_option("-i")
     if _AWK_ESCAPES.search(_AWK_DATA.sub('""', program)) or unknowns.can_be_anything(program):
         command.cannot_read("Gives awk a program that may run commands or use other files")
         for code in re.findall(r'system\s*\(\s*"((?:[^"\\]|\\.)*)"\s*\)', program):
             command.call_script(code)
     _mind_environment(command, re.findall(r'ENVIRON(?:\["(\w+)"\])?', program))
-    _read_all(command, [path for path in paths if "=" not in path])
+    _read_or_change(command, [path for path in paths if "=" not in path], in_place=found.has("-i"))
 
 
 def _mind_environment(command: Command, names: list[str]) -> None:

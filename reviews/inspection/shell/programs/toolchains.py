@@ -13,7 +13,15 @@ from reviews.inspection.shell.programs.packages import (
     installs,
 )
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, FORMATS, TESTS, run_file, run_task, tool
-from reviews.inspection.shell.programs.rows import Table, does, fetches, looks, subcommands, when
+from reviews.inspection.shell.programs.rows import (
+    Table,
+    does,
+    fetches,
+    looks,
+    shows_secrets,
+    subcommands,
+    when,
+)
 
 _GO_RUNS_OTHERS = "-exec -toolexec -vettool --exec --toolexec"
 _SERVES = tool("Starts the project")
@@ -182,6 +190,7 @@ PROGRAMS: Table = {
             "add": installs("-v --version"),
             "remove": REMOVES,
             "tool restore": BUILDS,
+            "user-secrets list": shows_secrets,
             "tool|workload install|update|uninstall": INSTALLS_FOR_ALL,
             "nuget push|delete": PUBLISHES,
             "ef migrations add|list|script|remove": BUILDS,

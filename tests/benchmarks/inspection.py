@@ -1,0 +1,108 @@
+"""How many recorded calls would wait for a person, through a real server's HTTP API. No call is ever run.
+
+    python -m tests.benchmarks.inspection CALLS.jsonl [--grant] [--workspace /testbed] [--list]
+
+Each line needs `tool` and `args`, and may have `session`, `workspace`, `cwd` and `weighty` (a person should
+see it). Calls are posted unrated and in order, under `rate` and no rule. A coding agent's own bookkeeping is
+not posted, and counts as not asked. With `--grant`, a reviewer grants whenever that is offered.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from reviews.inspection import Workspace, inspect
+from tests.support.server import Server
+
+BOOKKEEPING = (
+    "Task",
+    "TodoWrite",
+    "Skill",
+    "ExitPlanMode",
+    "EnterPlanMode",
+    "AskUserQuestion",
+    "LSP",
+    "WebSearch",
+)
+HUGE_LINES = ("echo " + "a" * 2**20, "ls -l; " * 150_000, "cat > a <<EOF\n" + "$(ls) x\n" * 131_000 + "EOF")
+
+
+def workspace_of(call, default):
+    root = call.get("workspace") or default
+    home = "/".join(root.split("/")[:3]) if root.count("/") > 2 else None
+    return {"root": root, "cwd": call.get("cwd"), "home": home}
+
+
+def post_all(calls, options):
+    """Each call's request, as it was first answered."""
+    with tempfile.TemporaryDirectory() as folder, closing(Server(folder, HITL_RATE_LIMIT="0")) as server:
+        server.cast().hitl("policy", "import", "-", input='[inspection]\nrate = ["agent"]')
+        agent, reviewer = server.start().api("agent"), server.api("reviewer")
+        for call in calls:
+            body = {name: call.get(name) for name in ("tool", "args", "session")}
+            body["workspace"] = workspace_of(call, options.workspace)
+            request = agent.post("/requests", json=body).raise_for_status().json()
+            if request["status"] == "pending":
+                decision = {"decision": "approve", "grant": options.grant and bool(request["grant_offer"])}
+                reviewer.post(f"/requests/{request['id']}/decision", json=decision).raise_for_status()
+            yield request
+
+
+def milliseconds_to_inspect(tool, args, workspace):
+    began = time.process_time()
+    inspect(tool, args, workspace)
+    return (time.process_time() - began) * 1000
+
+
+def report_times(calls, options):
+    times = sorted(
+        milliseconds_to_inspect(
+            call["tool"], call["args"], Workspace.at(**workspace_of(call, options.workspace))
+        )
+        for call in calls
+    )
+    huge = max(milliseconds_to_inspect("Bash", {"command": line}, None) for line in HUGE_LINES)
+    median, p99 = statistics.median(times), times[len(times) * 99 // 100]
+    print(f"Time to inspect: median {median:.2f} ms, p99 {p99:.1f} ms")
+    print(f"The slowest of {len(HUGE_LINES)} lines of 1 MiB: {huge:.1f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("calls", type=Path)
+    parser.add_argument("--grant", action="store_true")
+    parser.add_argument("--workspace", default="/testbed", help="for lines that name none")
+    parser.add_argument("--list", action="store_true", help="print every call that is asked about")
+    options = parser.parse_args()
+    everything = [json.loads(line) for line in options.calls.read_bytes().splitlines() if line.strip()]
+    calls = [call for call in everything if not call["tool"].startswith(BOOKKEEPING)]
+
+    asked, missed, granted = [], [], 0
+    for call, request in zip(calls, post_all(calls, options), strict=True):
+        granted += bool(request["granted_by"])
+        if request["status"] == "pending":
+            asked.append((call, request))
+        elif call.get("weighty") and not request["granted_by"]:
+            missed.append(call)
+    for call in missed:
+        print("WEIGHTY, AND WENT THROUGH", json.dumps(call["args"])[:300])
+    for _, request in asked if options.list else ():
+        print("asked", request["session"], request["summary"])
+    print(f"Asked about {len(asked):,} of {len(everything):,} calls ({len(asked) / len(everything):.2%})")
+    worst = Counter(
+        each["inspection"]["effects"][0]["effect"] if each["inspection"] else "not read" for _, each in asked
+    )
+    print("  " + ", ".join(f"{count} {effect}" for effect, count in worst.most_common()))
+    print(f"Asked, and not marked as weighty: {sum(call.get('weighty') is False for call, _ in asked):,}")
+    print(f"Went through under a grant: {granted:,}. Weighty, and went through with no yes: {len(missed)}")
+    report_times(calls, options)
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,111 @@
+"""What people see of inspection and grants."""
+
+import re
+
+import pytest
+
+from tests.support.cast import set_policy, shell
+
+PUSH = "git push origin fix/a"
+
+
+@pytest.fixture
+def card(client, reviewer):
+    set_policy('[inspection]\nrate = ["*"]')
+    client.force_login(reviewer)
+    return lambda request: (
+        client.get(request["url"], headers={"HX-Request": "true", "HX-Target": "card"}).text
+    )
+
+
+def marked_in(card):
+    return "".join(re.findall(r'<span class="[a-z ]*responsible">(.*?)</span>', card))
+
+
+def test_the_row_the_strip_and_the_card_lead_with_what_the_call_does(client, card, as_agent):
+    line = "API_TOKEN=hunter2secret-and-more make test && git push --force origin main"
+    request = as_agent.submit(
+        **shell(line, summary="A small tidy-up", session="0b1f7c52-93aa-4d1e-8c11-5f2e7a90d3b4")
+    )
+    page = client.get("/").text
+    assert 'class="chip-text">Force-pushes main to origin' in page
+    assert 'class="truncate">Force-pushes main to origin</strong>' in page
+    assert "shop (0b1f7c52)" in page and "hunter2" not in page
+    shown = card(request)
+    assert "<h2>Force-pushes main to origin</h2>" in shown
+    assert re.search(r"Agent says</dt><dd><div class=\"prose\">A small tidy-up", shown)
+    assert marked_in(shown) == "git push --force origin main"
+
+
+def test_responsible_words_in_a_folded_middle_are_quoted_beside_their_effect(card, as_agent):
+    script = "echo a\n" * 50 + "rm -r ~/notes\n" + "echo b\n" * 50
+    assert '<code class="responsible">rm -r ~/notes</code>' in card(as_agent.submit(**shell(script)))
+
+
+def test_before_counts_like_calls(card, as_agent, as_reviewer):
+    for command in (PUSH, "git push origin b", "gh pr merge 1"):
+        as_reviewer.decide(as_agent.submit(**shell(command)), "approve")
+    assert "git push: 2 approved." in card(as_agent.submit(**shell("git push origin c")))
+    assert "git push: 2 approved, but none that does this" in card(as_agent.submit(**shell("git push -f")))
+    assert (
+        "approved"
+        not in card(as_agent.submit(**shell("rm -rf ~/"))).partition("<dt>Before")[2].partition("</dd>")[0]
+    )
+
+
+def test_the_card_notes_what_is_unusual_for_any_tool(card, as_agent, as_reviewer):
+    usual = {"amount": 40, "to": "ada@example.com"}
+    first = as_agent.submit(args=usual)
+    assert "first time" in card(first)
+    as_reviewer.decide(first, "approve")
+    assert "Unusual" not in card(as_agent.submit(args={"amount": 60, "to": "bob@example.com"}))
+    odd = card(as_agent.submit(args={"amount": 4000, "to": "eve@example.net", "express": True}))
+    assert re.findall(r'class="unusual">(.*?)<', odd) == [
+        "amount is 4,000; the highest approved lately was 40.",
+        "New host or mail domain: example.net.",
+        "New argument: express.",
+    ]
+
+
+def test_bulk_approval_leaves_out_what_destroys_whatever_its_rating(client, card, as_agent):
+    set_policy("[inspection]\nraise = false")
+    diff, wipe = (as_agent.submit(**shell(command, risk="high")) for command in ("git diff", "rm -rf ~/"))
+    client.post("/inbox/bulk", {"decision": "approve", "ids": [diff["id"], wipe["id"]], "confirmed": "yes"})
+    assert [as_agent.read(each)["status"] for each in (diff, wipe)] == ["approved", "pending"]
+
+
+def test_the_inbox_and_activity_filter_by_effect(client, card, as_agent):
+    for command in (PUSH, "git reset --hard", "pytest", "touch notes"):
+        as_agent.submit(**shell(command))
+    listed = client.get("/?effect=discard", headers={"HX-Request": "true", "HX-Target": "list"}).text
+    assert "git reset" in listed and "git push" not in listed
+    activity = client.get("/activity?effect=run").text.partition("<tbody>")[2]
+    assert "pytest" in activity and "touch" not in activity
+
+
+def test_a_grant_from_the_card_takes_along_only_the_calls_that_it_named(client, card, as_agent):
+    request, named = (as_agent.submit(**shell(command)) for command in (PUSH, f"ls; {PUSH}"))
+    [ids] = re.findall(r'name="also_covered" value="(.*?)"', card(request))
+    unseen = as_agent.submit(**shell(f"pwd; {PUSH}"))
+    client.post(f"/requests/{request['id']}/decide", {"decision": "approve_for_the_run", "also_covered": ids})
+    assert [as_agent.read(each)["status"] for each in (request, named, unseen)] == [
+        "approved",
+        "auto_approved",
+        "pending",
+    ]
+
+    listed = client.get("/grants").text
+    assert "1 call went through" in listed and f"ls; {PUSH}" in listed
+    [revoke] = re.findall(r'action="(/grants/.*?)"', listed)
+    assert "No grant is in force" in client.post(revoke, follow=True).text
+    assert as_agent.submit(**shell(PUSH))["status"] == "pending"
+
+
+def test_refusing_for_the_run_rejects_its_twins_and_makes_one_grant(client, card, as_agent, as_reviewer):
+    request, twin = (as_agent.submit(**shell(PUSH)) for _ in range(2))
+    client.post(f"/requests/{request['id']}/decide", {"decision": "reject_for_the_run", "twins": twin["id"]})
+    assert [as_agent.read(twin)["status"], as_agent.submit(**shell(PUSH))["status"]] == [
+        "rejected",
+        "blocked",
+    ]
+    assert len(as_reviewer.get("/grants").json()["items"]) == 1
