@@ -100,6 +100,15 @@ class NameForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
 
 
+class AgentForm(NameForm):
+    coding = forms.BooleanField(
+        label="A coding agent",
+        required=False,
+        help_text="The server rates its calls by what they do. Reading, editing and testing in its project "
+        "go through quietly, unless your thresholds ask about low risk.",
+    )
+
+
 class _ChangesOnly(forms.Form):
     """Sends back what it showed, so that saving an old page undoes nothing that was changed meanwhile."""
 

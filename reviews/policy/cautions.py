@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from reviews.inspection import Effect
 from reviews.models import Request
 from reviews.models.words import LETS_THROUGH, Kind, strictness
-from reviews.policy import describe, unreachable
+from reviews.policy import coding_agents, describe, unreachable
 from reviews.policy.patterns import glob_matcher
 from reviews.policy.schema import Policy, Rule
 
@@ -22,7 +23,15 @@ def about_rules(policy: Policy) -> list[str]:
         for name in (*rule.agent, *rule.tool, *rule.capability)
         if "," in name and "[" not in name
     ]
-    return [*unreachable.warnings(policy), *floors, *commas]
+    routine = [
+        f'Rule "{rule.name}" lets safe and low calls through, though the thresholds ask a person about such '
+        "calls. Switch it off to be asked."
+        for rule in rules
+        if rule.name == coding_agents.ROUTINE.name
+        and rule.then in LETS_THROUGH
+        and coding_agents.thresholds_ask_about_routine(policy)
+    ]
+    return [*unreachable.warnings(policy), *floors, *commas, *routine]
 
 
 def safeguards_lost(before: Policy, after: Policy) -> list[str]:
@@ -44,6 +53,8 @@ def safeguards_lost(before: Policy, after: Policy) -> list[str]:
             for word, was in old.items()
             if was not in LETS_THROUGH and strictness(new.get(word, "auto")) < strictness(was)
         ]
+    if before.inspection.raises and not after.inspection.raises:
+        lost.append("With this, what a call does no longer raises its risk.")
     return lost
 
 
@@ -59,6 +70,8 @@ def _overridden(policy: Policy, rule: Rule, recent: set[tuple[str, str, str, str
         return ""
 
     named = [floor(risk, "") for risk in rule.risk] + [floor("", word) for word in rule.capability]
+    if Effect.DESTROY in rule.effect and policy.inspection.raises and floor("critical", ""):
+        named.append("a call that destroys is critical, and always gets at least review")
     if any(named):
         yield f'Rule "{rule.name}" says {rule.then}, but {", and ".join(filter(None, named))}.'
     elif rule.tool:
@@ -80,4 +93,5 @@ def _overridden(policy: Policy, rule: Rule, recent: set[tuple[str, str, str, str
 
 def _recent_calls() -> set[tuple[str, str, str, str]]:
     newest = Request.objects.filter(kind=Kind.ACTION).order_by("-id")
-    return set(newest.values_list("agent__name", "tool", "risk", "capability")[:_RECENT_CALLS])
+    calls = newest.values_list("agent__name", "tool", "policy_risk", "risk", "capability")[:_RECENT_CALLS]
+    return {(agent, tool, went_by or risk, capability) for agent, tool, went_by, risk, capability in calls}

@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from reviews.inspection import Effect
 from reviews.models.words import LETS_THROUGH
 from reviews.policy.schema import Learned, Policy, Rule
 
@@ -12,6 +13,22 @@ MEANINGS = {
     "question": "waits for an answer",
     "review": "waits for a verdict",
     "block": "is refused",
+}
+
+EFFECTS = {
+    Effect.READ: "reads files or data",
+    Effect.EDIT: "changes files in the project",
+    Effect.RUN: "runs code of the project",
+    Effect.COMMIT: "changes the local repository",
+    Effect.FETCH: "reads from the network",
+    Effect.INSTALL: "adds a package",
+    Effect.UNKNOWN: "could not be read",
+    Effect.DISCARD: "throws away work",
+    Effect.OUTSIDE: "writes outside the project",
+    Effect.SYSTEM: "uses privileges or services",
+    Effect.SECRET: "reads credentials",
+    Effect.PUBLISH: "changes what others see",
+    Effect.DESTROY: "cannot be undone",
 }
 
 LEARNER_LABELS = {

@@ -26,6 +26,13 @@ _CAUSES = {
 _FORM_WORDS = {
     "tighten_below must be less than relax_above": "this rate must be less than “Relax above”",
     'only with then = "review"': "only with the pattern review",
+    "shell_runs can stand": "“runs any of” can stand",
+    'shell_runs needs a list of command prefixes, such as ["ls", "git status"]': "give a command",
+    "shell_runs takes": "“runs any of” takes",
+    'inside needs a list of folders, such as ["/srv/out", "docs"]': "give a folder",
+    "inside takes": "“is a path inside” takes",
+    "give sum and up_to together": "give both the argument to add up and the most that it may come to",
+    "give calls, or sum with up_to, or both": "give a number of calls, or an argument to add up",
     "shell_only can stand": "“runs only” can stand",
     'shell_only needs a list of command prefixes, such as ["ls", "git status"]': "give a command",
     "in needs a list of one or more texts, numbers or booleans": "give one value on each line",

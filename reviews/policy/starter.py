@@ -1,4 +1,4 @@
-"""Rules that let a coding agent look around without asking."""
+"""The first release's rules for coding agents. No page offers them, but its route still adds them."""
 
 from reviews.policy.schema import Condition, Policy, Rule
 

@@ -18,9 +18,9 @@ from reviews.policy.schema import Condition, Policy, Rule
 MOST_RULES = 300  # every pair is compared
 _MOST_CASES = 200
 _matcher = lru_cache(maxsize=1024)(glob_matcher)
-_OUTCOME = ("then", "group", "approvals", "confirm", "timeout")
+_OUTCOME = ("then", "group", "approvals", "confirm", "timeout", "budget", "message")
 # A rule that sets anything else may match fewer calls than these fields say, so it hides no other.
-_UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "when", *_OUTCOME}
+_UNDERSTOOD = {"name", "agent", "tool", "risk", "capability", "effect", "when", *_OUTCOME}
 
 
 def warnings(policy: Policy) -> Iterator[str]:
@@ -51,6 +51,7 @@ def _hidden_by(rule: Rule, earlier: Sequence[Rule]) -> list[Rule]:
         other
         for other in earlier
         if any(_covers(other.tool, tool) for tool in tools)
+        and _takes_effects(other, rule)
         and all(any(_implies(mine, theirs) for mine in rule.when) for theirs in other.when)
     ]
     cases = product(rule.agent or ("*",), tools, rule.risk or Risk.values, rule.capability or ("",))
@@ -62,6 +63,14 @@ def _hidden_by(rule: Rule, earlier: Sequence[Rule]) -> list[Rule]:
         if taker not in takers:
             takers.append(taker)
     return takers
+
+
+def _takes_effects(earlier: Rule, rule: Rule) -> bool:
+    """A rule that lets through needs every effect of a call to be listed, and one that holds needs any."""
+    if not earlier.effect:
+        return True
+    asks_for_more = earlier.then in LETS_THROUGH and rule.then not in LETS_THROUGH
+    return bool(rule.effect) and set(rule.effect) <= set(earlier.effect) and not asks_for_more
 
 
 def _takes(rule: Rule, agent: str, tool: str, risk: str, capability: str) -> bool:

@@ -1,15 +1,40 @@
-// Adds and removes the rows of a rule's conditions.
-document.addEventListener("click", ({ target }) => {
-  const rows = document.getElementById("conditions");
-  if (target.closest("[data-add-condition]")) {
-    rows.append(document.getElementById("blank-condition").content.cloneNode(true));
-    rows.lastElementChild.querySelector("input").focus();
-  } else if (target.closest("[data-remove-condition]")) {
-    target.closest(".condition").remove();
-    document.querySelector("[data-add-condition]").focus();
-    rows.dispatchEvent(new Event("input", { bubbles: true })); // the preview listens for this
+// Adds and removes the rows of a <* data-rows>, such as a rule's conditions, and takes the form's advice.
+(() => {
+  function addRow(rows) {
+    const list = rows.querySelector("[data-list]");
+    list.append(rows.querySelector("template").content.cloneNode(true));
+    return list.lastElementChild;
   }
-});
+
+  const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true })); // for the preview
+
+  function take(button) {
+    const list = document.getElementById("conditions");
+    const field = (row, name) => row.querySelector(`[name=${name}]`);
+    // The server counts only the rows that are filled in, and they may have changed since it answered.
+    const filled = [...list.children].filter((row) => field(row, "arg").value.trim() || field(row, "value").value.trim());
+    const row = button.dataset.take ? filled[button.dataset.take] : addRow(list.closest("[data-rows]"));
+    if (!row || (button.dataset.take && field(row, "arg").value.trim() !== button.dataset.arg)) return;
+    for (const name of ["arg", "op", "value"]) field(row, name).value = button.dataset[name];
+    field(row, "type").value = "";
+    button.disabled = true;
+    field(row, "value").focus();
+    changed(row);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    const rows = target.closest("[data-rows]");
+    if (target.closest("[data-add-row]")) {
+      addRow(rows).querySelector("input").focus();
+    } else if (target.closest("[data-remove-row]")) {
+      target.closest("[data-row]").remove();
+      rows.querySelector("[data-add-row]").focus();
+      changed(rows);
+    } else if (target.matches("[data-take]")) {
+      take(target);
+    }
+  });
+})();
 
 // Keeps what was typed into <form data-draft> in this tab, so that a lapsed sign-in or a reload loses nothing.
 // Save and Cancel lead to a policy page with no such form, and that forgets it.

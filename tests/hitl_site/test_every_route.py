@@ -67,6 +67,7 @@ _PAGES = [
         settings settings/ settings/people/*/unlock
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
         settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
+        policy/inspection
         policy/settings policy/try policy/versions policy/versions/* policy/export suggestions
         suggestions/learn suggestions/*/effect suggestions/*/* settings/destinations
         settings/destinations/new/* settings/destinations/* settings/destinations/*/remove

@@ -4,10 +4,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from hitl_site.accounts.forms import NameForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.forms import AgentForm, refusals_shown_next, refusals_shown_on
 from hitl_site.accounts.resending import token_once
 from reviews.models import Agent, Request, Token
 from reviews.models.people import Role
+from reviews.policy import coding_agents, store
 from reviews.web.forms import form_page, posted
 from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent, issue_token
@@ -22,12 +23,14 @@ def first_page(request: SignedIn) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def agents(request: SignedIn) -> HttpResponse:
-    form = NameForm(posted(request))
+    form = AgentForm(posted(request))
     if form.is_valid():
 
         def add(secret: str) -> None:
             agent = add_agent(form.cleaned_data["name"], by=principal(request))
             issue_token(agent, by=principal(request), secret=secret)
+            if form.cleaned_data["coding"]:
+                coding_agents.choose(agent.name, coding=True, by=principal(request))
 
         with refusals_shown_on(form):
             return _token_page(request, token_once(request, add))
@@ -36,7 +39,9 @@ def agents(request: SignedIn) -> HttpResponse:
     latest = own.order_by("-agent_id", "-id").values("created_at")[:1]
     usable = Prefetch("tokens", Token.objects.filter(revoked_at=None).order_by("id"))
     listed = Agent.objects.annotate(last_asked=Subquery(latest)).select_related("hold").order_by("name")
-    return form_page(request, "accounts/agents.html", form, agents=listed.prefetch_related(usable))
+    listed, (number, policy) = listed.prefetch_related(usable), store.current()
+    coding = [agent.name for agent in listed if coding_agents.is_coding(policy, agent.name)]
+    return form_page(request, "accounts/agents.html", form, agents=listed, coding=coding, based_on=number)
 
 
 @requires(Role.ADMIN)

@@ -7,6 +7,33 @@ from django import forms
 from reviews.models.words import Pattern
 from reviews.policy.describe import MEANINGS
 from reviews.policy.problems import in_form_words
+from reviews.web.policy.typed import lines_of, names_in
+
+
+class NamesField(forms.CharField):
+    """Names on lines of their own, or with commas between them."""
+
+    def __init__(self, label: str, help_text: str, *, empty: str = "any") -> None:
+        widget = forms.Textarea({"rows": 2, "class": "mono", "placeholder": empty, "spellcheck": "false"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+        self.empty = empty
+        self.saved: tuple[str, ...] = ()  # these stay whole: a file may have a comma in a name
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, tuple | list) else value
+
+    def names(self, text: str | None) -> list[str]:
+        found = ([line] if line in self.saved else names_in(line) for line in lines_of(text or ""))
+        return list(dict.fromkeys(name for line in found for name in line))
+
+    def clean(self, value: Any) -> list[str]:
+        text = super().clean(value)
+        if text and not self.names(text):
+            raise forms.ValidationError(f"Give a name, or leave this empty to mean {self.empty}.")
+        return self.names(text)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.names(data) != list(initial or ())
 
 
 def pattern_field(label: str, *, always_asks: bool = False, **options: Any) -> forms.ChoiceField:

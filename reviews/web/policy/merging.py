@@ -3,7 +3,11 @@
 Each function takes a value as the form opened with it, as it is now, and as this admin typed it.
 """
 
+from typing import TypeVar
+
 from reviews.web.policy.typed import ConditionRow
+
+T = TypeVar("T")
 
 
 def names(opened: list[str], now: list[str], typed: list[str]) -> list[str]:
@@ -11,6 +15,12 @@ def names(opened: list[str], now: list[str], typed: list[str]) -> list[str]:
     merged = [name for name in now if name in typed or name not in opened]
     merged += [name for name in typed if name not in opened and name not in merged]
     return merged if merged and opened and now and typed else typed
+
+
+def entries(opened: dict[str, T], now: dict[str, T], typed: dict[str, T]) -> dict[str, T]:
+    """Both admins' additions, changes and removals, by key."""
+    kept = {key: value for key, value in now.items() if key in typed or key not in opened}
+    return kept | {key: value for key, value in typed.items() if opened.get(key) != value}
 
 
 def conditions(

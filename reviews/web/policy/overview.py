@@ -9,8 +9,20 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Agent, Hold
 from reviews.models.people import Role
-from reviews.policy import cautions, describe, groups, holds, learned, starter, store, suspensions, tracking
-from reviews.policy.schema import Policy
+from reviews.policy import (
+    budgets,
+    cautions,
+    coding_agents,
+    describe,
+    groups,
+    holds,
+    learned,
+    starter,
+    store,
+    suspensions,
+    tracking,
+)
+from reviews.policy.schema import Policy, Rule
 from reviews.web.policy.saving import Proposal, conflict, starting_point, version_or_404, whole_number
 from reviews.web.signed_in import SignedIn, principal, requires
 
@@ -26,17 +38,28 @@ def show(request: SignedIn) -> HttpResponse:
     context = {
         "based_on": number,
         "policy": policy,
-        "rules": [(rule, describe.demands(rule), describe.extras(rule)) for rule in policy.rules],
+        "rules": [
+            (rule, describe.demands(rule), describe.extras(rule), _used(rule)) for rule in policy.rules
+        ],
         "thresholds": [(risk, then, describe.MEANINGS[then]) for risk, then in policy.thresholds.items()],
         "timeout": describe.duration(policy.timeout),
         "warnings": groups.shortages(policy),
         "cautions": cautions.about_rules(policy),
-        "offers_starter": bool(starter.missing_from(policy)),
+        "offers_raise": _offers_raise(policy),
         "holds": placed,
         "all_held": any(each.agent is None for each in placed),
         "free_agents": Agent.objects.filter(hold=None).order_by("name"),
     }
     return render(request, "policy/overview.html", context)
+
+
+def _used(rule: Rule) -> list[budgets.Used]:
+    return budgets.used_so_far(rule.name, rule.budget) if rule.budget else []
+
+
+def _offers_raise(policy: Policy) -> bool:
+    """Only where the installation began without it, which is after an upgrade."""
+    return not (policy.inspection.raises or store.version(0).inspection.raises)
 
 
 @require_POST
@@ -92,6 +115,15 @@ def _proposal(base: store.InForce, data: QueryDict) -> Proposal | None:
     action, policy = data.get("action", ""), base.policy
     if action == "starter":
         return Proposal(base, starter.with_starter_rules(policy), "Added the starter rules")
+    if action == "raise":
+        raised = policy.changed(inspection=policy.inspection.changed(raises=True))
+        return Proposal(base, raised, "Let what a call does raise its risk")
+    if action in ("coding", "ordinary"):
+        name, coding = data.get("target", ""), action == "coding"
+        if "\0" in name or not Agent.objects.filter(name=name).exists():
+            return None
+        chosen = coding_agents.with_choice(policy, name, coding=coding)
+        return Proposal(base, chosen, coding_agents.note(name, coding=coding))
     if action == "restore":
         return restoring(whole_number(data, "target"), base)
     if action == "forget":

@@ -10,37 +10,17 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from reviews.models.words import Risk
+from reviews.models.words import LETS_THROUGH, Pattern, Risk
+from reviews.policy import describe
 from reviews.policy.problems import problems
-from reviews.policy.schema import Rule
+from reviews.policy.schema import Budget, Rule
 from reviews.web.policy import merging
-from reviews.web.policy.forms import all_problems, pattern_field, sentence
-from reviews.web.policy.typed import ConditionRow, lines_of, names_in
+from reviews.web.policy.forms import NamesField, all_problems, pattern_field, sentence
+from reviews.web.policy.typed import ConditionRow, read_value
 
 
-class NamesField(forms.CharField):
-    """Names on lines of their own, or with commas between them."""
-
-    def __init__(self, label: str, help_text: str) -> None:
-        widget = forms.Textarea({"rows": 2, "class": "mono", "placeholder": "any", "spellcheck": "false"})
-        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
-        self.saved: tuple[str, ...] = ()  # these stay whole: a file may have a comma in a name
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, tuple | list) else value
-
-    def names(self, text: str | None) -> list[str]:
-        found = ([line] if line in self.saved else names_in(line) for line in lines_of(text or ""))
-        return list(dict.fromkeys(name for line in found for name in line))
-
-    def clean(self, value: Any) -> list[str]:
-        text = super().clean(value)
-        if text and not self.names(text):
-            raise forms.ValidationError("Give a name, or leave this empty to mean any.")
-        return self.names(text)
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return self.names(data) != list(initial or ())
+def _values(rule: Rule) -> dict[str, Any]:
+    return dict(rule) | {f"budget_{name}": value for name, value in rule.budget or ()}
 
 
 class RuleForm(forms.Form):
@@ -52,7 +32,15 @@ class RuleForm(forms.Form):
         choices=[(word, word) for word in Risk.values],
         required=False,
         widget=forms.CheckboxSelectMultiple({"class": "choices"}),
-        help_text="As the agent rated it. None ticked means any.",
+        help_text="As the agent or the server rated it. None ticked means any.",
+    )
+    effect = forms.MultipleChoiceField(
+        label="Effects",
+        choices=[(effect.value, f"{effect}: {words}") for effect, words in describe.EFFECTS.items()],
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"class": "choices effects"}),
+        help_text="To go through, a call must have no effect but these. To wait or be blocked, one is "
+        "enough. None ticked means any call, also one that the server cannot read.",
     )
     then = pattern_field("Pattern", initial="review")
     timeout = forms.IntegerField(label="Timeout in seconds", required=False, help_text="Empty: the default.")
@@ -64,11 +52,34 @@ class RuleForm(forms.Form):
     )
     approvals = forms.TypedChoiceField(coerce=int, choices=[(1, "One person"), (2, "Two different people")])
     confirm = forms.BooleanField(label="Each approver confirms with a passkey or code", required=False)
+    budget_calls = forms.IntegerField(
+        label="Most calls", required=False, widget=forms.NumberInput({"placeholder": "no limit"})
+    )
+    budget_sum = forms.CharField(
+        label="Add up the argument", required=False, widget=forms.TextInput({"autocapitalize": "none"})
+    )
+    budget_up_to = forms.CharField(
+        label="Most in total",
+        required=False,
+        widget=forms.TextInput({"inputmode": "decimal", "placeholder": "no limit"}),
+    )
+    budget_per = forms.ChoiceField(
+        label="Within",
+        required=False,
+        initial="day",
+        choices=[("hour", "any hour"), ("day", "any 24 hours"), ("session", "one session")],
+    )
+    message = forms.CharField(
+        label="Words for the model",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="The agent gets these with the refusal. Say what it should do instead.",
+    )
     enabled = forms.BooleanField(label="This rule is switched on", required=False, initial=True)
 
     def __init__(self, data: QueryDict | None, editing: Rule | None) -> None:
         """`editing` is the rule that the form opens with."""
-        super().__init__(data, initial=dict(editing) if editing else None)
+        super().__init__(data, initial=_values(editing) if editing else None)
         self.editing = editing
         self.earlier = editing.when if editing else ()
         self.opened_rows = list(map(ConditionRow.showing, self.earlier))
@@ -77,16 +88,33 @@ class RuleForm(forms.Form):
             if isinstance(field, NamesField):
                 field.saved = self.initial.get(name, ())
 
+    def clean_budget_up_to(self) -> float | None:
+        text = self.cleaned_data["budget_up_to"]
+        try:
+            return read_value(text, "number") if text else None
+        except ValueError as error:
+            raise forms.ValidationError(sentence(str(error))) from None
+
+    def clean_message(self) -> str:
+        return "\n".join(self.cleaned_data["message"].splitlines())
+
     def read(self) -> Rule | None:
         when = [row.read(self.earlier) for row in self.rows]
         if not self.is_valid() or None in when:
             return None
         given = self.cleaned_data | {"when": tuple(filter(None, when))}
+        budget = {name: given.pop(f"budget_{name}") for name in Budget.model_fields}
+        has_limit = budget["sum"] or budget["calls"] is not None or budget["up_to"] is not None
+        # The page hides the budget and the message where the pattern has no use for them.
+        has_budget = has_limit and given["then"] in LETS_THROUGH
+        given["budget"] = budget | {"per": budget["per"] or "day"} if has_budget else None
+        given["message"] = given["message"] if given["then"] == Pattern.BLOCK else ""
         try:
             return self.editing.changed(**given) if self.editing else Rule(**given)
         except ValidationError as error:
             for place, cause in problems(error):
-                self.add_error(str(place[0]) if place and place[0] in self.fields else None, sentence(cause))
+                names = ("_".join(map(str, place[:depth])) for depth in (1, 2))  # such as budget_calls
+                self.add_error(next((name for name in names if name in self.fields), None), sentence(cause))
         return None
 
     def problems(self) -> list[str]:

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from reviews.models.people import Role
-from reviews.policy import store, tracking
+from reviews.policy import advice, budgets, coding_agents, store, tracking
 from reviews.policy.conditions import OPS
 from reviews.web.policy.rule_form import RuleForm
 from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point, whole_number
@@ -27,9 +27,9 @@ def edit(request: SignedIn) -> HttpResponse:
     form = RuleForm(posted, None if index is None else base.policy.rules[index])
     proposal = _proposal(base, index, form)
     if request.htmx and not is_draft(request):
-        return preview(request, proposal, form.problems())
-    if proposal and (saved := proposal.save(request)):
-        return saved
+        return preview(request, proposal, form.problems(), advice=_advice(base, form))
+    if proposal and (done := proposal.save(request)):
+        return done
 
     now = store.current()
     overtaken, deleted = conflict(base, now), False
@@ -44,6 +44,7 @@ def edit(request: SignedIn) -> HttpResponse:
             return redirect("/policy")
     if overtaken:
         proposal = _proposal(now, index, form)
+    saved = None if index is None else form.editing
     context = {
         "form": form,
         "based_on": now.number,
@@ -52,6 +53,8 @@ def edit(request: SignedIn) -> HttpResponse:
         "problems": form.problems(),
         "conflict": overtaken if posted else None,
         "deleted": deleted,
+        "advice": _advice(now, form),
+        "used": budgets.used_so_far(saved.name, saved.budget) if saved and saved.budget else None,
         "draft": is_draft(request),
         "blank_row": ConditionRow(),
         "ops": OPS,
@@ -62,13 +65,18 @@ def edit(request: SignedIn) -> HttpResponse:
     return render(request, "policy/rule.html", context, status=status)
 
 
+def _advice(base: store.InForce, form: RuleForm) -> list[advice.Advice]:
+    rule = form.read() if form.is_bound else form.editing
+    return list(advice.about(rule, base.policy.inspection)) if rule else []
+
+
 def _proposal(base: store.InForce, index: int | None, form: RuleForm) -> Proposal | None:
     rule = form.read() if form.is_bound else None
     if rule is None:
         return None
     rules = list(base.policy.rules)
     if index is None:
-        rules.append(rule)
+        rules.insert(coding_agents.place_for_new_rule(base.policy), rule)
     else:
         rules[index] = rule
     note = f'{"Added" if index is None else "Changed"} the rule "{rule.name}"'

@@ -101,9 +101,9 @@ def is_draft(request: SignedIn) -> bool:
     return "draft" in request.POST
 
 
-def preview(request: SignedIn, proposal: Proposal | None, problems: list[str]) -> HttpResponse:
+def preview(request: SignedIn, proposal: Proposal | None, problems: list[str], **more: Any) -> HttpResponse:
     """What htmx puts beside a form while it is being filled in."""
-    return render(request, "policy/_preview.html", {"proposal": proposal, "problems": problems})
+    return render(request, "policy/_preview.html", {"proposal": proposal, "problems": problems, **more})
 
 
 def conflict(base: store.InForce, now: store.InForce) -> dict[str, Any] | None:

@@ -7,14 +7,27 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
+from reviews.inspection import Workspace, paths
+from reviews.inspection.effects import RISKS
 from reviews.models import Agent
 from reviews.models.people import Role
 from reviews.models.words import Risk
 from reviews.policy import describe, holds, store
+from reviews.policy.calls import inspect_under
 from reviews.policy.triage import Call, passed_over, triage
 from reviews.text import exact_json
 from reviews.web.policy.typed import lines_of, read_value
 from reviews.web.signed_in import SignedIn, requires
+
+
+class FolderField(forms.CharField):
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.TextInput({"class": "mono", "spellcheck": "false", "autocapitalize": "none"})
+        super().__init__(label=label, help_text=help_text, required=False, max_length=4096, widget=widget)
+
+    def validate(self, value: str) -> None:
+        if value and not paths.is_absolute(value):
+            raise forms.ValidationError("Give the whole path, such as /home/dev/shop.")
 
 
 class TrialForm(forms.Form):
@@ -26,11 +39,22 @@ class TrialForm(forms.Form):
         label="Arguments",
         required=False,
         widget=forms.Textarea(
-            {"rows": 4, "class": "mono", "placeholder": "amount = 40\ncustomer.tier = gold"}
+            {
+                "rows": 4,
+                "class": "mono",
+                "placeholder": "customer.tier = gold\ncommand = git push origin main",
+            }
         ),
         help_text="One per line, as name = value. Or paste a JSON object.",
     )
+    root = FolderField("Workspace", "The project's folder, such as /home/dev/shop.")
+    cwd = FolderField("Current folder", "Empty: the workspace itself.")
     require_human = forms.BooleanField(label="The agent asks for a person", required=False)
+
+    def clean_cwd(self) -> str:
+        if self.cleaned_data["cwd"] and not self["root"].data:
+            raise forms.ValidationError("Give the workspace too.")
+        return str(self.cleaned_data["cwd"])
 
     def clean_args(self) -> Any:
         text = self.cleaned_data["args"]
@@ -65,10 +89,17 @@ def try_it(request: SignedIn) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "agents": Agent.objects.order_by("name")}
     if form.is_valid():
         policy = store.current().policy
-        call = Call(**form.cleaned_data, on_hold=holds.is_held(form.cleaned_data["agent"]))
+        given = dict(form.cleaned_data)
+        root, cwd = given.pop("root"), given.pop("cwd")
+        workspace = Workspace.at(root, cwd) if root else None
+        inspection = inspect_under(policy, given["tool"], given["args"], workspace)
+        findings = inspection.findings if inspection else ()
+        call = Call(**given, on_hold=holds.is_held(given["agent"]), findings=findings, workspace=workspace)
         treatment = triage(policy, call, draw=1)
         context |= {
             "treatment": treatment,
+            "call": call,
+            "findings": [(finding, RISKS[finding.effect]) for finding in findings],
             "meaning": describe.MEANINGS[treatment.pattern],
             "timeout": describe.duration(treatment.timeout),
             "spot_checked": f"{policy.learner.spot_check * 100:g}%",

@@ -13,7 +13,7 @@ from reviews.policy.problems import in_form_words, problems
 from reviews.policy.schema import Condition
 
 TYPES = {"": "Automatic", "text": "Text", "number": "Number", "boolean": "True or false"}
-_TAKES_A_LIST = ("in", "shell_only")
+_TAKES_A_LIST = ("in", "shell_only", "shell_runs", "inside")
 _THOUSANDS = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?")
 
 

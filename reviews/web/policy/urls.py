@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.web.policy import overview, rules, settings, trial, versions
+from reviews.web.policy import inspection, overview, rules, settings, trial, versions
 
 urlpatterns = [
     path("policy", overview.show),
@@ -8,6 +8,7 @@ urlpatterns = [
     path("policy/change", overview.change),
     path("policy/rule", rules.edit),
     path("policy/settings", settings.edit),
+    path("policy/inspection", inspection.edit),
     path("policy/try", trial.try_it),
     path("policy/versions", versions.history),
     path("policy/versions/<int:number>", versions.show),

@@ -36,12 +36,6 @@ class Fields(HTMLParser):
 
 
 @pytest.fixture
-def pages(client, admin):
-    client.force_login(admin)
-    return client
-
-
-@pytest.fixture
 def send(pages):
     """Posts a page's form with some fields typed over."""
     return lambda page, **typed: pages.post(page.request["PATH_INFO"], Fields(page).values | typed)

@@ -14,12 +14,6 @@ RULE |= {"arg": ["amount", ""], "op": ["<=", "=="], "type": ["", ""], "value": [
 SETTINGS = SettingsForm(Policy()).initial
 
 
-@pytest.fixture
-def pages(client, admin):
-    client.force_login(admin)
-    return client
-
-
 def grace_saves(**policy):
     return store.save(Policy(**policy), by=Actor("person", "grace"))
 

@@ -1,0 +1,137 @@
+"""How the policy uses what a call does, and the admins' own tools and programs: one form."""
+
+from typing import Any, Self
+
+from django import forms
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+from pydantic import ValidationError
+
+from reviews.inspection import Sort
+from reviews.models.people import Role
+from reviews.policy import describe, store
+from reviews.policy.problems import problems
+from reviews.policy.schema import InspectionSettings
+from reviews.web.policy import merging
+from reviews.web.policy.forms import NamesField, all_problems, sentence
+from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point
+from reviews.web.signed_in import SignedIn, requires
+
+SORTS = {
+    Sort.SHELL: "runs a shell command",
+    Sort.READ: "reads a file",
+    Sort.LIST: "lists a folder",
+    Sort.SEARCH: "searches in files",
+    Sort.WRITE: "writes a file",
+    Sort.DELETE: "deletes a file",
+    Sort.MOVE: "moves or copies a file",
+    Sort.EDITOR: "views or edits a file",
+    Sort.PATCH: "applies a patch",
+    Sort.SQL: "runs SQL",
+    Sort.HTTP: "calls a web address",
+    Sort.WEB_SEARCH: "searches the web",
+    Sort.PYTHON: "runs Python",
+    Sort.OTHER_CODE: "runs other code",
+}
+_COLUMNS = {"tools": ("name", "sort", "arg"), "programs": ("command", "effect")}  # the first names the row
+
+Row = dict[str, str]
+
+
+class InspectionForm(forms.Form):
+    raises = forms.BooleanField(
+        label="Let what a call does raise its risk",
+        required=False,
+        help_text="A call gets the stricter of what its agent's rating and its effects would get. "
+        "This never lets more through, and a part that could not be read raises nothing.",
+    )
+    rate = NamesField(
+        "Agents whose calls the server rates",
+        "When one of these sends no rating, the risk of the call's effects is used. * fits any text.",
+        empty="none",
+    )
+
+    def __init__(self, opened: InspectionSettings, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"raises": opened.raises, "rate": opened.rate})
+        self.opened = opened
+        self.rate_field.saved = opened.rate
+        self.rows = {table: _typed(data, table) if data else _saved(opened, table) for table in _COLUMNS}
+
+    @property
+    def rate_field(self) -> NamesField:
+        field = self.fields["rate"]
+        assert isinstance(field, NamesField)
+        return field
+
+    def read(self) -> InspectionSettings | None:
+        if not self.is_valid():
+            return None
+        try:
+            return self.opened.changed(**self.cleaned_data, **self.rows)
+        except ValidationError as error:
+            for place, cause in problems(error):
+                if len(place) == 3 and isinstance(place[1], int):
+                    row = f"{str(place[0]).removesuffix('s').capitalize()} {place[1] + 1}"
+                    self.add_error(None, f"{row}: {sentence(cause)}")
+                else:
+                    self.add_error("rate" if place[:1] == ("rate",) else None, sentence(cause))
+        return None
+
+    def carried_over_to(self, newer: InspectionSettings) -> Self:
+        """What this admin changed, on top of what others have changed since."""
+        data = QueryDict(mutable=True)
+        data["raises"] = str(self["raises"].data if "raises" in self.changed_data else newer.raises)
+        names = (self.opened.rate, newer.rate, self.rate_field.names(self["rate"].data))
+        data["rate"] = "\n".join(merging.entries(*(dict.fromkeys(each, "") for each in names)))
+        merged = type(self)(newer, data)
+        for table, (key, *_) in _COLUMNS.items():
+            versions = (_saved(self.opened, table), _saved(newer, table), self.rows[table])
+            by_key = ({row[key]: row for row in rows} for rows in versions)
+            merged.rows[table] = list(merging.entries(*by_key).values())
+        return merged
+
+
+def _saved(settings: InspectionSettings, table: str) -> list[Row]:
+    return [each.model_dump() for each in getattr(settings, table)]
+
+
+def _typed(data: QueryDict, table: str) -> list[Row]:
+    names = _COLUMNS[table]
+    lines = zip(*(data.getlist(f"{table}-{name}") for name in names), strict=False)
+    rows = [dict(zip(names, map(str.strip, cells), strict=True)) for cells in lines]
+    return [row for row in rows if row[names[0]] or row.get("arg")]
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@requires(Role.ADMIN)
+def edit(request: SignedIn) -> HttpResponse:
+    base = starting_point(request.POST)
+    form = InspectionForm(base.policy.inspection, request.POST or None)
+    proposal = _proposal(base, form)
+    if request.htmx and not is_draft(request):
+        return preview(request, proposal, all_problems(form))
+    if proposal and (saved := proposal.save(request)):
+        return saved
+    now = store.current()
+    overtaken = conflict(base, now) if form.is_bound else None
+    if overtaken:
+        base, form = now, form.carried_over_to(now.policy.inspection)
+        proposal = _proposal(base, form)
+    context: dict[str, Any] = {
+        "form": form,
+        "based_on": base.number,
+        "proposal": proposal,
+        "problems": all_problems(form),
+        "conflict": overtaken,
+        "draft": is_draft(request),
+        "sorts": SORTS,
+        "effects": describe.EFFECTS,
+    }
+    status = 409 if overtaken else 422 if form.errors else 200
+    return render(request, "policy/inspection.html", context, status=status)
+
+
+def _proposal(base: store.InForce, form: InspectionForm) -> Proposal | None:
+    settings = form.read()
+    return settings and Proposal(base, base.policy.changed(inspection=settings), "Changed how calls are read")
