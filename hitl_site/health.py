@@ -53,10 +53,10 @@ def _broker_answers() -> bool:
 
 def metrics(request: HttpRequest) -> HttpResponse:
     try:
-        PERSON(request)
+        who = PERSON(request)
     except Refused as refusal:
         return problem(refusal)
-    return HttpResponse(generate_latest(Readings()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(Readings(who)), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 _VIEWS: list[Callable[[HttpRequest], HttpResponse]] = [healthz, readyz, metrics]

@@ -10,7 +10,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from audit.trail import head
-from reviews.models import Destination, Heartbeat, Notice, Request
+from reviews import access
+from reviews.access import Principal
+from reviews.models import Destination, Heartbeat
 from reviews.models.words import Kind
 
 RECENT = timedelta(hours=24)
@@ -18,10 +20,15 @@ QUANTILES = (0.5, 0.9, 0.99)
 
 
 class Readings(Collector):
+    """The figures over the requests that one person may see."""
+
+    def __init__(self, who: Principal) -> None:
+        self.who = who
+
     def collect(self) -> Iterator[Metric]:
-        yield from _waiting()
-        yield from _decisions()
-        yield from _outbox()
+        yield from _waiting(self.who)
+        yield from _decisions(self.who)
+        yield from _outbox(self.who)
         yield CounterMetricFamily("hitl_audit_entries", "Entries in the audit trail.", head()[0])
         beat = Heartbeat.objects.values_list("at", flat=True).first()
         yield GaugeMetricFamily(
@@ -35,8 +42,8 @@ def _age(moment: datetime | None) -> float:
     return max(0, (timezone.now() - moment).total_seconds()) if moment else 0
 
 
-def _waiting() -> Iterator[Metric]:
-    pending = Request.objects.pending().values_list("kind").annotate(Count("id"), Min("created_at"))
+def _waiting(who: Principal) -> Iterator[Metric]:
+    pending = access.requests(who).pending().values_list("kind").annotate(Count("id"), Min("created_at"))
     found = {kind: (count, oldest) for kind, count, oldest in pending}
     counts = GaugeMetricFamily("hitl_waiting", "Requests that wait for a person.", labels=["kind"])
     ages = GaugeMetricFamily("hitl_oldest_waiting_seconds", "Age of the oldest of them.", labels=["kind"])
@@ -47,8 +54,8 @@ def _waiting() -> Iterator[Metric]:
     yield from (counts, ages)
 
 
-def _decisions() -> Iterator[Metric]:
-    recent = Request.objects.filter(decided_by__gt="", decided_at__gte=timezone.now() - RECENT)
+def _decisions(who: Principal) -> Iterator[Metric]:
+    recent = access.requests(who).filter(decided_by__gt="", decided_at__gte=timezone.now() - RECENT)
     times = recent.values_list("created_at", "decided_at")
     waits = sorted((decided - created).total_seconds() for created, decided in times if decided)
     yield GaugeMetricFamily(
@@ -64,13 +71,13 @@ def _decisions() -> Iterator[Metric]:
     yield quantiles
 
 
-def _outbox() -> Iterator[Metric]:
+def _outbox(who: Principal) -> Iterator[Metric]:
     yield GaugeMetricFamily(
         "hitl_outbox_backlog",
         "Notices not yet sent, with those held for later.",
-        Notice.objects.owed().count(),
+        access.notices(who).owed().count(),
     )
-    due = Notice.objects.due().filter(destination__enabled=True).aggregate(oldest=Min("due_at"))
+    due = access.notices(who).due().filter(destination__enabled=True).aggregate(oldest=Min("due_at"))
     yield GaugeMetricFamily(
         "hitl_outbox_lag_seconds", "How late the most overdue one is.", _age(due["oldest"])
     )

@@ -12,7 +12,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from audit.db import rows
 from audit.trail import Actor
 from reviews.errors import Refused
-from reviews.models import Agent, Grant, Request
+from reviews.models import Agent, CorrelationId, Grant, Hold, Notice, Request, Screenshot
+from reviews.models.delivery import NoticeQuerySet
 from reviews.models.grants import GrantQuerySet
 from reviews.models.people import Role, role_of
 from reviews.models.requests import RequestQuerySet
@@ -74,9 +75,15 @@ def requests(who: Principal, *, by_other_index: bool = False) -> RequestQuerySet
     if who.is_agent:
         everything = Request.objects.all()
         return everything.narrowed_to(who.agent) if by_other_index else everything.filter(agent=who.agent)
+    return Request.objects.filter(visible(who))
+
+
+def visible(who: Principal, *, through: str = "") -> Q:
+    """Matches the requests that a person may see or, with `through="request__"`, the rows that have one."""
     if not who.hidden_agents:
-        return Request.objects.all()
-    return Request.objects.filter(~Q(agent__in=_hidden_ids(who)) | Q(group__in=sorted(who.groups)))
+        return Q()
+    of_other_teams = Q((f"{through}agent__in", _hidden_ids(who)))
+    return ~of_other_teams | Q((f"{through}group__in", sorted(who.groups)))
 
 
 def may_see(who: Principal, request: Request) -> bool:
@@ -93,6 +100,28 @@ def _hidden_ids(who: Principal) -> list[int]:
 def agents(who: Principal) -> QuerySet[Agent]:
     """The agents that a person may know of."""
     return Agent.objects.exclude(id__in=_hidden_ids(who))
+
+
+def agent_names(who: Principal) -> list[str]:
+    return list(agents(who).order_by("name").values_list("name", flat=True))
+
+
+def holds(who: Principal) -> QuerySet[Hold]:
+    """The holds on agents that a person may know of, and the one on all agents."""
+    return Hold.objects.exclude(agent__in=_hidden_ids(who))
+
+
+def correlation_ids(who: Principal) -> QuerySet[CorrelationId]:
+    return CorrelationId.objects.filter(visible(who, through="request__"))
+
+
+def screenshots(who: Principal) -> QuerySet[Screenshot]:
+    return Screenshot.objects.filter(visible(who, through="request__"))
+
+
+def notices(who: Principal) -> NoticeQuerySet:
+    """What is owed or was sent to destinations, without what tells of another team's requests."""
+    return Notice.objects.filter(visible(who, through="request__"))
 
 
 def audit_entries(who: Principal) -> Q:

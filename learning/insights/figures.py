@@ -13,7 +13,8 @@ from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
 from learning.insights.charts import Chart, stacked_columns
-from reviews.models import Request
+from reviews import access
+from reviews.access import Principal
 from reviews.models.words import Kind, Pattern, Status
 
 PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days", 90: "90 days"}
@@ -82,14 +83,14 @@ class Saving:
 
 
 class Figures:
-    def __init__(self, days: int, agent: str = "") -> None:
+    def __init__(self, who: Principal, days: int, agent: str = "") -> None:
         now = timezone.now().astimezone(UTC)
         hour = now.replace(minute=0, second=0, microsecond=0)
         self._hourly = days == 1
         last, step = (hour, timedelta(hours=1)) if self._hourly else (hour.replace(hour=0), timedelta(days=1))
         # The period runs back from now, so the first and the last column each hold part of their day or hour.
         self._starts = [last - step * back for back in range(24 if self._hourly else days, -1, -1)]
-        self._requests = Request.objects.filter(created_at__gte=now - timedelta(days=days))
+        self._requests = access.requests(who).filter(created_at__gte=now - timedelta(days=days))
         if agent:
             self._requests = self._requests.filter(agent__name=agent)
 

@@ -3,11 +3,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from learning.insights.figures import MOST_ROWS, PERIODS, Figures, Saving
-from reviews.models import Agent
+from reviews import access
 from reviews.policy import store
 from reviews.policy.learned import find
 from reviews.policy.schema import Policy
-from reviews.web.signed_in import SignedIn
+from reviews.web.signed_in import SignedIn, principal
 
 _USUAL_DAYS = 30
 
@@ -15,9 +15,10 @@ _USUAL_DAYS = 30
 @require_safe
 def insights(request: SignedIn) -> HttpResponse:
     days = next((days for days in PERIODS if str(days) == request.GET.get("days")), _USUAL_DAYS)
-    agents = list(Agent.objects.order_by("name").values_list("name", flat=True))
+    who = principal(request)
+    agents = access.agent_names(who)
     agent = asked if (asked := request.GET.get("agent", "")) in agents else ""
-    figures, policy = Figures(days, agent), store.current().policy
+    figures, policy = Figures(who, days, agent), store.current().policy
     context = {
         "figures": figures,
         "savings": [(_name(saving, policy), saving) for saving in figures.savings],

@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q
 
 from reviews import access
 from reviews.access import Principal
-from reviews.models import Alert, Hold, Request
+from reviews.models import Alert, Request
 from reviews.models.people import Role
 from reviews.models.requests import RequestQuerySet
 from reviews.models.words import Kind, Pattern
@@ -83,6 +83,6 @@ def alerts(audience: Audience) -> list[Alert]:
     return list(Alert.objects.order_by("-at")[:20]) if audience.is_admin else []
 
 
-def held_agents() -> list[str | None]:
+def held_agents(audience: Audience) -> list[str | None]:
     """None stands for all agents."""
-    return list(Hold.objects.order_by("agent__name").values_list("agent__name", flat=True))
+    return list(access.holds(audience.who).order_by("agent__name").values_list("agent__name", flat=True))

@@ -82,7 +82,7 @@ def context(
         "other_picked": "other" in picked,
         "answer_fields": answer_fields(item, typed) if item.is_pending else None,
         "typed": typed,
-        "picture": _picture(item),
+        "picture": _picture(who, item),
         "earlier": _earlier(who, item),
         **_about_action(who, item),
         **(_for_the_run(who, item) if may_decide and item.is_pending else {}),
@@ -106,10 +106,10 @@ def answer_fields(item: Request, typed: QueryDict | None) -> AnswerFields | None
     return AnswerFields(schema, item.masker(), typed) if schema else None
 
 
-def _picture(item: Request) -> Screenshot | None:
-    return (
-        Screenshot.objects.defer("image").filter(request=item).first() if item.kind == Kind.HANDOFF else None
-    )
+def _picture(who: Principal, item: Request) -> Screenshot | None:
+    if item.kind != Kind.HANDOFF:
+        return None
+    return access.screenshots(who).defer("image").filter(request=item).first()
 
 
 def _earlier(who: Principal, item: Request) -> list[Request]:

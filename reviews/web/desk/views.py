@@ -14,7 +14,6 @@ from reviews import access, workflow
 from reviews.access import Principal
 from reviews.live import presence
 from reviews.live.needs_you import Audience
-from reviews.models import Agent, Screenshot
 from reviews.models.people import Role
 from reviews.models.words import Kind
 from reviews.web.desk import card, outcomes
@@ -45,7 +44,7 @@ def inbox(request: SignedIn, request_id: UUID | None = None) -> HttpResponse:
     context: dict[str, Any] = {"listing": shown, "filters": filters, "query": urlencode(filters.chosen)}
     if request.htmx.target == "list":
         return render(request, "desk/list.html", context)
-    context["agents"] = list(Agent.objects.order_by("name").values_list("name", flat=True))
+    context["agents"] = access.agent_names(who)
     context["on_card"] = item is not None
     context["is_new"] = not shown.total and not access.requests(who).exists()
     if item or shown.rows:
@@ -108,9 +107,7 @@ def be_present(request: SignedIn, request_id: UUID) -> HttpResponse:
 
 @require_safe
 def screenshot(request: SignedIn, request_id: UUID) -> HttpResponse:
-    picture = get_object_or_404(
-        Screenshot, request__in=access.requests(principal(request)).filter(id=request_id)
-    )
+    picture = get_object_or_404(access.screenshots(principal(request)), request=request_id)
     return HttpResponse(bytes(picture.image), content_type=picture.content_type)
 
 
@@ -125,9 +122,8 @@ def reveal(request: SignedIn, request_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Role.ADMIN)
 def send_sample(request: SignedIn) -> HttpResponse:
-    agent = Agent.objects.filter(name=_SAMPLE_AGENT).first() or add_agent(
-        _SAMPLE_AGENT, by=principal(request)
-    )
+    who = principal(request)
+    agent = access.agents(who).filter(name=_SAMPLE_AGENT).first() or add_agent(_SAMPLE_AGENT, by=who)
     return redirect(
         workflow.submit(Principal.of(agent), [workflow.Submission.model_validate(_SAMPLE)])[0].request
     )

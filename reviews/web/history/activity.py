@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any, cast
 from uuid import UUID
 
 from django import forms
@@ -11,7 +12,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from reviews import workflow
+from reviews import access, workflow
+from reviews.access import Principal
 from reviews.errors import invalid
 from reviews.models import Agent, Request
 from reviews.models.people import Role
@@ -68,34 +70,37 @@ TABS = {
 
 class Filters(forms.Form):
     show = forms.ChoiceField(choices=[(name, name) for name in TABS], required=False)
-    agent = forms.ModelChoiceField(
-        Agent.objects.order_by("name"), to_field_name="name", required=False, widget=forms.HiddenInput
-    )
+    agent = forms.ModelChoiceField(None, to_field_name="name", required=False, widget=forms.HiddenInput)
     effect = effect_filter()
     before = forms.UUIDField(required=False)
 
+    def __init__(self, who: Principal, data: Any) -> None:
+        super().__init__(data)
+        cast("forms.ModelChoiceField[Agent]", self.fields["agent"]).queryset = access.agents(who)
+
 
 def activity(request: SignedIn) -> HttpResponse:
-    filters = Filters(request.GET)
+    who = principal(request)
+    filters = Filters(who, request.GET)
     usable = filters.is_valid()
     chosen = filters.cleaned_data
     show = chosen.get("show") or "notify"
-    rows = _newest(TABS[show], chosen["agent"], chosen["effect"], chosen["before"]) if usable else []
+    rows = _newest(who, TABS[show], chosen["agent"], chosen["effect"], chosen["before"]) if usable else []
     context = {
         "tabs": TABS,
         "show": show,
         "tab": TABS[show],
         "filters": filters,
-        "agents": Agent.objects.order_by("name").values_list("name", flat=True),
+        "agents": access.agent_names(who),
         "rows": rows[:PAGE],
         "older": rows[PAGE - 1].id if len(rows) > PAGE else None,
     }
     return render(request, "history/activity.html", context, status=200 if usable else 422)
 
 
-def _newest(tab: Tab, agent: Agent | None, effect: str, before: UUID | None) -> list[Request]:
+def _newest(who: Principal, tab: Tab, agent: Agent | None, effect: str, before: UUID | None) -> list[Request]:
     """A page, and one more if there is another page."""
-    requests = Request.objects.for_lists().order_by("-id")
+    requests = access.requests(who).for_lists().order_by("-id")
     if agent and not tab.went_through and connection.vendor == "sqlite":
         requests = requests.narrowed_to(agent)  # few requests end these ways
     elif agent:

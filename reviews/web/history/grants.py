@@ -25,7 +25,7 @@ def in_force(request: SignedIn) -> HttpResponse:
     listed = (
         access.grants(who)
         .in_force()
-        .annotate(calls=Count("covered"))
+        .annotate(calls=Count("covered", filter=access.visible(who, through="covered__")))
         .prefetch_related(latest)
         .order_by("-id")
     )

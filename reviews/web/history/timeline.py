@@ -9,12 +9,14 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from reviews import access
+from reviews.access import Principal
 from reviews.models import Request
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
 from reviews.text.changes import changes
 from reviews.text.marks import one_line
-from reviews.web.signed_in import SignedIn
+from reviews.web.signed_in import SignedIn, principal
 
 PAGE = 100
 
@@ -59,14 +61,15 @@ def session(request: SignedIn) -> HttpResponse:
     if not place.is_valid():
         return redirect("sessions")
     name, after, before = (place.cleaned_data[field] for field in ("name", "after", "before"))
-    run = Request.objects.filter(session=name)
+    who = principal(request)
+    run = access.requests(who).filter(session=name)
     if before:
         rows = list(run.for_lists().filter(id__lt=before).order_by("-id")[:PAGE])[::-1]
     else:
         rows = list(run.for_lists().filter(Q(id__gt=after) if after else Q()).order_by("id")[:PAGE])
     if not rows:
         return render(request, "history/session.html", {"name": name}, status=404)
-    aftermaths = _aftermaths([row.id for row in rows])
+    aftermaths = _aftermaths(who, [row.id for row in rows])
     context = {
         "name": name,
         "steps": [Step(row, aftermaths.get(row.id)) for row in rows],
@@ -79,8 +82,10 @@ def session(request: SignedIn) -> HttpResponse:
     return render(request, "history/session.html", context)
 
 
-def _aftermaths(ids: list[UUID]) -> dict[UUID, Aftermath]:
-    eventful = Request.objects.filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
+def _aftermaths(who: Principal, ids: list[UUID]) -> dict[UUID, Aftermath]:
+    eventful = (
+        access.requests(who).filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
+    )
     eventful = eventful.defer("args_json", "asked_json")  # they can be large, and only an edit needs them
     return {row.id: _aftermath(row) for row in eventful.iterator(chunk_size=10)}
 

@@ -10,7 +10,7 @@ _CHIPS = 4
 
 
 def draw(audience: Audience) -> str:
-    counted, held = tally(audience), held_agents()
+    counted, held = tally(audience), held_agents(audience)
     first = audience.waiting().for_lists()[: 3 * _CHIPS] if counted.count else []
     unlike: dict[tuple[int, str, str], Request] = {}
     for item in first:
