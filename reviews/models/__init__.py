@@ -2,7 +2,7 @@ from reviews.models.agents import Agent, Hold, Token
 from reviews.models.delivery import Destination, Notice, SlackMember
 from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
-from reviews.models.policy import OwedSpotCheck, PolicyVersion
+from reviews.models.policy import OwedSpotCheck, PolicyVersion, SuggestedRule
 from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
 
 __all__ = [
@@ -23,5 +23,6 @@ __all__ = [
     "Screenshot",
     "SecretText",
     "SlackMember",
+    "SuggestedRule",
     "Token",
 ]

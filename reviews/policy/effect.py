@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from reviews.inspection import Inspection, Workspace
 from reviews.models import Request
+from reviews.models.requests import RequestQuerySet
 from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verdict
 from reviews.policy import store
 from reviews.policy.calls import inspect_under
@@ -70,15 +71,17 @@ class Effect:
             listed.append(example)
 
 
-def effect_of(policy: Policy, *, instead_of: Policy | None = None) -> Effect:
-    """`instead_of` is the policy in force, unless given."""
+def effect_of(
+    policy: Policy, *, instead_of: Policy | None = None, among: RequestQuerySet | None = None
+) -> Effect:
+    """`instead_of` is the policy in force, and `among` is all requests, unless given."""
     baseline = instead_of or store.current().policy
     policies = (baseline, policy)
     reads_args = any(rule.when for each in policies for rule in each.rules + each.learned)
     # What was found when a call came still holds, unless the admins' own tools or programs differ.
     inspects_afresh = any(each.inspection.tools or each.inspection.programs for each in policies)
     effect, deadline = Effect(), time.monotonic() + MOST_SECONDS
-    for row in _recent_actions():
+    for row in _recent_actions(Request.objects.all() if among is None else among):
         if effect.looked_at >= MOST_CALLS or time.monotonic() > deadline:
             effect.complete = False
             break
@@ -140,7 +143,7 @@ def _content(row: Any, column: str) -> Any:
     return exact_json.loads(text or "{}")
 
 
-def _recent_actions() -> Iterator[Any]:
+def _recent_actions(among: RequestQuerySet) -> Iterator[Any]:
     """Newest first. Ids are in time order and indexed, so the walk ends at the first page that is all old."""
     since = timezone.now() - WINDOW
     short = {
@@ -151,7 +154,7 @@ def _recent_actions() -> Iterator[Any]:
     }
     columns = ["id", "created_at", "erased_at", "agent__name", "tool", "risk", "capability", "require_human"]
     columns += ["status", "proceed", "feedback", "title", "project", "effects", "is_released", *short]
-    older = actions = Request.objects.filter(kind=Kind.ACTION).annotate(
+    older = actions = among.filter(kind=Kind.ACTION).annotate(
         is_released=Exact(F("masked_json"), ""), **short
     )
     while True:

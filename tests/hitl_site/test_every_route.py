@@ -59,7 +59,7 @@ _PAGES = [
         metrics api/v1/""",
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
-    (DECIDERS, "requests/*/form grants/*/revoke"),
+    (DECIDERS, "requests/*/rule requests/*/form grants/*/revoke"),
     (PEOPLE, "grants"),
     (
         ADMINS,
@@ -67,7 +67,7 @@ _PAGES = [
         settings settings/ settings/people/*/unlock
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
         settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
-        policy/inspection
+        policy/inspection policy/suggested/*/dismiss
         policy/settings policy/try policy/versions policy/versions/* policy/export suggestions
         suggestions/learn suggestions/*/effect suggestions/*/* settings/destinations
         settings/destinations/new/* settings/destinations/* settings/destinations/*/remove

@@ -2,17 +2,22 @@
 
 from django.contrib import messages
 from django.contrib.auth.models import Group
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from reviews import access
+from reviews.access import Principal
 from reviews.models.people import Role
-from reviews.policy import advice, budgets, coding_agents, store, tracking
+from reviews.models.words import LETS_THROUGH
+from reviews.policy import advice, budgets, coding_agents, store, suggested_rules, tracking
 from reviews.policy.conditions import OPS
+from reviews.policy.from_call import RuleFromCall
+from reviews.web.policy.from_card import allows_in
 from reviews.web.policy.rule_form import RuleForm
 from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point, whole_number
 from reviews.web.policy.typed import TYPES, ConditionRow
-from reviews.web.signed_in import SignedIn, requires
+from reviews.web.signed_in import SignedIn, principal, requires
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -24,11 +29,16 @@ def edit(request: SignedIn) -> HttpResponse:
     index = whole_number(data, "index") if data.get("index") else None
     if index is not None and index >= len(base.policy.rules):
         raise Http404("There is no such rule.")
-    form = RuleForm(posted, None if index is None else base.policy.rules[index])
-    proposal = _proposal(base, index, form)
+    card = _from_card(request, data, base) if index is None else None
+    suggestion = card and suggested_rules.find(card.request, allows=card.allows)
+    if card and suggestion and not card.allows:
+        card.rule = card.rule.changed(message=suggestion.message)
+    opened = base.policy.rules[index] if index is not None else card.rule if card else None
+    form = RuleForm(posted, opened)
+    proposal = _proposal(base, index, form, card)
     if request.htmx and not is_draft(request):
         return preview(request, proposal, form.problems(), advice=_advice(base, form))
-    if proposal and (done := proposal.save(request)):
+    if posted and proposal and (done := proposal.save(request)):
         return done
 
     now = store.current()
@@ -43,7 +53,7 @@ def edit(request: SignedIn) -> HttpResponse:
             messages.error(request, "That rule has been deleted. Versions shows by whom.")
             return redirect("/policy")
     if overtaken:
-        proposal = _proposal(now, index, form)
+        proposal = _proposal(now, index, form, card)
     saved = None if index is None else form.editing
     context = {
         "form": form,
@@ -53,6 +63,8 @@ def edit(request: SignedIn) -> HttpResponse:
         "problems": form.problems(),
         "conflict": overtaken if posted else None,
         "deleted": deleted,
+        "card": card,
+        "suggestion": suggestion,
         "advice": _advice(now, form),
         "used": budgets.used_so_far(saved.name, saved.budget) if saved and saved.budget else None,
         "draft": is_draft(request),
@@ -65,19 +77,38 @@ def edit(request: SignedIn) -> HttpResponse:
     return render(request, "policy/rule.html", context, status=status)
 
 
+def _from_card(request: SignedIn, data: QueryDict, base: store.InForce) -> RuleFromCall | None:
+    if "request" not in data:
+        return None
+    item = access.get_request(principal(request), str(data["request"]))
+    return RuleFromCall(item, base.policy, allows_in(data))
+
+
 def _advice(base: store.InForce, form: RuleForm) -> list[advice.Advice]:
     rule = form.read() if form.is_bound else form.editing
     return list(advice.about(rule, base.policy.inspection)) if rule else []
 
 
-def _proposal(base: store.InForce, index: int | None, form: RuleForm) -> Proposal | None:
-    rule = form.read() if form.is_bound else None
+def _proposal(
+    base: store.InForce, index: int | None, form: RuleForm, card: RuleFromCall | None
+) -> Proposal | None:
+    rule = form.read() if form.is_bound else card.rule if card else None
     if rule is None:
         return None
     rules = list(base.policy.rules)
     if index is None:
-        rules.insert(coding_agents.place_for_new_rule(base.policy), rule)
+        place = card.place(rule, base.policy) if card else coding_agents.place_for_new_rule(base.policy)
+        rules.insert(place, rule)
     else:
         rules[index] = rule
     note = f'{"Added" if index is None else "Changed"} the rule "{rule.name}"'
-    return Proposal(base, base.policy.changed(rules=rules), note)
+    policy = base.policy.changed(rules=rules)
+    if card is None:
+        return Proposal(base, policy, note)
+
+    def accept_suggestion(by: Principal) -> None:
+        if (rule.then in LETS_THROUGH) == card.allows:
+            suggested_rules.accept(card.request, allows=card.allows, rule=rule.name, by=by)
+
+    note += f" in place {place + 1}"
+    return Proposal(base, policy, note, card.warnings(rule, base.policy, policy), accept_suggestion)

@@ -1,5 +1,6 @@
 """The way of every change on these pages: see its effect, then save, unless someone else was first."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,8 @@ from django.core.exceptions import BadRequest
 from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
+from audit.db.writing import write_transaction
+from reviews.access import Principal
 from reviews.errors import Refused
 from reviews.models import PolicyVersion
 from reviews.policy import cautions, describe, groups, learned, store
@@ -43,6 +46,7 @@ class Proposal:
     policy: Policy
     note: str
     losses: list[str] = field(default_factory=list)  # warnings that only this sort of change needs
+    with_saving: Callable[[Principal], None] | None = None  # runs in the same transaction
 
     def __post_init__(self) -> None:
         self.policy = learned.without_overridden(self.policy)
@@ -77,10 +81,12 @@ class Proposal:
         number = None
         warnings = self.warnings if warn_first else self.losses
         if request.POST.get("seen") == self.digest or not (warnings or self.effect.changed):
-            with suppress(Refused):
+            with suppress(Refused), write_transaction():
                 number = store.save(
                     self.policy, by=principal(request), note=self.note, based_on=self.base.number
                 )
+                if self.with_saving:
+                    self.with_saving(principal(request))
         if number is None:
             number, in_force = store.current()
             if store.digest(in_force) != self.digest:  # if equal, this is the second half of a double click

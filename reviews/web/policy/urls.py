@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.web.policy import inspection, overview, rules, settings, trial, versions
+from reviews.web.policy import from_card, inspection, overview, rules, settings, trial, versions
 
 urlpatterns = [
     path("policy", overview.show),
@@ -9,6 +9,8 @@ urlpatterns = [
     path("policy/rule", rules.edit),
     path("policy/settings", settings.edit),
     path("policy/inspection", inspection.edit),
+    path("policy/suggested/<int:suggestion_id>/dismiss", from_card.dismiss, name="dismiss-suggested-rule"),
+    path("requests/<uuid:request_id>/rule", from_card.always, name="request-rule"),
     path("policy/try", trial.try_it),
     path("policy/versions", versions.history),
     path("policy/versions/<int:number>", versions.show),

@@ -1,0 +1,207 @@
+"""The rule behind "Always allow this" and "Always block this": as narrow as one call, and with no secret.
+
+Its values come from the masked arguments, and only those that equal the real ones are kept.
+"""
+
+import glob
+import posixpath
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count, islice
+from typing import Any
+
+from pydantic import ValidationError
+
+from reviews.errors import Refused
+from reviews.inspection import Effect, Inspection, inspect
+from reviews.inspection.calls import ASIDES, FOLDER_ARGUMENTS
+from reviews.inspection.effects import GRAVITY, RISKS
+from reviews.inspection.tools import path_arguments
+from reviews.models import Request
+from reviews.models.words import LETS_THROUGH, Kind, Pattern, Risk
+from reviews.policy import coding_agents, describe
+from reviews.policy.calls import Call, call_of, inspect_under
+from reviews.policy.clauses import compiled
+from reviews.policy.conditions import compile_condition
+from reviews.policy.schema import Condition, Policy, Rule
+from reviews.policy.triage import triage
+from reviews.text.marks import one_line
+from reviews.text.masking.names import says_what_runs
+
+MOST_CONDITIONS = 30
+LONGEST_VALUE = 2000
+_SAY_WHICH_FILE = {*path_arguments(), *FOLDER_ARGUMENTS, "command", "destination", "destination_path"}
+
+
+@dataclass
+class RuleFromCall:
+    """Raises Refused, saying why, if no rule can be that narrow."""
+
+    request: Request
+    policy: Policy
+    allows: bool
+    rule: Rule = field(init=False)
+    notes: list[str] = field(init=False, default_factory=list)  # what it covers, and what it leaves open
+
+    def __post_init__(self) -> None:
+        request = self.request
+        if request.kind != Kind.ACTION or request.erased_at:
+            raise Refused("invalid", "A rule can be made only from an action whose content is still kept.")
+        scope = self._to_allow() if self.allows else self._to_block()
+        try:
+            names = {"agent": glob.escape(request.agent.name), "tool": glob.escape(request.tool)}
+            self.rule = Rule.model_validate({"name": self._name(), **names, **scope})
+        except ValidationError:
+            raise Refused("invalid", "A rule cannot hold the name of this tool or its capability.") from None
+
+    @cached_property
+    def inspection(self) -> Inspection | None:
+        request = self.request
+        return inspect_under(self.policy, request.tool, request.proposed_args or {}, request.workspace)
+
+    @cached_property
+    def call(self) -> Call:
+        return call_of(self.request, self.request.proposed_args, self.inspection)
+
+    def place(self, rule: Rule, policy: Policy) -> int:
+        """A rule that holds calls goes first. Another goes just above the one that takes this call now."""
+        if rule.then not in LETS_THROUGH:
+            return 0
+        takers = {compiled(policy).choose(self.call, risk).basis for risk in self._risks()}
+        places = (n for n, other in enumerate(policy.rules) if f"rule:{other.name}" in takers)
+        return next(places, coding_agents.place_for_new_rule(policy))
+
+    def floor(self) -> str:
+        """Why no rule can let this call through, if that is so."""
+        treatment = triage(self.policy.changed(rules=[self.rule]), self.call, draw=1)
+        return treatment.why if self.allows and treatment.pattern not in LETS_THROUGH else ""
+
+    def warnings(self, rule: Rule, before: Policy, after: Policy) -> list[str]:
+        """Where adding `rule` would not do for this call what it says, or would pass a safeguard."""
+        was, gets = (triage(policy, self.call, draw=1) for policy in (before, after))
+        if gets.basis.startswith("floor:") and rule.then in LETS_THROUGH and gets.pattern not in LETS_THROUGH:
+            return [f"This rule cannot let this call through, because {gets.why}. No rule changes that."]
+        if gets.basis != f"rule:{rule.name}":
+            return [f"With this rule the call still {describe.MEANINGS[gets.pattern]} ({gets.why})."]
+        if was.basis.startswith("rule:") and was.pattern == gets.pattern:
+            return [f"This call already {describe.MEANINGS[was.pattern]}, under the {was.why}."]
+        if was.basis.startswith("rule:") and was.pattern not in LETS_THROUGH and rule.then in LETS_THROUGH:
+            return [f"This overrides the {was.why}, under which the call {describe.MEANINGS[was.pattern]}."]
+        return []
+
+    def _name(self) -> str:
+        """With no argument's value, since a rule's name enters the audit trail."""
+        request = self.request
+        what = request.sort if self.inspection and self.inspection.is_shell and request.sort else request.tool
+        name = one_line(f"{'allow' if self.allows else 'block'} {what} for {request.agent.name}", 240)
+        taken = {rule.name for rule in self.policy.rules}
+        return next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
+
+    def _risks(self) -> list[str]:
+        """Each at which triage may look for a rule: the agent's own, and those of the effects."""
+        risks = {self.call.risk, *(RISKS[finding.effect] for finding in self.call.findings)}
+        return [risk for risk in Risk.values if risk in risks]
+
+    def _to_allow(self) -> dict[str, Any]:
+        when, findings = self._exact_values(), self.call.findings
+        if findings:
+            self.notes.append("It holds in any workspace, but only while the call has no other effect.")
+        else:
+            self.notes.append("A rule does not look at arguments that it does not name.")
+        if not all(finding.is_definite for finding in findings):
+            self.notes.append("The same words may do something else next time: a part could not be read.")
+        if any(step.isdecimal() for each in when for step in each.arg.split(".")[1:]):
+            self.notes.append("A list that starts with the same items and has more would also go through.")
+        return {
+            "risk": self._risks(),
+            "capability": self.call.capability or (),
+            "effect": list(dict.fromkeys(finding.effect for finding in findings)),
+            "when": when,
+            "then": Pattern.AUTO.value,
+        }
+
+    def _to_block(self) -> dict[str, Any]:
+        if runs := self._worst_command():
+            self.notes.append(
+                "It blocks that command anywhere in a line, however it is spelt, also with more options. It "
+                "also blocks an equally grave line in which a part that cannot be read might hide it."
+            )
+            # Graver ones too: blocking a push must block the forced push.
+            effects = list(Effect)[GRAVITY[self.call.findings[0].effect] :]
+            return {
+                "effect": [each for each in effects if each != Effect.UNKNOWN],
+                "when": [runs],
+                "then": Pattern.BLOCK.value,
+            }
+        return {"when": self._exact_values(), "then": Pattern.BLOCK.value}
+
+    def _worst_command(self) -> Condition | None:
+        """The commands that give a shell line its worst effect, less any word that holds a secret."""
+        if not (self.inspection and self.inspection.is_shell):
+            return None
+        worst, argument = self.inspection.findings[0], self.inspection.argument
+        if worst.effect == Effect.UNKNOWN:
+            return None  # the rule would hold for every line that cannot be read
+        shown = str(self.request.shown("proposed_args").get(argument))
+        listed = []
+        for words in islice(self.inspection.commands, 200):
+            if worst.sort.split()[:1] != [posixpath.basename(words[0])]:
+                continue
+            alone = inspect("bash", {"command": list(words)}, self.request.workspace)
+            if alone and (alone.findings[0].effect, alone.findings[0].sort) == (worst.effect, worst.sort):
+                visible = [word for word in words if word in shown]
+                if len(visible) < len(words) and not self.request.has_secrets:
+                    return None  # a word was expanded, and without it the rule would be wider
+                listed.append(shlex.join(visible))
+        return self._holding(argument, "shell_runs", tuple(dict.fromkeys(listed)))
+
+    def _exact_values(self) -> list[Condition]:
+        args = self.request.shown("proposed_args") or {}
+        main = self.inspection.argument if self.inspection else ""
+        if main in path_arguments():
+            args = {name: value for name, value in args.items() if name in _SAY_WHICH_FILE}
+        elif self.inspection:
+            args = {name: value for name, value in args.items() if name not in ASIDES}
+        values = list(islice(_values(args, ""), MOST_CONDITIONS + 1))
+        if len(values) > MOST_CONDITIONS:
+            raise Refused("invalid", f"This call has over {MOST_CONDITIONS} values, too many for a rule.")
+        found = {path: self._holding(path, "==", value) for path, value in values}
+        left_out = [path for path, condition in found.items() if not condition]
+        for path in left_out:
+            if (name := path.partition(".")[0]) == main or says_what_runs(name):
+                raise Refused(
+                    "invalid",
+                    f"A rule cannot hold this call's {one_line(name, 60)}, because it has a secret in it or "
+                    "is too long. Without it the rule would cover far more than this call.",
+                )
+        self.notes.append(
+            "It covers this file, whatever is read from it or written to it."
+            if main in path_arguments()
+            else "It covers exactly these values, spelt exactly so."
+        )
+        if left_out:
+            self.notes.append(
+                f"It takes any value for {one_line(', '.join(left_out), 300)}: a rule holds no secret, "
+                "nothing empty and no long text."
+            )
+        return list(filter(None, found.values()))
+
+    def _holding(self, arg: str, op: str, value: Any) -> Condition | None:
+        """The condition, if it can be written and holds for the real call. A masked value does not."""
+        try:
+            condition = Condition(arg=arg, op=op, value=value) if len(str(value)) <= LONGEST_VALUE else None
+        except ValidationError:
+            return None
+        holds = condition and compile_condition(condition.arg, op, condition.value)(self.call.args)
+        return condition if holds else None
+
+
+def _values(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each plain or empty value, with its dotted path."""
+    if isinstance(value, dict | list) and (value or not path):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _values(item, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, value
