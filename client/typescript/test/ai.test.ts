@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { type LanguageModel, type ToolSet, generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
+import { wrapLanguageModel } from "ai";
+import { Client, ConfigError } from "hitl-client";
+import { guardTools, modelWords } from "hitl-client/ai";
+import { z } from "zod";
+import { Desk, network } from "./desk.js";
+import { SAID, fakeModel } from "./model.js";
+
+function shop() {
+  const runs: unknown[] = [];
+  const refund = tool({
+    inputSchema: z.object({
+      order: z.string().refine((order) => order !== "X", "no such order"),
+      amount: z.number().transform((euros) => euros * 100),
+    }),
+    async execute({ order, amount }) {
+      if (amount < 0) throw new Error("negative amount");
+      runs.push([order, amount]);
+      return `refunded ${amount}`;
+    },
+  });
+  return { refund, runs };
+}
+
+const asked = { prompt: "Go", stopWhen: stepCountIs(3) };
+const generate = (model: LanguageModel, tools: ToolSet) => generateText({ model, tools, ...asked });
+const stream = (model: LanguageModel, tools: ToolSet) => streamText({ model, tools, ...asked }).consumeStream();
+
+for (const run of [generate, stream]) {
+  test(`parallel calls each get their own ending (${run.name})`, async (t) => {
+    const desk = new Desk();
+    const { url, posts } = await network(t);
+    const { refund, runs } = shop();
+    const { model, told } = fakeModel("refund", [..."ABCDE"].map((order) => ({ order, amount: 4 })));
+    const tools = guardTools(
+      { refund },
+      {
+        client: new Client({ url }),
+        session: desk.session,
+        risk: { refund: "high" },
+        summary: { refund: ({ order }) => `Refund ${order}` },
+      },
+    );
+    const running = run(wrapLanguageModel({ model, middleware: modelWords }), tools);
+    const [a, b, c, d, e] = (await desk.pending(5)).sort((x, y) => String(x.summary).localeCompare(String(y.summary)));
+    assert.deepEqual([a!.summary, a!.risk, a!.args, runs], ["Refund A", "high", { order: "A", amount: 400 }, []]);
+    assert.deepEqual(JSON.parse(posts[0]!).reasons, [SAID]);
+
+    await desk.decide({ decision: "approve" }, a);
+    await assert.rejects(desk.decide({ decision: "edit", args: { order: "B", amount: "lots" } }, b), /invalid/);
+    const edited = await desk.decide({ decision: "edit", args: { order: "B", amount: 50 } }, b);
+    const rejected = await desk.decide({ decision: "reject", comment: "Wrong customer." }, c);
+    await desk.decide({ decision: "edit", args: { order: "X", amount: 50 } }, d);
+    const failing = await desk.decide({ decision: "edit", args: { order: "E", amount: -1 } }, e);
+    await running;
+
+    const [first, second, third, fourth, fifth] = told().map(String);
+    assert.deepEqual([first, second], ["refunded 400", `${edited.message}\n\nrefunded 50`]);
+    assert.ok(third!.endsWith(rejected.message));
+    assert.match(fourth!, /was not run.*no such order/s);
+    assert.ok(fifth!.endsWith(`${failing.message}\n\nnegative amount`));
+    assert.deepEqual(runs.sort(), [["A", 400], ["B", 50]]);
+  });
+}
+
+test("a replayed turn runs its tool once, and a skipped tool asks nobody", async () => {
+  const desk = new Desk();
+  const { refund, runs } = shop();
+  const { model, told } = fakeModel("refund", [{ order: "A", amount: 1 }]);
+  const tools = guardTools({ refund }, { client: desk.client, defaultRisk: "safe" });
+  await generate(model, tools);
+  await generate(model, tools);
+  assert.match(String(told()), /not run again/);
+  assert.equal(runs.length, 1);
+
+  await generate(model, guardTools({ refund }, { client: desk.client, skip: ["refund"] }));
+  assert.deepEqual([runs.length, await desk.statuses()], [2, ["auto_approved"]]);
+});
+
+test("a streaming tool with a schema that the server refuses can be approved but not edited", async () => {
+  const desk = new Desk();
+  const count = tool({
+    inputSchema: jsonSchema<object>({ type: "object", properties: { n: { $ref: "#/nowhere" } } }),
+    async *execute() {
+      yield { step: 1 };
+      yield { step: 2 };
+    },
+  });
+  const { model, told } = fakeModel("count", [{ n: 1 }]);
+  const running = generate(model, guardTools({ count }, { client: desk.client }));
+  assert.deepEqual(((await desk.pending())[0]!.allowed as string[]).sort(), ["approve", "done", "reject"]);
+  const approved = await desk.decide({ decision: "approve", comment: "Just once." });
+
+  assert.deepEqual((await running).steps[0]!.toolResults[0]!.output, { step: 2 });
+  assert.deepEqual(told(), [{ notice: approved.message, output: { step: 2 } }]);
+});
+
+test("aborting the run withdraws its request", async () => {
+  const desk = new Desk();
+  const { refund, runs } = shop();
+  const stop = new AbortController();
+  const { model } = fakeModel("refund", [{ order: "A", amount: 1 }]);
+  const tools = guardTools({ refund }, { client: desk.client });
+  const running = Promise.allSettled([generateText({ model, tools, ...asked, abortSignal: stop.signal })]);
+  await desk.pending();
+  stop.abort();
+  await running;
+  assert.deepEqual([runs, await desk.statuses()], [[], ["withdrawn"]]);
+});
+
+test("a tool that cannot be held, and a slip in the options, are refused at once", () => {
+  const { refund } = shop();
+  assert.throws(() => guardTools({ search: tool({ inputSchema: z.object({}) }) }), /skip/);
+  for (const options of [{ risk: "high" }, { risk: { refnd: "high" } }, { skip: "refund" }, { maxwait: 1 }]) {
+    assert.throws(() => guardTools({ refund }, options as never), ConfigError);
+  }
+});
