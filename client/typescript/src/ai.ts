@@ -74,6 +74,7 @@ function guarded(client: Client, name: string, tool: Tool, shared: ActionOptions
         correlation: { ...shared.correlation, tool_call_id: call.toolCallId },
         args_schema: await schema.jsonSchema,
         signal: call.abortSignal,
+        askAgain: shared.withdraw !== false,
       };
       return runApproved(client, name, input, options, async (approval) => {
         const notice = ["edited", "answered"].includes(approval.status) || approval.comment;

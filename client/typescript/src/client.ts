@@ -46,7 +46,7 @@ export class Client {
     if (action.constructor.name.endsWith("GeneratorFunction")) {
       throw new ConfigError(`\`${tool}\` is a generator, which runs after the call returns. Guard a plain function.`);
     }
-    checkOptions(options, ["key", "args_schema", "signal"]);
+    checkOptions(options, ["key", "args_schema", "signal", "askAgain"]);
     checkRisk(options.risk);
     if (options.withdraw === false && !options.key) {
       throw new ConfigError("`withdraw: false` needs a `key`, by which a later call finds the request.");
@@ -146,9 +146,9 @@ export class Client {
 
   async #authorise<A extends object>(tool: string, args: A, options: ActionOptions): Promise<Result<A>> {
     const sent = usable(tool, args);
-    const { maxWait, withdraw, signal, ...fields } = { ...options, tool, args: sent };
+    const { maxWait, withdraw, signal, askAgain, ...fields } = { ...options, tool, args: sent };
     const deadline = deadlineOf(maxWait);
-    const result = await this.#requests.settle(fields, deadline, { withdraw, signal });
+    const result = await this.#requests.settle(fields, deadline, { withdraw, signal }, askAgain);
     if (!result.proceed) throw new NotApproved(result.message, result.status, result);
     const patience = { ...this.#requests.patience(deadline, signal), retryFor: this.#requests.retryFor };
     const claimed = await this.#requests.claim(result, patience);

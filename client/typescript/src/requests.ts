@@ -44,7 +44,7 @@ export class Requests {
     return { ...fields, key: fields.key || randomUUID(), session: fields.session ?? this.session };
   }
 
-  async settle(fields: Fields, deadline: number, waiting: Waiting): Promise<Result> {
+  async settle(fields: Fields, deadline: number, waiting: Waiting, askAgain = false): Promise<Result> {
     const body = this.body(fields);
     const posting = Math.min(deadline, now() + (Number(body.timeout) || Infinity));
     waiting.signal?.throwIfAborted();
@@ -55,6 +55,10 @@ export class Requests {
       const mayBeStored = error instanceof Unreachable || waiting.signal?.aborted;
       if (mayBeStored && waiting.withdraw !== false) await this.#abandonPost(body.key, body.session);
       throw error;
+    }
+    if (askAgain && request.status === "withdrawn") {
+      // Every later process follows the same keys to the same request, so the action still runs once.
+      return this.settle({ ...fields, key: `after-${request.id}` }, deadline, waiting, askAgain);
     }
     return this.wait(request, deadline, waiting);
   }

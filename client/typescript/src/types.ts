@@ -69,6 +69,8 @@ export interface Waiting {
 export interface ActionOptions extends Fields, Waiting {
   /** A JSON Schema that an edit must satisfy. */
   args_schema?: object;
+  /** Whether a key whose request was withdrawn earlier leads to a new request. By default it does not. */
+  askAgain?: boolean;
 }
 
 export interface QuestionOptions extends Fields, Waiting {

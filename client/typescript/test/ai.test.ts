@@ -97,7 +97,7 @@ test("a streaming tool with a schema that the server refuses can be approved but
   assert.deepEqual(told(), [{ notice: approved.message, output: { step: 2 } }]);
 });
 
-test("aborting the run withdraws its request", async () => {
+test("aborting the run withdraws its request, and a replay asks again", async () => {
   const desk = new Desk();
   const { refund, runs } = shop();
   const stop = new AbortController();
@@ -108,6 +108,11 @@ test("aborting the run withdraws its request", async () => {
   stop.abort();
   await running;
   assert.deepEqual([runs, await desk.statuses()], [[], ["withdrawn"]]);
+
+  const replayed = generate(model, tools);
+  await desk.decide({ decision: "approve" });
+  await replayed;
+  assert.deepEqual([runs.length, await desk.statuses()], [1, ["withdrawn", "approved"]]);
 });
 
 test("a tool that cannot be held, and a slip in the options, are refused at once", () => {
