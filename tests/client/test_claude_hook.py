@@ -98,7 +98,7 @@ def test_any_other_ending_denies_with_the_reviewers_words(desk, decision):
 
 @pytest.mark.parametrize(
     ("call", "options"),
-    [(event("Read", file_path="/etc/hosts"), []), (event(), ["--risk=Ba*=low"])],
+    [(event("Read", file_path="/etc/hosts"), []), (event(command="ls"), ["--risk=Ba*=low"])],
     ids=["safe", "rated"],
 )
 def test_what_only_the_policy_let_through_is_left_to_the_users_own_settings(desk, call, options):
@@ -138,7 +138,7 @@ def test_a_grant_is_a_persons_yes(network):
         "claim", lambda pass_on: httpx.Response(200, json={**pass_on().json(), "granted_by": "ada"})
     )
 
-    output = verdict(hook(event(), "--risk=Bash=low"))
+    output = verdict(hook(event(command="ls"), "--risk=Bash=low"))
 
     assert (output["permissionDecision"], "ada" in output["permissionDecisionReason"]) == ("allow", True)
 

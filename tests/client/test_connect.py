@@ -1,7 +1,11 @@
 """`hitl-agent connect` and `disconnect`, in a home folder of the test's own."""
 
+import html
 import json
 import os
+import re
+import shlex
+import uuid
 
 import pytest
 
@@ -55,6 +59,17 @@ def test_each_agent_waits_for_hours_in_its_own_unit_and_the_token_stays_private(
     run("disconnect", name)
     assert files(home) == {}
     assert "has no hook" in run("disconnect", name)
+
+
+def test_the_lines_on_a_new_tokens_page_connect_each_agent(server, run):
+    admin, name = server.signed_in("admin"), f"coder-{uuid.uuid4().hex[:8]}"
+    hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', admin.get("/settings/agents").text)
+    page = admin.post("/settings/agents", data={**dict(hidden), "name": name}).text
+
+    for each in ("claude", "codex", "gemini"):
+        _, *words = shlex.split(html.unescape(re.search(f'id="connect-{each}">(.*?)<', page)[1]))
+        assert f"belongs to the agent {name}" in run(*words)
+        assert CodingAgent(each).file.exists()
 
 
 def test_the_users_settings_are_kept_and_come_back_to_the_letter(desk, run, home):

@@ -32,7 +32,7 @@ def outcomes(desk):
 
 def test_claude_code_is_answered_for_the_policy_reports_outcomes_and_brings_its_plan(desk):
     claude = CodingAgent("claude").connect("--answer-prompts", "--risk=Bash=low")
-    works, fails = claude.call("TodoWrite", todos=[]), claude.call()
+    works, fails = claude.call("TodoWrite", todos=[]), claude.call(command="ls")
     for call in (works, fails):
         assert (
             output(claude.fire("PreToolUse", **call))["hookSpecificOutput"]["permissionDecision"] == "allow"
@@ -92,7 +92,7 @@ def test_codex_passes_in_silence_and_its_prompt_is_answered_only_for_what_was_ap
 
 def test_codex_keeps_its_prompt_for_what_only_the_policy_let_through_unless_told(desk):
     codex = CodingAgent("codex").connect("--risk=Bash=low")
-    call = codex.call()
+    call = codex.call(command="ls")
     assert output(codex.fire("PreToolUse", **call)) is None
     del call["tool_use_id"]
 

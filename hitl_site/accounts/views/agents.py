@@ -1,3 +1,5 @@
+import shlex
+
 from django.conf import settings
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
@@ -13,6 +15,7 @@ from reviews.web.forms import form_page, posted
 from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent, issue_token
 
+CODING_AGENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
 FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, "risk": "high"}'
 
 
@@ -62,5 +65,9 @@ def _token_page(request: SignedIn, token: str) -> HttpResponse:
         "token": token,
         "curl": f"curl {url}/api/v1/requests -H \"Authorization: Bearer {token}\" -d '{FIRST_REQUEST}'",
         "exports": f"export HITL_URL={url}\nexport HITL_TOKEN={token}",
+        "connect_lines": [
+            (name, title, shlex.join(["hitl-agent", "connect", name, f"--url={url}", f"--token={token}"]))
+            for name, title in CODING_AGENTS.items()
+        ],
     }
     return render(request, "accounts/agent_token.html", context)

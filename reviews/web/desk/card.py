@@ -19,7 +19,7 @@ from reviews.models import Request, Screenshot
 from reviews.models.words import Kind, Verb
 from reviews.policy import holds
 from reviews.text.masked_content import Part
-from reviews.web.desk import findings, precedents, readable
+from reviews.web.desk import findings, plan, precedents, readable
 from reviews.web.desk.fields.answers import AnswerFields
 from reviews.web.desk.listing import Row, twins_of
 from reviews.web.signed_in import SignedIn, principal
@@ -62,11 +62,12 @@ def context(
     found = item.inspection
     marks = findings.marks(found) if found and not revealed else []  # they point into the masked text
     picked = typed.getlist("option") if typed else []
+    marked_args = readable.arguments(args, found.argument if found else "", marks) if args else None
     return {
         "item": item,
         "heading": Row(item, [], True).heading,
         "asked": asked,
-        "args": readable.arguments(args, found.argument if found else "", marks) if args else None,
+        "args": plan.arguments(item.tool, args) or marked_args,
         "background": readable.value(asked["context"]) if "context" in asked else None,
         "edit_made": None if edited is None else readable.difference(args, edited),
         "reply": reply,

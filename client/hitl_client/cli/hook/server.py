@@ -8,6 +8,7 @@ retries and the wording of errors are left to the client.
 from __future__ import annotations
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -18,6 +19,8 @@ from ..._loopback import is_loopback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from .agents import Json
     from .patient import Patient
 
@@ -113,12 +116,15 @@ def _connect(scheme: str, host: str, port: int, timeout: float) -> socket.socket
     line = socket.create_connection((host.encode(), port), timeout)  # type: ignore[arg-type]
     if scheme == "http":
         return line
+    with line:
+        return _tls().wrap_socket(line, server_hostname=host)
+
+
+@functools.cache
+def _tls() -> SSLContext:
     import ssl
 
     # The system's folder of certificates is read on demand, whereas a bundle must be parsed whole.
     bundle = os.environ.get("SSL_CERT_FILE")
     folder = None if bundle else ssl.get_default_verify_paths().capath
-    with line:
-        return ssl.create_default_context(cafile=bundle, capath=folder).wrap_socket(
-            line, server_hostname=host
-        )
+    return ssl.create_default_context(cafile=bundle, capath=folder)
