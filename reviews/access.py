@@ -18,6 +18,8 @@ from reviews.models.grants import GrantQuerySet
 from reviews.models.people import Role, role_of
 from reviews.models.requests import RequestQuerySet
 
+_RANKS = {role: rank for rank, role in enumerate(Role)}
+
 
 @dataclass(frozen=True)
 class Principal(Actor):
@@ -62,7 +64,7 @@ class Principal(Actor):
         return self.holder
 
     def has_role(self, least: Role) -> bool:
-        return self.role is not None and Role.values.index(self.role) >= Role.values.index(least)
+        return self.role is not None and _RANKS[self.role] >= _RANKS[least]
 
 
 def require_role(who: Principal, least: Role) -> None:

@@ -6,7 +6,6 @@ from reviews import workflow
 from reviews.background import start_task
 from reviews.delivery import sending
 from reviews.models import Heartbeat, Presence
-from reviews.policy import grants
 from reviews.workflow import retention
 
 HEARTBEAT_SECONDS = 2
@@ -27,7 +26,6 @@ def sweep() -> None:
 def meet_deadlines() -> None:
     workflow.expire_overdue()
     workflow.erase_secret_texts()
-    grants.end_lapsed()
 
 
 @shared_task(name="reviews.deliver")

@@ -11,6 +11,7 @@ from reviews.models import Request
 from reviews.models.words import Kind, Verb
 from reviews.text import exact_json
 from reviews.text.masked_content import MaskedContent
+from reviews.text.masking.declared import declared_secrets
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ def reply_to(request: Request, choice: Choice) -> Reply:
     choice = choice.model_copy(update={"steps": _secret_wherever_typed(choice.steps)})
     words = _words(request, choice)
     masked, columns = (request.masked, {}) if choice.args is None else _edited(request, choice.args)
-    masked = masked.adding("reply", words)
+    masked = masked.adding(
+        "reply", words, typed_as_secret=declared_secrets(choice.answer, request.asked.get("answer_schema"))
+    )
     columns |= {"reply_json": exact_json.dumps(words) if words else ""}
     if masked != request.masked:
         columns |= {"masked_json": masked.dumps()}
@@ -45,7 +48,9 @@ def reply_to(request: Request, choice: Choice) -> Reply:
 def _edited(request: Request, args: dict[str, Any]) -> tuple[MaskedContent, dict[str, Any]]:
     """Mask and describe an edit. Lists show what ran, so the title and the preview follow it."""
     found = inspected_edit(request, args)
-    masked = request.masked.adding("edited_args", args, visible=visible_in(found))
+    schema = request.asked.get("args_schema")
+    typed = declared_secrets(args, schema) - declared_secrets(request.proposed_args, schema)
+    masked = request.masked.adding("edited_args", args, visible=visible_in(found), typed_as_secret=typed)
     shown = masked.parts.get("edited_args", args)
     title, preview = action_lines(
         request.tool, shown, "", found and masked_inspection(found, masked.masker(), shown)

@@ -74,10 +74,10 @@ def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms |
     needed = [finding for finding in call.findings if finding.effect not in passing] or list(call.findings)
     if len(needed) > _MOST_PARTS or not all(finding.is_definite for finding in needed):
         return None
-    things = "; ".join(dict.fromkeys(map(_in_words, needed)))
+    things = ", or ".join(dict.fromkeys(map(_in_words, needed)))
     return replace(
         terms,
-        sentence=f"For the rest of this run, {call.agent} may do this again without asking: {things}.",
+        sentence=f"For the rest of this run, {call.agent} need not ask again for a call that {things}.",
         parts=[exact_json.dumps([each.effect.value, each.sort, each.target, each.scope]) for each in needed],
     )
 
@@ -85,7 +85,7 @@ def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms |
 def _in_words(finding: Finding) -> str:
     text = finding.text[0].lower() + finding.text[1:]
     is_named = finding.sort in text or finding.sort in (">", "write", "read")
-    return " ".join(filter(None, [text, "" if is_named else f"with {finding.sort}", finding.scope]))
+    return " ".join(filter(None, [text, "" if is_named else f"({finding.sort})", finding.scope]))
 
 
 def _for_arguments(call: Call, terms: GrantTerms, masker: Masker) -> GrantTerms | None:

@@ -1,10 +1,12 @@
 """A request's content as people see it. Each part is masked once, when it arrives, and kept."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from reviews.text import exact_json
 from reviews.text.masking import NOTHING, Masker, Visible
+from reviews.text.masking.declared import declared_secrets
 
 Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
 
@@ -23,6 +25,7 @@ class MaskedContent:
         masker = Masker()
         masker.learn(args, visible=visible)
         masker.learn({name: value for name, value in asked.items() if name not in _UNMASKED})
+        masker.learn({"secret": sorted(declared_secrets(args, asked.get("args_schema")))})
         shown_args = masker.substance(args, visible=visible)
         shown_asked = {
             name: value
@@ -35,9 +38,12 @@ class MaskedContent:
             parts["asked"] = shown_asked
         return cls(masker.secrets, parts)
 
-    def adding(self, part: Part, value: Any, *, visible: Visible = NOTHING) -> Self:
+    def adding(
+        self, part: Part, value: Any, *, visible: Visible = NOTHING, typed_as_secret: Collection[str] = ()
+    ) -> Self:
         """With a part that came later. The markers that were given keep their numbers."""
         masker = self.masker()
+        masker.typed_as_secret = typed_as_secret
         masker.learn(value, visible=visible)
         shown = masker.substance(value, visible=visible) if part == "edited_args" else masker.value(value)
         return type(self)(masker.secrets, self.parts if shown is value else {**self.parts, part: shown})

@@ -406,3 +406,21 @@ def test_a_secret_stays_out_of_the_report_of_a_failure():
 def test_two_keys_that_read_the_same_cannot_hide_a_value():
     with pytest.raises(TypeError, match="read the same"):
         StandIn().client().guard(tool="pay")(lambda by_id: None)({1: 5, "1": 5000})
+
+
+def test_removing_one_item_and_editing_the_next_keeps_the_right_ones_unseen_state():
+    class Item(BaseModel):
+        name: str
+        amount: int
+        _account: str = ""
+
+    items = [Item(name="a", amount=1), Item(name="b", amount=2)]
+    for item in items:
+        item._account = f"account-{item.name}"
+    reviewer = StandIn(edit({"items": [{"name": "b", "amount": 5}]}))
+
+    @reviewer.client().guard()
+    def pay(items):
+        return [(item.name, item.amount, item._account) for item in items]
+
+    assert pay(items) == [("b", 5, "account-b")]

@@ -17,6 +17,7 @@ from .validators import Kept
 from .view import BINARY, SEQUENCES, View, is_secret, read_scalar, revealed, same_json
 
 _NOTHING: Any = object()
+_FARTHEST_MOVE = 100  # places; it keeps the pairing of a long list's items linear
 PLAIN = (type(None), int, float, str, list, dict)
 
 
@@ -102,16 +103,30 @@ class _Planner:
         return plans if checked else _Final(_sequence_like(own, _unwrapped(plans)))
 
     def _counterparts(self, items: list[Any], approved: list[Any], checked: bool) -> list[Any]:
-        """A moved item is found again. The others pair up in order, and new ones are like the last."""
+        """A moved item is found again, and an edited one by what it shares. New ones are like the last."""
+        shown: dict[int, Any] = {}
         places: dict[str, list[int]] = {}
         for place, item in enumerate(items):
             with contextlib.suppress(TypeError):
-                places.setdefault(repr(self._view.show(item, checked)), []).append(place)
+                shown[place] = self._view.show(item, checked)
+                places.setdefault(repr(shown[place]), []).append(place)
         found = [same.pop(0) if (same := places.get(repr(each))) else None for each in approved]
-        taken = set(found)
-        left = (item for place, item in enumerate(items) if place not in taken)
+        left = sorted(set(range(len(items))).difference(found))
+        edited = [at for at, place in enumerate(found) if place is None]
+        # The closest pairs first; among equals, those that keep the order.
+        pairs = sorted(
+            (-_shared(shown.get(place), approved[at]), abs(one - other), at, place)
+            for one, at in enumerate(edited)
+            for other, place in enumerate(left)
+            if abs(one - other) <= _FARTHEST_MOVE
+        )
+        taken: set[int] = set()
+        for *_, at, place in pairs:
+            if found[at] is None and place not in taken:
+                found[at] = place
+                taken.add(place)
         last = items[-1] if items else _NOTHING
-        return [next(left, last) if place is None else items[place] for place in found]
+        return [last if place is None else items[place] for place in found]
 
     def _record(self, record: Record, approved: dict[str, Any], checked: bool) -> Any:
         shown, computed = self._view.fields(record, checked), self._view.computed(record)
@@ -133,6 +148,13 @@ class _Planner:
             if approved[name] not in (computed[name], self._view.computed(made).get(name)):
                 raise ValueError(f"{name}: it follows from the other fields, so it cannot be edited")
         return _Final(made.value)
+
+
+def _shared(one: Any, other: Any) -> int:
+    """How many fields two JSON objects have alike."""
+    if not (isinstance(one, dict) and isinstance(other, dict)):
+        return 0
+    return sum(name in other and same_json(value, other[name]) for name, value in one.items())
 
 
 class _Refused(dict[str, Any]):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from reviews.text.masking import lookalikes
-from reviews.text.masking.names import is_secret_name
+from reviews.text.masking.names import hints_at_a_secret, is_secret_name
 from reviews.text.masking.shapes import BY_PROGRAM, BY_SHAPE, PIPED_TO_A_PROMPT
 
 Span = tuple[int, int]
@@ -24,15 +24,20 @@ _QUOTE = r"\\?[\"']"
 _NAME_START = re.compile(r"[\w.-]*")  # matched on the reversed text
 _NAME_END = {
     end: re.compile(
-        rf"{end}[\w-]{{0,24}}+(?:(?P<assigned>(?:{_QUOTE}\]?)?(?:: ?\w{{2,9}} =|[ \t]{{0,20}}(?:=>|:=|[:=]))"
+        rf"{end}[\w-]{{0,24}}+(?:(?P<assigned>(?:{_QUOTE}\]?)?"
+        r"(?:: ?[\w[\]]{2,20}(?: \| None)? =|[ \t]{0,20}(?:=>|:=|[:=]))"
         r"(?![=:])[ \t]{0,40})|(?P<paired>"
         rf"(?:{_QUOTE})?[\s,]{{1,40}}(?:--|{_QUOTE})?value(?:{_QUOTE})?[ \t]?[:= ][ \t]?)"
-        rf"|(?P<listed>{_QUOTE}, ?(?={_QUOTE}))|(?P<tagged>>)|(?P<spaced>[ \t]{{1,8}}))"
+        rf"|(?P<listed>{_QUOTE}, ?(?={_QUOTE}))|(?P<tagged>\"?>)"
+        r"|(?P<spaced>[ \t]{1,8}(?:\\\n[ \t]{0,40})?))"
     )
     for end in _NAME_ENDS
 }
 _SETS_A_VALUE = re.compile(r"(?:\b(?:ENV|setx?|setenv|config|configure set)(?: -+\w+)*|\blogin \S+)\s+\S*$")
-_SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest|apikey|bot|negotiate|key) +")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z-]{1,20} +(?=[\w$])")
+_NEXT_LINE = re.compile(r"(?:[|>][-+]?)?\r?\n[ \t]+(?=[^\s:]+[ \t\r]*(?:\n|\Z))")
+_STRING_START = re.compile(r"[bru]?(?:\"\"(?=\")|''(?='))|[bru](?=[\"'])|`(?=[\w-]{8,}`)")
+_JOINT = re.compile(r"[;&|()<>]+ ?")
 _QUOTED = re.compile(r"""'([^'\n]{0,4096})'|"((?:[^"\\\n]|\\.){0,4096})"|\\"([^"\\\n]{0,4096})\\\"""")
 _BARE = re.compile(r"(?:[^\s\"'`;|&<>(){}\[\],\\$]|\$(?![({])|,(?!\s|$|[\"']|[\w-]+[=:]))++")
 _COOKIE = re.compile(r" ?[\w.-]{1,80}=([\w.%+/=:-]{1,4096});?")
@@ -62,7 +67,7 @@ class _Scan:
 
     def spans(self) -> Iterator[Span]:
         for pattern in self._hinted(BY_SHAPE):
-            yield from (found.span(1) for found in pattern.finditer(self._text))
+            yield from (found.span(found.lastindex or 0) for found in pattern.finditer(self._text))
         for program, before_secret in self._hinted(BY_PROGRAM):
             for command in program.finditer(self._text):
                 for found in before_secret.finditer(self._text, *command.span()):
@@ -83,12 +88,13 @@ class _Scan:
         before = self._text[max(found.start() - 100, 0) : found.start()]
         stem = _NAME_START.match(before[::-1])[0][::-1]  # type: ignore[index]
         name = stem + self._text[found.start() : found.start(form)]
-        if not is_secret_name(name):
-            return
         before = before.removesuffix(stem)
-        if form == "assigned":
-            yield from self._assigned(name, found[form], at)
-        elif form == "paired" or (form == "tagged" and before.endswith("<")):
+        if not is_secret_name(name):
+            if form in ("assigned", "paired") and hints_at_a_secret(name):
+                yield from self._made_up(self._value(at))
+        elif form == "assigned":
+            yield from self._assigned(name, found[form], at, before)
+        elif form == "paired" or (form == "tagged" and before.endswith(("<", '="'))):
             yield from self._value(at)
         elif form == "listed" and before.rstrip("\\\"'").endswith(("(", "[")):
             values = self._value(at)
@@ -96,7 +102,12 @@ class _Scan:
         elif (
             form == "spaced" and not self._text.startswith("-", at) and self._takes_a_value(name, before, at)
         ):
-            yield from self._value(at)
+            yield from (
+                span for span in self._value(at) if not lookalikes.is_keyword(self._text[slice(*span)])
+            )
+
+    def _made_up(self, spans: Iterator[Span]) -> Iterator[Span]:
+        return (span for span in spans if lookalikes.looks_made_up(self._text[slice(*span)]))
 
     def _takes_a_value(self, name: str, before: str, at: int) -> bool:
         """Whether the next word is the name's value, as after an option, and not just the next word."""
@@ -105,7 +116,7 @@ class _Scan:
         is_option = name.startswith("--") or (name.startswith("-") and not re.match(r"-p(?!ass|wd)", name))
         return is_option or in_sql or in_redis or bool(_SETS_A_VALUE.search(before))
 
-    def _assigned(self, name: str, sign: str, at: int) -> Iterator[Span]:
+    def _assigned(self, name: str, sign: str, at: int, before: str) -> Iterator[Span]:
         text = self._text
         if name.lower().endswith("cookie") and _COOKIE.match(text, at):
             while pair := _COOKIE.match(text, at):
@@ -116,27 +127,49 @@ class _Scan:
             return  # to a shell, `TOKEN= reboot` is a command
         if name == "PASS" and sign.startswith(":"):
             return  # a test's result
-        scheme = _SCHEME.match(text, at) if ":" in sign else None
+        if (skipped := _NEXT_LINE.match(text, at) if ":" in sign else None) or (
+            skipped := _STRING_START.match(text, at)
+        ):
+            values = self._value(skipped.end())
+            yield from values if text[skipped.end()] in "\"'" else self._made_up(values)
+            return
+        scheme = _SCHEME.match(text, at) if name.lower().endswith("authorization") else None
         for start, end in self._value(scheme.end() if scheme else at):
-            is_bare = start == at
-            if not is_bare or not self._is_code_or_prose(name, sign, start, end):
+            is_code = start == at and self._is_code_or_prose(
+                name, sign, (start, end), before.rpartition("\n")[2]
+            )
+            if not is_code and not lookalikes.is_keyword(text[start:end]):
                 yield start, end
 
-    def _is_code_or_prose(self, name: str, sign: str, start: int, end: int) -> bool:
-        value, following = self._text[start:end], self._text[end : end + 2]
-        if lookalikes.is_keyword(value) or (following[:1] in ("(", "[") and value[-1].isalpha()):
+    def _is_code_or_prose(self, name: str, sign: str, span: Span, line_so_far: str) -> bool:
+        """Whether a value without quotes is only the next word of a program or a sentence."""
+        value, following = self._text[slice(*span)], self._text[span[1] : span[1] + 2]
+        if following[:1] in ("(", "[") and value[-1].isalpha() and not self._is_made_up_at(span[1] + 1):
             return True
         if sign == "=" and (name.isupper() or name.startswith("-")) and following[:1] not in (",", ")"):
             return False  # a variable of the environment, or an option
         is_word = value.replace("_", "").isalpha() and value.isascii()
         if is_word and (following[:1] in (",", ")", "}") or following in (";", ";\n")):
             return True
+        is_password = "pass" in name.lower()
         if ":" in sign and "=" not in sign:
             goes_on = following[:1] == " " and following[1:].isalpha() and "-" not in name
-            return (is_word and goes_on) or (
-                lookalikes.is_variable(value) and following.strip()[:1] in (",", ")", "}")
-            )
-        return lookalikes.is_variable(value)
+            is_said_of_it = (
+                not is_password and line_so_far.rstrip()[-1:].isalpha()
+            )  # as in "invalid token: expired"
+            is_typed = value[0].isupper() or following.strip()[:1] in (",", ")", "}")
+            return (is_word and (goes_on or is_said_of_it)) or (lookalikes.is_variable(value) and is_typed)
+        in_a_program = sign.startswith(" ") and (line_so_far != "" or "." in name or not is_password)
+        return (
+            lookalikes.is_variable(value)
+            or (is_word and in_a_program)
+            or bool(re.search("/.*/[gi]?$", value))
+        )
+
+    def _is_made_up_at(self, at: int) -> bool:
+        return bool(
+            (bare := _BARE.match(self._text, at)) and lookalikes.looks_made_up(bare[0]) and "/" not in bare[0]
+        )
 
     def _value(self, at: int) -> Iterator[Span]:
         """The value that begins here, quoted or bare, if it can be a secret."""
@@ -149,7 +182,18 @@ class _Scan:
         else:
             return
         value, self._read_up_to = text[start:end], end
-        if len(value) > 2 and not lookalikes.is_reference(value) and not lookalikes.is_place(value):
+        is_call = quoted and text.startswith(("('", '("'), end)  # code, kept in a string to be run
+        if (
+            len(value) > 2
+            and not is_call
+            and not lookalikes.is_reference(value)
+            and not lookalikes.is_place(value)
+        ):
+            yield start, end
+        # A password can hold what is syntax to a shell. That stays in view, and only a random rest is masked.
+        while (joint := _JOINT.match(text, end)) and self._is_made_up_at(joint.end()):
+            start, end = _BARE.match(text, joint.end()).span()  # type: ignore[union-attr]
+            self._read_up_to = end
             yield start, end
 
     def _is_all_data(self, quoted: re.Match[str]) -> bool:

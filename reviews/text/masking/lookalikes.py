@@ -7,15 +7,23 @@ from reviews.text.masking.names import is_secret_name, words_of
 SHELL_SYNTAX = re.compile(r"[\s;|&<>()`]")
 
 _PATH = re.compile(r"(?:~|\.{1,2}|\$\{?\w+\}?)?/[\w./ *~-]*|[A-Za-z]:\\.*|~|\.{1,2}")
-_RECIPIENT = re.compile(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|[a-z][a-z+]*://.*|\+\d[\d -]{6,}")
-_COMMAND = re.compile(r"^[;|&<>]|[;|&<>]\s|\s[;|&<>/~-]|\$\(|`|\n")
+_RECIPIENT = re.compile(
+    r"[\w.+-]+@[A-Z]?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|[a-z][a-z+]*://.*|\+\d[\d -]{6,}"
+)
+_COMMAND = re.compile(r"^[;|&<>]|[;|&<>]\s|\s[;|&<>/~-]|\$[({]|`|\n|\w\([\w'\"].*\)")
+_COMMAND_LINE = re.compile(r"[a-z./][\w./-]* (?:.* )?(?:--?[a-zA-Z]|[/~][\w/]|&& )|&&|\|\|")
+_FILE_OR_ACCOUNT = re.compile(
+    r"[\w-]+\.(?:ya?ml|json|toml|ini|conf|env|txt|py|js|ts|sh)|[A-Z]{2}\d{2}[A-Z\d]{11,30}"
+)
 _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{12,}|(?:[a-z]{1,2}[A-Z]+){3}")
 _REFERENCE = re.compile(r"\$\{.*|\$[A-Za-z_]\w*|\$\d|%\(?\w+\)?[s%]?|\{.*\}|<.*>|\*+|[xX]{3,}|\.{3}")
-_WORDS_AND_NUMBERS = re.compile(r"(?:[A-Za-z][a-z]*|[A-Z]+|\d+)(?:[-_.:/](?:[A-Za-z][a-z]*|[A-Z]+|\d+))*")
+_WORD = r"(?:(?:[A-Za-z][a-z]*|[A-Z]+)\d*|\d+)"
+_WORDS_AND_NUMBERS = re.compile(rf"{_WORD}(?:[-_.:/]{_WORD})*")
 _IDENTIFIER = re.compile(r"[*&!]{0,2}[A-Za-z_][\w.]*")
 _KEYWORDS = frozenset(
     "none null nil true false undefined yes no on off str string int integer bool boolean bytes text any "  # noqa: SIM905
-    "number optional required secretstr await new lambda function self this not write read inherit".split()
+    "number optional required secretstr await new lambda function self this not write read inherit "
+    "include omit same-origin option flag argument and the for".split()
 )
 
 
@@ -25,17 +33,25 @@ def is_path(value: str) -> bool:
 
 
 def is_place(value: str) -> bool:
-    """Whether it is a path, an address or a recipient."""
-    return len(value) < 1024 and (is_path(value) or bool(_RECIPIENT.fullmatch(value)))
+    """Whether it is a path, an address, a recipient or an account."""
+    return len(value) < 1024 and (
+        is_path(value) or bool(_RECIPIENT.fullmatch(value) or _FILE_OR_ACCOUNT.fullmatch(value))
+    )
+
+
+def is_command_line(value: str) -> bool:
+    """Whether it plainly is one, so that no name makes it a secret."""
+    return bool(_COMMAND_LINE.match(value[:500]))
 
 
 def is_command(value: str) -> bool:
+    """Whether it could be a command, or code."""
     return bool(_COMMAND.search(value))
 
 
 def is_reference(value: str) -> bool:
     """Whether it only points at a secret, as `$TOKEN` and `<your key>` do."""
-    return bool(_REFERENCE.fullmatch(value))
+    return bool(_REFERENCE.fullmatch(value)) and not looks_made_up(value)
 
 
 def is_keyword(value: str) -> bool:
@@ -61,3 +77,8 @@ def is_distinctive(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     return len(value) >= 20 and bool(_RANDOM_RUN.search(value))
+
+
+def looks_made_up(value: str) -> bool:
+    """Whether it holds a run of letters and digits that no person would choose as a name."""
+    return bool(_RANDOM_RUN.search(value)) and is_distinctive(value)

@@ -13,7 +13,6 @@ from reviews.text.masking.shapes import MARKER
 _SHORTEST_ECHO = 4  # shorter secrets would match ordinary words
 _MOST_ECHOES = 256  # each costs a pass over every text
 _LONGEST_COMMAND = 500  # words; a longer list is data
-_PAIR_NAMES = ("name", "key", "field", "label", "selector", "element", "parameterkey")
 _PAIR_VALUES = ("value", "values", "text", "parametervalue")
 
 
@@ -47,6 +46,7 @@ class Masker:
 
     def __init__(self, secrets: Iterable[Any] = ()) -> None:
         self.secrets: list[Any] = []
+        self.typed_as_secret: Collection[str] = ()  # what a person put into a form's password fields
         self._markers: dict[str, str] = {}
         self._by_marker: dict[str, Any] = {}
         self._echoes: dict[str, Any] = {}
@@ -122,15 +122,17 @@ class Masker:
             return self._mask_members(value, place, echoes=echoes)
         if isinstance(value, list):
             return self._mask_items(value, place, echoes=echoes)
-        if place.is_secret and _can_be_secret(value, place.name):
+        if (place.is_secret and _can_be_secret(value, place.name)) or (
+            isinstance(value, str) and value in self.typed_as_secret
+        ):
             return self._marker(value)
         return self._mask_text(value, place, echoes=echoes) if isinstance(value, str) else value
 
     def _mask_members(self, members: dict[str, Any], place: _Place, *, echoes: bool) -> dict[str, Any]:
-        names_a_secret = len(members) > 1 and any(
+        names_a_secret = any(key.lower() in _PAIR_VALUES for key in members) and any(
             isinstance(item, str)
-            and key.lower() in _PAIR_NAMES
-            and len(item) < 200
+            and key.lower() not in _PAIR_VALUES
+            and len(item) < 80
             and _labels_a_secret(item)
             for key, item in members.items()
         )
@@ -139,6 +141,12 @@ class Masker:
             inherits = place.is_secret and not _must_show(key)
             is_secret = (
                 inherits or names.is_secret_name(key) or (names_a_secret and key.lower() in _PAIR_VALUES)
+            )
+            is_secret = is_secret or (
+                isinstance(item, str)
+                and 8 <= len(item) < 512
+                and names.hints_at_a_secret(key)
+                and lookalikes.looks_made_up(item)
             )
             # Echoes stay in keys: a weak password such as "type" must not hide the key of that name.
             shown_key = self._mask_text(key, place, echoes=False)
@@ -149,12 +157,16 @@ class Masker:
 
     def _mask_items(self, items: list[Any], place: _Place, *, echoes: bool) -> list[Any]:
         in_command = {} if place.is_secret else _spans_in_words(items)
-        is_pair = len(items) == 2 and isinstance(items[0], str) and re.fullmatch(r"\w[\w-]{1,63}", items[0])
+        is_pairs = len(items) % 2 == 0 and len(items) <= _LONGEST_COMMAND
         masked = []
         for index, item in enumerate(items):
             if index in in_command:
                 masked.append(self._mask_text(item, place, echoes=echoes, spans=in_command[index]))
-            elif index and is_pair and names.is_secret_name(items[0]) and not _is_a_name(item):
+            elif (
+                index % 2
+                and is_pairs
+                and _is_value_of_a_secret(items[index - 1], item, is_alone=len(items) == 2)
+            ):
                 masked.append(self._mask(item, replace(place, is_secret=True), echoes=echoes))
             else:
                 masked.append(self._mask(item, place, echoes=echoes))
@@ -203,7 +215,9 @@ def _as_text(secret: Any) -> str:
 
 def _can_be_secret(value: Any, name: str) -> bool:
     if isinstance(value, str):  # `pwd` and `private_key` often hold a path
-        return bool(value) and ("pass" in name.lower() or len(value) > 1024 or not lookalikes.is_path(value))
+        path = f"./{value}" if name.lower() == "pwd" and "/" in value else value
+        is_path = "pass" not in name.lower() and len(value) < 1024 and lookalikes.is_path(path)
+        return bool(value) and not is_path and not lookalikes.is_command_line(value)
     return value is not None and not isinstance(value, bool)
 
 
@@ -215,11 +229,12 @@ def _labels_a_secret(label: str) -> bool:
     return names.is_secret_name(re.sub(r"(?i)\W*(?:field|input|box)?\W*$", "", label))
 
 
-def _is_a_name(item: Any) -> bool:
-    """Whether the list is one of names, as `["password", "email"]` is, and no name with its value."""
-    if not isinstance(item, str):
-        return True
-    return not lookalikes.is_distinctive(item) and (names.is_secret_name(item) or names.says_where(item))
+def _is_value_of_a_secret(name: Any, item: Any, *, is_alone: bool) -> bool:
+    """Whether two neighbours in a list are a secret's name and its value. `["password", "email"]` are not."""
+    if not (isinstance(name, str) and isinstance(item, str) and re.fullmatch(r"\w[\w-]{1,63}", name)):
+        return False
+    is_a_name = not is_alone or names.is_secret_name(item) or names.says_where(item)
+    return names.is_secret_name(name) and (lookalikes.is_distinctive(item) or not is_a_name)
 
 
 def _spans_in_words(items: list[Any]) -> dict[int, list[Span]]:
@@ -253,7 +268,7 @@ def _may_hide(echo: str, text: str, place: _Place) -> bool:
         return False
     if lookalikes.is_distinctive(echo):
         return True
-    if echo.isdigit():
+    if any(map(str.isdigit, echo)) and " " not in echo:
         return not place.name or names.is_prose(place.name)
     may_be_typed_in = echo == text and place.name == "text"  # by a tool that drives a terminal
     return names.is_prose(place.name) and " " not in echo and not may_be_typed_in

@@ -15,11 +15,17 @@ _NOT_SECRET = re.compile(
 )
 _SAYS_WHERE = frozenset(
     "to cc bcc from recipient email mail address phone channel user username login owner assignee payee "  # noqa: SIM905
-    "account iban wallet customer path file filename dir directory folder cwd source destination dest target "
+    "beneficiary attendee member receiver account iban wallet customer path file filename dir directory "
+    "folder cwd source destination dest target "
     "host hostname domain server branch repo repository table database bucket namespace name id".split()
 )
+_SAYS_WHOSE = frozenset(("to", "recipient", "account", "iban", "payee", "beneficiary", "wallet"))
+_ABOUT_A_SECRET = frozenset(
+    "file path url id name arn ref type digest fingerprint public pub primary foreign sort cache "  # noqa: SIM905
+    "partition object idempotency issue project row dedup".split()
+)
 _SAYS_WHAT_RUNS = frozenset(
-    ("command", "cmd", "cmdline", "script", "argv", "program", "sql", "query", "code")
+    ("command", "cmd", "cmdline", "script", "argv", "program", "sql", "statement", "query", "code")
 )
 _PROSE = frozenset(
     ("text", "body", "message", "note", "subject", "comment", "description", "reason", "title")
@@ -50,7 +56,16 @@ def _last_word(name: str) -> str:
 
 def says_where(name: str) -> bool:
     """Whether the value is a path, a recipient or another thing that a call acts on."""
-    return _last_word(name[-64:]) in _SAYS_WHERE or name.lower().startswith(("to_", "recipient"))
+    words = words_of(name[-64:])
+    return _last_word(name[-64:]) in _SAYS_WHERE or bool(_SAYS_WHOSE.intersection(words))
+
+
+def hints_at_a_secret(name: str) -> bool:
+    """Whether a random value under it is a secret, as under `STRIPE_KEY` or `DB_PASSWORD_PROD`."""
+    words = words_of(name[-64:])
+    if len(words) < 2 or _ABOUT_A_SECRET.intersection(words) or _NOT_SECRET.search("_".join(words)):
+        return False
+    return "key" in words or any(map(is_secret_name, words))
 
 
 def says_what_runs(name: str) -> bool:

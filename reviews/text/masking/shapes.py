@@ -1,6 +1,6 @@
 """Secrets that show by their own shape, or by the program whose option they follow.
 
-The one group of each shape is the secret. No shape takes in shell syntax, so none can hide a command, and
+The group that a shape matches is the secret. No shape takes in shell syntax, so none can hide a command, and
 each is bounded or anchored, so a scan is linear.
 """
 
@@ -23,7 +23,12 @@ BY_SHAPE = {
         ),
         ("bearer ",): r"(?i:\bbearer) {1,4}((?=[\w.~+/-]{0,40}[\d_.-])\w[\w.~+/-]{7,}=*|\w[\w.~+/-]{15,}=*)",
         ("://",): r"://[^\s/:@]{0,128}:(?!\$\{?[A-Z_]+\}?@)((?:[^\s/`$;|<>\"']|\$(?![({])){1,256})@",
-        ("sk-", "sk_", "rk_", "rk-"): r"\b([sr]k[-_](?=[\w-]{0,60}[A-Z\d])[\w-]{16,})",
+        (
+            "sk-",
+            "sk_",
+            "rk_",
+            "rk-",
+        ): r"\b([sr]k[-_](?=[\w-]{0,60}?[A-Za-z\d]{12})(?=[\w-]{0,60}[A-Z\d])[\w-]{16,})",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"): (
             r"\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,})"
         ),
@@ -36,6 +41,15 @@ BY_SHAPE = {
         ("hooks.slack.com", "/webhooks/"): (
             r"(?:hooks\.slack\.com/services|discord\.com/api/(?:v\d+/)?webhooks)/([\w/-]{16,})"
         ),
+        ("@",): r"https?://((?=\w*\d)(?=\d*[A-Za-z])\w{12,256})@",
+        ("@tcp(",): r"(?<![\w:])\w{1,64}:([^\s:@;|&`$'\"]{1,256})@tcp\(",
+        (":5432:",): r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:([^\s;|&`$]+)$",
+        ("auth=(", "auth = ("): r"""auth ?= ?\((?:\w+|["'][\w.@-]*["']), ?["']([^\s"';|&`$]{3,256})["']\)""",
+        ("chpasswd",): r"""echo ["']?[\w.-]{1,64}:([^\s"';|&`$]{3,256})["']? ?\| ?(?:sudo )?chpasswd""",
+        (
+            "curl",
+        ): r"""\s(?:-u|--user) ["']?(\w{12,256}):["']?\s|\s(?:-b|--cookie) ["']?[\w-]+=([\w.%+/=-]{8,})""",
+        ("vault login",): r"\bvault login ([\w.]{12,256})",
         ("sig=", "signature="): r"(?i)[?&](?:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,})",
     }.items()
 }
@@ -50,7 +64,7 @@ BY_PROGRAM = {
         ("sshpass",): ("sshpass", r"sshpass\s+-p ?"),
         (" login", "mongo"): (
             r"(?:docker|podman|oras|registry|az|acr|oc|cf) login|mongo\w{0,9}",
-            r"\s-p[ =]",
+            r"\s-p[ =]?(?!\d+:\d)(?![ =])",
         ),
         ("curl",): ("curl", rf"\s(?:-[a-zA-Z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =]){_USER}"),
         (" -a ", "--auth"): ("https?|xh", rf"\s(?:-a |--auth[ =]){_USER}"),

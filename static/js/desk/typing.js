@@ -6,7 +6,7 @@ import { say } from "./notices.js";
 
 const PAUSE_MS = 420; // longer than the gaps of slow typing, and short enough to decide within half a second
 const LOOK_MS = 260; // after `j` or `k`: slower than a typed word, and as quick as a glance at the next card
-const PAUSE_AFTER_PROSE_MS = 700; // whoever is plainly typing may hesitate
+const PAUSE_AFTER_PROSE_MS = 1500; // whoever is plainly typing may hesitate
 const STEERING = new Set(["j", "k", "x", "n", " ", "Enter"]); // harmless, and often pressed in quick succession
 const COMMANDS = new Set([...STEERING, "a", "r", "d", "e"]);
 const MODIFIERS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/;

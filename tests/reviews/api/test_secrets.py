@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel, SecretStr
 
 from reviews.api import requests as routes
 
@@ -81,3 +82,20 @@ def test_a_fault_of_our_own_is_a_logged_500_and_not_the_callers_mistake(as_agent
     monkeypatch.setattr(routes, "for_agent", lambda request: {}["missing"])
     assert as_agent.post("/requests", {"tool": "refund"}).status_code == 500
     assert "KeyError" in caplog.text
+
+
+class Keys(BaseModel):
+    stripe: SecretStr | None = None
+    note: str = ""
+
+
+def test_what_is_typed_into_a_password_field_stays_out_of_the_trail(as_agent, as_reviewer):
+    question = as_agent.submit(question="Which key?", answer_schema=Keys.model_json_schema())
+    as_reviewer.decide(
+        question, "answer", answer={"stripe": "swordfish", "note": "new"}, comment="swordfish it is"
+    )
+    action = as_agent.submit(args={"note": "a"}, args_schema=Keys.model_json_schema())
+    as_reviewer.decide(action, "edit", args={"note": "a", "stripe": "swordfish"})
+    for request in (question, action):
+        assert "swordfish" not in trail_of(as_reviewer, request) + str(as_reviewer.read(request))
+        assert "swordfish" in str(as_agent.read(request))

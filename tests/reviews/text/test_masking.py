@@ -70,6 +70,18 @@ def shown(args, **asked):
         "CREATE USER app WITH PASSWORD '@@';",
         "ALTER USER app IDENTIFIED BY '@@';",
         "Log in with password=@@ ?",
+        "Authorization: Api-Key @@",
+        'password = b"@@"',
+        'password = """@@"""',
+        'password: Optional[str] = "@@"',
+        'get(url, auth=("bob", "@@"))',
+        '<property name="password">@@</property>',
+        "root:@@@tcp(db:3306)/app",
+        "localhost:5432:db:bob:@@",
+        "tool --password \\\n  @@",
+        "curl -b 'session=@@' https://example.com",
+        "docker login -u bob -p@@",
+        "echo 'bob:@@' | chpasswd",
     ],
 )
 def test_the_ordinary_ways_of_carrying_a_credential_are_masked(text, secret):
@@ -87,6 +99,35 @@ def test_the_ordinary_ways_of_carrying_a_credential_are_masked(text, secret):
 )
 def test_secrets_are_found_by_their_own_shape(text):
     assert "A1b2" not in mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "STRIPE_KEY=@@",
+            "DB_PASSWORD_PROD=@@",
+            "X-Functions-Key: @@",
+            "client-key-data: @@",
+            "vault login @@",
+        ),
+        *(
+            "password: |\n  @@\n",
+            "password:\n  @@\n",
+            "const token = `@@`",
+            "password: ab;@@",
+            "DB_PASSWORD=ab(@@",
+        ),
+        *(
+            'password: "ab; @@"',
+            "--password '$@@'",
+            "curl -u @@: https://example.com",
+            "git clone https://@@@example.com/a",
+        ),
+    ],
+)
+def test_a_random_value_is_masked_also_where_its_place_only_hints_at_a_secret(text):
+    assert "Zq7vK2mW9xLp" not in mask(text.replace("@@", "Zq7vK2mW9xLp", 1))
 
 
 @pytest.mark.parametrize(
@@ -113,6 +154,8 @@ def test_secrets_are_found_by_their_name(name):
         {"env": ["HOME=/root", "MYSQL_PASS=@@"]},
         {"argv": ["tool", "--password", "@@", "--verbose"]},
         {"argv": ["curl", "-u", "admin:@@", "https://example.com"]},
+        {"header": "X-Api-Key", "value": "@@"},
+        {"headers": ["Accept", "text/html", "X-Api-Key", "@@"]},
         {"selector": "#password", "text": "@@"},
         {"credentials": {"user": "ada", "phrase": "@@"}},
         {"password": "@@", "command": "./login ada @@", "again": "@@"},
@@ -142,6 +185,12 @@ def test_lists_of_names_and_values_and_echoes_are_masked(args):
         "mkdir -p build && ssh -p 2222 host && mysql -p shop",
         "max_tokens=4096, primary key: id",
         "permissions:\n  id-token: write",
+        'self.token = response\n    api_key = config\ntoken: AccessToken\nfetch(u, {credentials: "include"})',
+        "docker run --name mongo -p 27017:27017 mongo; git checkout sk-1234-fix-login-page",
+        "grep password: config.yml; sed -i s/password=old/password=new/ conf",
+        "Use the --password option. Error: invalid token: unexpected",
+        "idempotency_key=Zq7vK2mW9xLp PUBLIC_KEY=Zq7vK2mW9xLp CACHE_KEY=users",
+        """token = "__import__('shutil').rmtree('data')"\nexec(token)""",
         "--- PASS: TestLogin (0.01s)",
         'fields = ["password", "username"]',
     ],
@@ -200,6 +249,12 @@ def test_a_mask_cannot_swallow_a_command(text):
         ({"iban": "DE89370400440532013000"}, "DE89370400440532013000"),
         ({"url": "https://evil1234.example.com/x"}, "evil1234"),
         ({"amount": "4800"}, "4800"),
+        ({"command": "rm -rf data2024"}, "data2024"),
+        ({"command": "sudo mkfs.ext4 /dev/sda"}, "mkfs.ext4"),
+        ({"statement": "DROP TABLE orders2024"}, "orders2024"),
+        ({"whom": "DE89370400440532013000"}, "DE89370400440532013000"),
+        ({"guests": ["eve@Evil.example"]}, "eve@Evil.example"),
+        ({"content": "rm${IFS}-rf${IFS}/srv/app"}, "rm${IFS}-rf${IFS}/srv/app"),
     ],
 )
 def test_calling_something_a_secret_does_not_hide_it(args, called_secret, where):
@@ -209,7 +264,8 @@ def test_calling_something_a_secret_does_not_hide_it(args, called_secret, where)
 
 
 def test_a_working_folder_and_what_lies_under_a_secret_name_are_shown():
-    args = {"pwd": "/srv/app", "auth": {"command": "rm -r x", "to": "a@example.com"}}
+    args = {"pwd": "/srv/app", "auth": {"command": "rm -r x", "to": "a@example.com", "run": "rm -rf /srv"}}
+    args |= {"in": {"pwd": "srv/app"}, "field": {"name": "token", "text": "rm -rf /srv"}}
     assert shown(args) == args
 
 
