@@ -1,6 +1,7 @@
 """Reading the arguments of each sort of tool."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -67,7 +68,7 @@ def read(tool: str, args: Arguments, recognised: Recognised, reporter: Reporter,
             by_name = next(
                 (verb for verb in ("post", "put", "patch", "delete") if tool.lower().endswith(verb)), ""
             )
-            for url in texts:
+            for url in _addresses_in(texts) if recognised.argument == "prompt" else texts:
                 http.read(
                     reporter,
                     str(args.get("method") or by_name or ("POST" if sends else "GET")),
@@ -85,6 +86,11 @@ def read(tool: str, args: Arguments, recognised: Recognised, reporter: Reporter,
             patches.read(reporter, "\n".join(texts))
         case _:
             _files(args, recognised, texts, reporter)
+
+
+def _addresses_in(prompts: list[str]) -> list[str]:
+    """Gemini's tool fetches the addresses that its prompt mentions."""
+    return re.findall(r"\w+://\S+", " ".join(prompts)[:100_000]) or [""]
 
 
 def _mind_others(args: Arguments, reporter: Reporter, *known: str) -> None:

@@ -54,7 +54,7 @@ _SORTS: dict[Sort, tuple[str, str]] = {
     Sort.READ: (
         "read readfile readtextfile readmediafile readmultiplefiles readmanyfiles view viewfile viewimage "
         "openfile fileread notebookread cat",
-        _PATHS,
+        f"{_PATHS} include",
     ),
     Sort.LIST: (
         "ls list listdir listdirectory listdirectorywithsizes listfiles directorytree glob globfilesearch "
@@ -89,7 +89,7 @@ _SORTS: dict[Sort, tuple[str, str]] = {
             for kind in ("http", "requests")
             for verb in ("get", "post", "put", "patch", "delete")
         ),
-        "url uri urls",
+        "url uri urls prompt",
     ),
     Sort.WEB_SEARCH: ("websearch googlewebsearch searchweb bravewebsearch", "query search_term"),
     Sort.PYTHON: (

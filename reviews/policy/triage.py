@@ -66,7 +66,7 @@ def _floors(policy: Policy, call: Call, risk: str) -> Iterator[tuple[str, str, s
     if risk == "critical":
         yield "critical", "review", "critical risk always needs review"
     if call.require_human:
-        yield "require_human", "review", "the agent asked for a person (require_human)"
+        yield "require_human", "review", "the agent asked for a person"
     if call.capability == "captcha":
         yield "captcha", "review", "a captcha always needs a person"
     if least := policy.capabilities.get(call.capability):

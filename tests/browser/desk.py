@@ -61,7 +61,7 @@ class Typist:
             }, true);
         }""")
 
-    def type(self, text, gap=100, then=1000):
+    def type(self, text, gap=100, then=1600):
         for index, key in enumerate(text):
             self.wait(gap if index else 0)
             self.page.keyboard.press({"\n": "Enter", "\t": "Tab"}.get(key, key))

@@ -55,7 +55,7 @@ def test_j_then_a_decides_within_half_a_second_and_ja_does_not(desk, page):
 def test_words_do_not_confirm_a_bulk_decision(desk, page):
     requests = refunds(desk, 2)
     typist = Typist(desk.open(stop_the_clock(page)))
-    typist.type("xa")
+    typist.type("xa", then=430)  # no longer, or the dialog's own wait could pass too
     expect(page.locator("#bulk")).to_be_visible()
     confirm = page.get_by_role("button", name="Approve 1")
     expect(confirm).to_be_disabled()  # the second half of a double click

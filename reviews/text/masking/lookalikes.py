@@ -17,6 +17,7 @@ _FILE_OR_ACCOUNT = re.compile(
 )
 _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{12,}|(?:[a-z]{1,2}[A-Z]+){3}")
 _REFERENCE = re.compile(r"\$\{.*|\$[A-Za-z_]\w*|\$\d|%\(?\w+\)?[s%]?|\{.*\}|<.*>|\*+|[xX]{3,}|\.{3}")
+_CLIENTS_STAND_IN = re.compile(r"\[secret:\d+\]")  # the client keeps the real value in its own process
 _WORD = r"(?:(?:[A-Za-z][a-z]*|[A-Z]+)\d*|\d+)"
 _WORDS_AND_NUMBERS = re.compile(rf"{_WORD}(?:[-_.:/]{_WORD})*")
 _IDENTIFIER = re.compile(r"[*&!]{0,2}[A-Za-z_][\w.]*")
@@ -52,6 +53,10 @@ def is_command(value: str) -> bool:
 def is_reference(value: str) -> bool:
     """Whether it only points at a secret, as `$TOKEN` and `<your key>` do."""
     return bool(_REFERENCE.fullmatch(value)) and not looks_made_up(value)
+
+
+def is_stand_in(value: str) -> bool:
+    return bool(_CLIENTS_STAND_IN.fullmatch(value))
 
 
 def is_keyword(value: str) -> bool:

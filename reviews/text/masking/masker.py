@@ -217,7 +217,9 @@ def _can_be_secret(value: Any, name: str) -> bool:
     if isinstance(value, str):  # `pwd` and `private_key` often hold a path
         path = f"./{value}" if name.lower() == "pwd" and "/" in value else value
         is_path = "pass" not in name.lower() and len(value) < 1024 and lookalikes.is_path(path)
-        return bool(value) and not is_path and not lookalikes.is_command_line(value)
+        return bool(value) and not (
+            is_path or lookalikes.is_command_line(value) or lookalikes.is_stand_in(value)
+        )
     return value is not None and not isinstance(value, bool)
 
 

@@ -42,6 +42,8 @@ PATCH = "*** Begin Patch\n*** Update File: app.py\n*** Move to: {}\n@@\n-a\n+b\n
         ("apply_patch", {"patch": "nonsense"}, "unknown"),
         ("WebFetch", {"url": "https://example.com", "prompt": "sum up"}, "fetch"),
         ("http_request", {"method": "delete", "url": "https://example.com/7"}, "publish"),
+        ("web_fetch", {"prompt": "Sum up https://example.com/a"}, "fetch"),
+        ("read_many_files", {"include": ["src/*.py", ".env"]}, "secret"),
         ("requests_post", {"url": "https://example.com"}, "publish"),
         ("python_repl", {"code": "print(1 + 1)"}, "read"),
         ("run_sql", {"sql": "SELECT 'DROP TABLE a' -- DELETE"}, "read"),

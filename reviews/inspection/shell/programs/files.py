@@ -30,6 +30,7 @@ def _ls(command: Command) -> None:
 def _remove(command: Command) -> None:
     found = command.options("-n -s" if command.program == "shred" else "")
     recursive = found.has("-r -R --recursive") or command.program in ("trash", "rimraf")
+    command.sort += " -r" if recursive and command.program == "rm" else ""
     for path in filter(None, found.operands):
         command.deletes(path, recursive=recursive or any(map(unknowns.can_be_anything, found.operands)))
     command.output = ""
