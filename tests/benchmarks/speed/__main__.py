@@ -16,6 +16,7 @@ from tests.benchmarks.speed import (
     batches,
     cycles,
     idle,
+    notices,
     posts,
     stored,
     strip,
@@ -32,6 +33,7 @@ MEASURES = {
     "wake-up": wake_up,
     "strip": strip,
     "waiters": waiters,
+    "notices": notices,
     "stored": stored,
     "idle": idle,
 }

@@ -40,7 +40,7 @@ class Site(Server):
     """An installation with the workload's policy and agents, and 50 signed-in reviewers."""
 
     def __init__(self, folder, **settings):
-        super().__init__(folder, HITL_RATE_LIMIT="0", **settings)
+        super().__init__(folder, HITL_RATE_LIMIT="0", HITL_ALLOW_PRIVATE_DESTINATIONS="true", **settings)
         self.cookies, self._connections = [], []
 
     def prepare(self):

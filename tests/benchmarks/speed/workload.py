@@ -7,7 +7,7 @@ REQUESTS = "/api/v1/requests"
 MIX = ["safe", "low", "safe", "safe", "medium", "safe", "low", "safe", "safe", "high"]
 DESCRIPTION = (
     "Calls are 60% safe, 20% low, 10% medium and 10% high risk (those wait for review). Each has a key, "
-    "and is tried against all 50 rules. No destination is set up, and the rate limit is off."
+    "and is tried against all 50 rules. Only the notices have destinations, and the rate limit is off."
 )
 _LAST_RULE = "the last rule"
 _numbers = itertools.count()
