@@ -19,7 +19,8 @@ from audit.trail import TYPES
 
 PAGE_SIZE = 50
 _GIST_LENGTH = 4
-_GIST_ORDER = {"tool": -3, "status": -2, "risk": -1, "comment": 1}  # the rest go by name
+# The rest go by their names.
+_GIST_ORDER = {"name": -5, "changed": -4, "tool": -3, "status": -2, "risk": -1, "comment": 1}
 
 
 @dataclass(frozen=True)

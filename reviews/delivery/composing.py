@@ -4,7 +4,9 @@ from dataclasses import replace
 from datetime import UTC
 
 from django.conf import settings
+from django.db import connection
 
+from audit.db import rows
 from reviews import representation
 from reviews.delivery.message import Message, cut
 from reviews.delivery.transports import transport_of
@@ -30,9 +32,10 @@ def compose(destination: Destination, notice: Notice) -> Message:
         title=notice.text,
         url=f"{settings.BASE_URL}/",
         place=notice.place,
+        reached=notice.reached.splitlines(),
     )
-    if notice.request_id:
-        request = Request.objects.select_related("agent").get(pk=notice.request_id)
+    if notice.request:
+        request = _whole(notice.request)
         if transport_of(destination).hears_everything:
             return replace(plain, data=representation.for_person(request))
         return _with_history(_about(request, plain), destination, notice)
@@ -43,6 +46,14 @@ def compose(destination: Destination, notice: Notice) -> Message:
         data = {"destination": destination.name}
         return replace(plain, title="This is a test", body=body, level="info", data=data)
     return plain
+
+
+def _whole(listed: Request) -> Request:
+    """The request with its content, as it stands now."""
+    stored_id = Request._meta.pk.get_db_prep_value(listed.pk, connection)
+    [request] = rows.select(Request, "WHERE id = %s", [stored_id])
+    request.agent = listed.agent
+    return request
 
 
 def can_approve_unseen(request: Request) -> bool:
@@ -137,9 +148,9 @@ def _with_history(message: Message, destination: Destination, notice: Notice) ->
 def _digest(notice: Notice, plain: Message) -> Message:
     members = notice.members.filter(status=Notice.Status.FOLDED)
     requests = Request.objects.filter(pk__in=members.values("request"))
-    rows = list(requests.order_by("id").values_list("id", "severity", "policy_risk", "risk"))
-    levels = {next(filter(None, words), "") for _, *words in rows}
-    count = len(rows)
+    folded = list(requests.order_by("id").values_list("id", "severity", "policy_risk", "risk"))
+    levels = {next(filter(None, words), "") for _, *words in folded}
+    count = len(folded)
     shown = list(requests.for_lists().most_urgent_first()[:DIGEST_LINES])
     lines = [one_line(f"- {request.agent.name}: {request.title}", 160) for request in shown]
     if count > len(shown):
@@ -161,5 +172,5 @@ def _digest(notice: Notice, plain: Message) -> Message:
         url=shown[0].url if count == 1 else f"{settings.BASE_URL}{path}",
         body="\n".join(lines),
         level=next((level for level in _GRAVEST_FIRST if level in levels), ""),
-        data={"count": count, "requests": [str(request_id) for request_id, *_ in rows]},
+        data={"count": count, "requests": [str(request_id) for request_id, *_ in folded]},
     )

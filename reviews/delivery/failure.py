@@ -1,7 +1,24 @@
-class NotSent(Exception):
-    """An attempt failed. A `passing` failure is tried again; `retry_after` pauses the whole destination."""
+from collections.abc import Sequence
 
-    def __init__(self, reason: str, *, passing: bool = False, retry_after: float = 0) -> None:
+
+class NotSent(Exception):
+    """An attempt failed.
+
+    A `passing` failure is tried again, `retry_after` pauses the whole destination, and `gone` switches it
+    off. `reached` names the recipients or the steps that did succeed, which the next attempt leaves out.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        *,
+        passing: bool = False,
+        retry_after: float = 0,
+        gone: bool = False,
+        reached: Sequence[str] = (),
+    ) -> None:
         super().__init__(reason)
         self.passing = passing or retry_after > 0
         self.retry_after = retry_after
+        self.gone = gone
+        self.reached = reached

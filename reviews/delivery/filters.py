@@ -5,14 +5,16 @@ from fnmatch import fnmatchcase
 from reviews.models import Destination, Request
 from reviews.models.words import Kind, Risk, Severity
 
+_RISKS, _SEVERITIES = Risk.values, Severity.values  # Django lists them anew each time
+
 
 def severity_rank(severity: str) -> int:
-    return Severity.values.index(severity or Severity.INFO)
+    return _SEVERITIES.index(severity or Severity.INFO)
 
 
 def _risk_rank(risk: str) -> int:
     # What nobody rated may well be dangerous, but should not wake whoever asked for critical alone.
-    return Risk.values.index(Risk.HIGH if risk in ("", Risk.UNRATED) else risk)
+    return _RISKS.index(Risk.HIGH if risk in ("", Risk.UNRATED) else risk)
 
 
 def _grave_enough(destination: Destination, request: Request) -> bool:

@@ -104,6 +104,8 @@ def settings_form(destination: Destination, data: Mapping[str, Any] | None = Non
         field = form.fields[name]
         if name in stored:
             field.widget = forms.PasswordInput({"placeholder": "Stored. Leave it empty to keep it."})
+            if name == "url" and (host := transport.host(stored)):
+                field.help_text = f"The stored one is at {host}. {field.help_text}".strip()
         elif not field.initial:  # one that we suggest has to be readable, to be copied
             field.widget = forms.PasswordInput(render_value=True)  # a slip elsewhere does not lose it
         field.widget.attrs["autocomplete"] = "new-password"

@@ -6,6 +6,7 @@ from uuid import uuid4
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from audit.db import rows
 from audit.db.writing import write_transaction
 from reviews.models import Destination, Notice
 
@@ -37,8 +38,9 @@ class Lease:
     def renew(self) -> Destination | None:
         """The destination as it stands now; None if it is gone or another sender has it."""
         with write_transaction():
-            self._held.update(leased_until=timezone.now() + LEASE)
-            return self._held.first()
+            if not self._held.update(leased_until=timezone.now() + LEASE):
+                return None
+            return rows.select(Destination, "WHERE id = %s", [self._destination_id])[0]
 
     def release(self) -> None:
         with write_transaction():

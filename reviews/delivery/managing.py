@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from reviews.delivery import outbox, outcomes, pruning
+from reviews.delivery import health, outbox, pruning
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice, SlackMember
@@ -25,26 +25,46 @@ UNLINKED = event_type("slack_member.unlinked", "Slack member unlinked")
 
 def save(
     destination: Destination, routing: Mapping[str, Any], settings: Mapping[str, Any], *, by: Actor
-) -> None:
-    """Takes the cleaned data of `RoutingForm` and of `settings_form`."""
+) -> bool:
+    """Takes the cleaned data of `RoutingForm` and of `settings_form`, and says whether anything changed."""
     secrets, is_new = transport_of(destination).secrets, destination.pk is None
     credentials = {name: settings[name] for name in secrets if settings[name]}
     shown = {name: value for name, value in settings.items() if name not in secrets}
     before = destination.credentials or {}
     entered = sorted(name for name, value in credentials.items() if before.get(name) != value)
+    own_changes = _differences(destination.settings, shown)
+    own_changes += [f"{name} {'replaced' if name in before else 'entered'}" for name in entered]
+    own_changes += [f"{name} removed" for name in before if name not in credentials]
+    changes = _differences(vars(destination), routing) + own_changes
     columns = {**routing, "settings_json": json.dumps(shown), "sealed": ""}
     if credentials:
         columns["sealed"] = seal(json.dumps(credentials))
+    mended = own_changes or destination.credentials is None
     with write_transaction():
         if Destination.objects.filter(name=routing["name"]).exclude(pk=destination.pk).exists():
             raise Refused("conflict", f"There is a destination named {routing['name']} already.")
         for name, value in columns.items():
             setattr(destination, name, value)
         destination.save(update_fields=None if is_new else columns)  # a sender may be writing the others
-        outcomes.forget_failures(destination)
+        if mended:
+            health.forget_failures(destination)
+        else:  # what was broken still is
+            health.refresh_alert(destination)
         described = {**routing, "destination_type": destination.type, "credentials_entered": entered}
-        record(ADDED if is_new else CHANGED, by=by, settings=shown, **described)
-        outbox.wake([] if is_new else [destination.pk])
+        if is_new:
+            record(ADDED, by=by, settings=shown, **described)
+        elif changes or mended:
+            record(CHANGED, by=by, changed="; ".join(changes), settings=shown, **described)
+            outbox.wake([destination.pk])
+    return bool(is_new or changes or mended)
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    def in_words(value: Any) -> str:
+        return "empty" if value in (None, "") else json.dumps(value, ensure_ascii=False)
+
+    pairs = {name: (in_words(old.get(name)), in_words(value)) for name, value in new.items()}
+    return [f"{name} from {was} to {now}" for name, (was, now) in pairs.items() if was != now]
 
 
 def remove(destination: Destination, *, by: Actor) -> None:
@@ -52,7 +72,7 @@ def remove(destination: Destination, *, by: Actor) -> None:
         raise Refused("conflict", "To remove the command, unset HITL_NOTIFY_COMMAND.")
     pruning.empty_log(destination)
     with write_transaction():
-        outcomes.forget_failures(destination)
+        health.forget_failures(destination)
         record(REMOVED, by=by, name=destination.name, destination_type=destination.type)
         destination.delete()
 
@@ -67,9 +87,9 @@ def send_test(destination: Destination) -> Notice:
 
 
 def retry(notices: NoticeQuerySet) -> int:
-    """Failed ones are owed afresh, and those between attempts are due now."""
+    """Failed ones are owed afresh, and those between attempts are due now. Old tests are left alone."""
     with write_transaction():
-        again = notices.troubled()
+        again = notices.retriable()
         destination_ids = set(again.values_list("destination", flat=True))
         count = again.update(status=Notice.Status.OWED, due_at=timezone.now(), give_up_at=None)
         outbox.wake(destination_ids)

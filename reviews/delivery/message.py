@@ -23,6 +23,7 @@ class Message:
     data: Any = None  # the contract's form, for a destination that hears everything
     place: str = ""
     receipts: Sequence[str] = ()  # of the earlier messages on this request, oldest first
+    reached: Sequence[str] = ()  # what earlier attempts reported as `NotSent.reached`
     maybe_told_since: datetime | None = None  # set if an earlier attempt may have arrived
 
     @property

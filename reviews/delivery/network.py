@@ -1,10 +1,12 @@
 """The only code that opens connections to destinations."""
 
 import base64
+import html
 import http.client
 import ipaddress
 import json
 import math
+import re
 import socket
 import ssl
 import threading
@@ -20,12 +22,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from django.conf import settings
 
+from reviews.delivery.dialling import first_to_answer
 from reviews.delivery.failure import NotSent
 from reviews.text import exact_json
 
 TIME_LIMIT_SECONDS = 15.0
-CONNECT_LIMIT_SECONDS = 5.0  # for each of a host's addresses
 REPLY_LIMIT = 64 * 1024
+_PAGE = re.compile(r"<(!doctype|\?xml|html|head|body|title|h1)\b", re.IGNORECASE)
+_TITLE = re.compile(r"<title[^<>]*>([^<]*)</title>", re.IGNORECASE)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -48,19 +52,12 @@ def tls() -> ssl.SSLContext:
 
 def _connect(host: str, port: int, deadline: float) -> socket.socket:
     # The addresses that are checked are the ones dialled, so a name cannot change its answer in between.
-    addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-    if not settings.ALLOW_PRIVATE_DESTINATIONS and not all(map(is_global, addresses)):
+    addresses = [found[4] for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+    if not settings.ALLOW_PRIVATE_DESTINATIONS and not all(is_global(str(each[0])) for each in addresses):
         raise NotSent(
             f"{host} is not a public address. To allow it, set HITL_ALLOW_PRIVATE_DESTINATIONS=true."
         )
-    failure: OSError = TimeoutError()
-    for address in addresses:
-        if (left := deadline - time.monotonic()) > 0:
-            try:
-                return socket.create_connection((address, port), min(left, CONNECT_LIMIT_SECONDS))
-            except OSError as error:
-                failure = error
-    raise failure
+    return first_to_answer(addresses, deadline)
 
 
 @contextmanager
@@ -121,19 +118,36 @@ class Reply:
     def field(self, name: str) -> Any:
         return members.get(name) if isinstance(members := self.json, dict) else None
 
-    def check(self, *, retry_after: float = 0) -> "Reply":
+    def check(self, *, retry_after: float = 0, always_passing: bool = False) -> "Reply":
         """Raise unless it is a success. `retry_after` stands in for a missing header."""
         if 200 <= self.status < 300:
             return self
-        if 300 <= self.status < 400:
-            raise NotSent(f"HTTP {self.status}: redirects are not followed. Enter the final address.")
-        said = self.field("error") or self.field("message") or self.body[:1000].decode(errors="replace")
+        redirected = 300 <= self.status < 400
+        said = "redirects are not followed. Enter the final address." if redirected else self._complaint()
         reason = f"HTTP {self.status}: {said}" if said else f"HTTP {self.status}."
-        if self.status in (408, 429) or self.status >= 500:
+        if always_passing or self.status in (408, 429) or self.status >= 500:
             raise NotSent(
                 reason, passing=True, retry_after=seconds(self.headers["Retry-After"]) or retry_after
             )
         raise NotSent(reason)
+
+    def _complaint(self) -> str:
+        """What the body says that a person can read: a JSON message, a page's title, or plain text."""
+        error = self.field("error")
+        nested = error.get("message") if isinstance(error, dict) else error
+        for said in (nested, self.field("message"), self.field("detail")):
+            if said and isinstance(said, str):
+                return said
+        text, kind = self.body[:5000].decode(errors="replace").strip(), self.headers.get_content_type()
+        # Some frameworks label every answer as HTML, even a plain sentence.
+        if _PAGE.search(text) or (kind.endswith(("html", "xml")) and "<" in text):
+            title = _TITLE.search(text)
+            return (
+                f"it answered with a web page, “{html.unescape(title[1]).strip()}”."
+                if title
+                else "it answered with a web page."
+            )
+        return text[:1000] if kind.startswith("text/") or kind.endswith("json") else ""
 
 
 def call(

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from audit.db.rows import select
+from audit.db import rows
 from audit.db.writing import write_transaction
 from reviews import background
 from reviews.delivery.filters import lets_by
@@ -20,17 +22,18 @@ from reviews.models.words import Kind, Pattern, Risk, Status
 
 Event = Notice.Event
 SETTLED = "It was settled first."
+_OF_A_CALL = ("pk", "destination", "request", "status", "due_at", "attempts", "place", "digest")
 
 
 def destinations() -> list[Destination]:
     """All of them. The command is among them only while HITL_NOTIFY_COMMAND is set."""
-    rows = select(Destination, "ORDER BY name")
+    stored = rows.select(Destination, "ORDER BY name")
     if not settings.NOTIFY_COMMAND.strip():
-        return [row for row in rows if row.type != COMMAND]
-    if all(row.type != COMMAND for row in rows):
+        return [row for row in stored if row.type != COMMAND]
+    if all(row.type != COMMAND for row in stored):
         with write_transaction():
-            rows.append(Destination.objects.get_or_create(type=COMMAND, name=COMMAND_NAME)[0])
-    return rows
+            stored.append(Destination.objects.get_or_create(type=COMMAND, name=COMMAND_NAME)[0])
+    return stored
 
 
 def created(requests: Sequence[Request]) -> None:
@@ -53,20 +56,19 @@ def closed(requests: Sequence[Request]) -> None:
     if not requests or not (everywhere := destinations()):
         return
     # By request alone: with more conditions SQLite would rather read a destination's whole history.
-    calls = list(Notice.objects.calls().filter(request__in=requests).select_related("digest"))
-    now = timezone.now()
-    planned = [
-        each.pk
-        for each in calls
-        if each.status == Notice.Status.OWED and each.due_at > now and not each.attempts
-    ]
-    Notice.objects.filter(pk__in=planned).drop(SETTLED)
+    calls = defaultdict(list)
+    for each in Notice.objects.calls().filter(request__in=requests).values_list(*_OF_A_CALL, named=True):
+        calls[each.destination].append(each)
+    now, needless, hurried = timezone.now(), [], []
     for destination in everywhere:
-        enqueue(
-            _closings(
-                destination, requests, [each for each in calls if each.destination_id == destination.pk]
-            )
-        )
+        for each in (each for each in calls[destination.pk] if each.status == Notice.Status.OWED):
+            if each.due_at <= now and transport_of(destination).hears_everything:
+                hurried.append(each.pk)  # or the closing would overtake the news that it had opened
+            elif not each.attempts:
+                needless.append(each.pk)
+    Notice.objects.filter(pk__in=needless).drop(SETTLED)
+    Notice.objects.filter(pk__in=hurried).update(urgent=True)
+    enqueue([closing for each in everywhere for closing in _closings(each, requests, calls[each.pk])])
 
 
 def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
@@ -79,7 +81,7 @@ def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
         if last is None and not waiting.exists():
             enqueue([call(destination, request, Event.OPENED, place)])
             continue
-        failed = last is not None and last.carrier.status == Notice.Status.FAILED
+        failed = last is not None and last.carrier.status == Notice.Status.FAILED and not last.sent_at
         repeats = transport_of(destination).reminds
         if repeats and not destination.window and last is not None and not failed:
             enqueue([call(destination, request, Event.REMINDER, place)])
@@ -99,10 +101,10 @@ def flag_cleared(request: Request) -> None:
 
 def call(destination: Destination, request: Request, event: str, place: str) -> Notice:
     """An unsaved notice that the request waits, due as soon as the destination's `after` allows."""
-    return Notice(
-        destination=destination,
-        request=request,
-        event=event,
+    return _about(
+        destination,
+        request,
+        event,
         place=place,
         urgent=_is_critical(request),
         subject=_flag_subject(request) if request.kind == Kind.FLAG else "",
@@ -110,8 +112,17 @@ def call(destination: Destination, request: Request, event: str, place: str) -> 
     )
 
 
+def draft(destination: Destination, event: str, **columns: Any) -> Notice:
+    """An unsaved notice. A batch of posts can owe thousands, which the ORM would be slow to make."""
+    return rows.new(Notice, destination_id=destination.pk, event=str(event), **columns)
+
+
+def _about(destination: Destination, request: Request, event: str, **columns: Any) -> Notice:
+    return draft(destination, event, request_id=request.pk, asker=request.agent_id, **columns)
+
+
 def enqueue(notices: Sequence[Notice]) -> None:
-    Notice.objects.bulk_create(notices)
+    rows.insert(notices)
     now = timezone.now()
     wake({notice.destination_id for notice in notices if notice.due_at <= now})
 
@@ -133,18 +144,13 @@ def _call_again(destination: Destination, request: Request, place: str, *, first
         enqueue([again])
 
 
-def _closings(destination: Destination, requests: Sequence[Request], calls: Sequence[Notice]) -> list[Notice]:
-    def closing(request: Request | None, place: str = "") -> Notice:
-        urgent = request is not None and _is_critical(request)
-        return Notice(
-            destination=destination, request=request, event=Event.CLOSED, place=place, urgent=urgent
-        )
-
+def _closings(destination: Destination, requests: Sequence[Request], calls: Sequence[Any]) -> list[Notice]:
+    """`calls` has the columns `_OF_A_CALL`, of every call to this destination about these requests."""
     transport = transport_of(destination)
     if not transport.follows_up(destination.settings):
         return []
     # An attempt that failed, or is still under way, may have arrived all the same.
-    places = {(each.request_id, each.place) for each in calls if each.attempts or each.place}
+    places = {(each.request, each.place) for each in calls if each.attempts or each.place}
     if transport.hears_everything:
         now = timezone.now()
         places |= {
@@ -153,15 +159,23 @@ def _closings(destination: Destination, requests: Sequence[Request], calls: Sequ
             if _place(destination, request) is not None and _earliest(destination, request) <= now
         }
     by_id = {request.pk: request for request in requests}
-    owed = [closing(by_id[request_id], place) for request_id, place in sorted(places) if request_id]
-    digested = transport.closes_digests and any(each.digest and each.digest.attempts for each in calls)
-    if digested and not digests_are_open(destination):
-        owed.append(closing(None))
+    owed = [
+        _about(destination, by_id[request_id], Event.CLOSED, place=place, urgent=True)
+        for request_id, place in sorted(places)
+    ]
+    if transport.closes_digests:
+        digests = Notice.objects.filter(pk__in={each.digest for each in calls} - {None}, attempts__gt=0)
+        owed += [
+            draft(destination, Event.CLOSED, place=place, urgent=True)
+            for place in sorted(set(digests.values_list("place", flat=True)))
+            if not digest_is_open(destination, place)
+        ]
     return owed
 
 
-def digests_are_open(destination: Destination) -> bool:
-    digested = destination.notices.filter(request=OuterRef("pk"), digest__attempts__gt=0)
+def digest_is_open(destination: Destination, place: str) -> bool:
+    """Whether anything still waits that was told in a digest at this place."""
+    digested = destination.notices.filter(request=OuterRef("pk"), digest__attempts__gt=0, digest__place=place)
     return Request.objects.pending().filter(Exists(digested)).exists()
 
 
@@ -184,15 +198,15 @@ def _telling(destination: Destination, request: Request) -> Notice:
     """An unsaved notice of something that does not wait."""
     if request.kind != Kind.NOTICE:
         subject = _subject("notify", request.agent.name, request.tool)
-        return Notice(destination=destination, request=request, event=Event.NOTIFIED, subject=subject)
+        return _about(destination, request, Event.NOTIFIED, subject=subject)
     posted = request.asked["notice"]
     named = [posted["kind"] or "", posted["target"] or ""]
     # With neither a kind nor a target, only the same words from the same agent are a repeat.
     same = named if any(named) else [request.agent.name, request.title, request.preview]
-    return Notice(
-        destination=destination,
-        request=request,
-        event=Event.POSTED,
+    return _about(
+        destination,
+        request,
+        Event.POSTED,
         urgent=_is_critical(request),
         subject=_subject("notice", *same),
         severity=request.severity,

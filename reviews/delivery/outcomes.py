@@ -2,17 +2,20 @@
 
 import logging
 import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from audit.db.writing import write_transaction
-from reviews.delivery import outbox
+from reviews.delivery import health, outbox
 from reviews.delivery.failure import NotSent
 from reviews.delivery.transports import transport_of
-from reviews.models import Alert, Destination, Notice, Request
+from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import NoticeQuerySet
 from reviews.models.words import Status
 from reviews.text.marks import one_line
@@ -25,62 +28,74 @@ FIRST_RETRY_SECONDS = 4
 LONGEST_GAP_SECONDS = 900
 LONGEST_PAUSE_SECONDS = 3600
 PATIENCE = timedelta(hours=24)
-FAILURES_BEFORE_ALERT = 3
 
 
-def begin(notice: Notice) -> None:
-    notice.attempts += 1
-    notice.give_up_at = notice.give_up_at or timezone.now() + PATIENCE
-    notice.severity = notice.request.severity if notice.request else ""
-    notice.save(update_fields=["attempts", "give_up_at", "severity"])
-    if notice.event == Event.DIGEST:
-        severity = Request.objects.filter(pk=OuterRef("request")).values("severity")
-        notice.members.calls().update(severity=Subquery(severity))
-
-
-def sent(destination: Destination, notice: Notice, receipt: str) -> None:
-    with write_transaction():
-        now = timezone.now()
-        row = Notice.objects.filter(pk=notice.pk)
-        if not row.update(status=Notice.Status.SENT, sent_at=now, receipt=receipt[:255], detail=""):
-            return  # the destination was removed meanwhile
+def begin(batch: Sequence[Notice]) -> None:
+    """Count the attempts beforehand, so that a crash leaves a trace. Call it in a write transaction."""
+    by_severity: dict[str, list[UUID]] = defaultdict(list)
+    for notice in batch:
+        notice.attempts += 1
+        by_severity[notice.request.severity if notice.request else ""].append(notice.pk)
         if notice.event == Event.DIGEST:
-            notice.members.filter(status=Notice.Status.FOLDED).update(sent_at=now)
-        if destination.failures:
-            forget_failures(destination)
-        _drop_made_good(destination, notice)
-        _call_again_later(destination, notice)
+            current = Request.objects.filter(pk=OuterRef("request")).values("severity")
+            notice.members.calls().update(severity=Subquery(current))
+    for severity, ids in by_severity.items():
+        Notice.objects.filter(pk__in=ids).update(attempts=F("attempts") + 1, severity=severity)
 
 
-def failed(destination: Destination, notice: Notice, failure: NotSent) -> None:
+def record(destination: Destination, batch: Sequence[Notice], results: Sequence[str | NotSent]) -> None:
+    """In a write transaction. Only the last result can be a failure, and notices beyond it were not tried."""
+    if untried := [notice.pk for notice in batch[len(results) :]]:
+        Notice.objects.filter(pk__in=untried).update(attempts=F("attempts") - 1)
+    by_receipt: dict[str, list[Notice]] = defaultdict(list)
+    for notice, result in zip(batch, results, strict=False):
+        if isinstance(result, str):
+            by_receipt[result[:255]].append(notice)
+    for receipt, notices in by_receipt.items():
+        _sent(destination, notices, receipt)
+    if isinstance(results[-1], NotSent):
+        _failed(destination, batch[len(results) - 1], results[-1])
+
+
+def _sent(destination: Destination, notices: Sequence[Notice], receipt: str) -> None:
+    rows = Notice.objects.filter(pk__in=[notice.pk for notice in notices])
+    if not rows.update(status=Notice.Status.SENT, sent_at=timezone.now(), receipt=receipt, detail=""):
+        return  # the destination was removed meanwhile
+    for notice in notices:
+        _mark_members_told(notice)
+    if destination.failures:
+        health.forget_failures(destination)
+    for arrived in _calls_in(notices):
+        history = _history(destination, arrived)
+        made_good = _drop_made_good(arrived, history)
+        _call_again_later(destination, arrived, [call for call in history if call.pk not in made_good])
+
+
+def _failed(destination: Destination, notice: Notice, failure: NotSent) -> None:
     reason = _without_credentials(str(failure), destination)
     logger.warning("Notice %s to %r failed: %s", notice.pk, destination.name, reason)
-    with write_transaction():
-        now = timezone.now()
-        pause = timedelta(seconds=min(failure.retry_after, LONGEST_PAUSE_SECONDS))
-        retry_at = now + max(pause, _gap(notice.attempts))
-        passing = failure.passing and notice.event not in (Event.TEST, Event.REPLY)
-        final = not (passing and notice.give_up_at and retry_at < notice.give_up_at)
-        change = {"status": Notice.Status.FAILED} if final else {"due_at": retry_at}
-        if not Notice.objects.filter(pk=notice.pk).update(detail=reason, **change):
-            return
-        failures = destination.failures + 1
-        Destination.objects.filter(pk=destination.pk).update(
-            failures=failures, last_error=reason, paused_until=now + pause if pause else None
-        )
-        # Whoever sent a test is looking at its result already.
-        if (final and notice.event != Event.TEST) or failures >= FAILURES_BEFORE_ALERT:
-            text = f"Notices to {destination.name} are failing. {reason}"
-            Alert.objects.update_or_create(
-                key=destination.alert_key, defaults={"text": text, "path": destination.get_absolute_url()}
-            )
-        if final:
-            _call_again_later(destination, notice)
+    now, row = timezone.now(), Notice.objects.filter(pk=notice.pk)
+    pause = timedelta(seconds=min(failure.retry_after, LONGEST_PAUSE_SECONDS))
+    retry_at, give_up_at = now + max(pause, _gap(notice.attempts)), notice.give_up_at or now + PATIENCE
+    final = not failure.passing or notice.event in Notice.TRIED_ONCE or retry_at >= give_up_at
+    change = {"status": Notice.Status.FAILED} if final else {"due_at": retry_at}
+    if not row.update(detail=reason, give_up_at=give_up_at, **change):
+        return
+    if failure.reached:
+        # It counts as told, or each raise of a flag would go again to those who have it.
+        row.update(reached="\n".join([*notice.reached.splitlines(), *failure.reached]), sent_at=now)
+        _mark_members_told(notice)
+    # Whoever sent a test is looking at its result already.
+    health.note_failure(destination, reason, pause=pause, alert=final and notice.event != Event.TEST)
+    if failure.gone:
+        health.switch_off(destination)
+    for missed in _calls_in([notice] if final else []):
+        _call_again_later(destination, missed, _history(destination, missed))
 
 
-def forget_failures(destination: Destination) -> None:
-    Destination.objects.filter(pk=destination.pk).update(failures=0, last_error="", paused_until=None)
-    Alert.objects.filter(key=destination.alert_key).delete()
+def _mark_members_told(notice: Notice) -> None:
+    if notice.event == Event.DIGEST:
+        notice.members.filter(status=Notice.Status.FOLDED).update(sent_at=timezone.now())
 
 
 def _gap(attempts: int) -> timedelta:
@@ -88,37 +103,39 @@ def _gap(attempts: int) -> timedelta:
     return timedelta(seconds=random.uniform(longest / 2, longest))
 
 
-def _calls_in(notice: Notice) -> NoticeQuerySet:
-    if notice.event == Event.DIGEST:
-        return notice.members.calls()
-    return Notice.objects.filter(pk=notice.pk) if notice.is_call else Notice.objects.none()
+def _calls_in(notices: Sequence[Notice]) -> Iterator[NoticeQuerySet]:
+    """The calls among them, and those in each digest."""
+    if plain := [notice.pk for notice in notices if notice.is_call]:
+        yield Notice.objects.filter(pk__in=plain)
+    yield from (notice.members.calls() for notice in notices if notice.event == Event.DIGEST)
 
 
 def _history(destination: Destination, calls: NoticeQuerySet) -> list[Notice]:
     """Every call to this destination about the same requests."""
-    # By request alone: given the destination too, SQLite would rather read that one's whole history.
-    everywhere = Notice.objects.calls().filter(request__in=calls.values("request"))
-    return [call for call in everywhere if call.destination_id == destination.pk]
+    return list(Notice.objects.calls().filter(request__in=calls.values("request")).to(destination))
 
 
-def _drop_made_good(destination: Destination, notice: Notice) -> None:
+def _drop_made_good(arrived: NoticeQuerySet, history: Sequence[Notice]) -> set[UUID]:
     """An outage leaves a failure for each reminder or raise. Retried, they would all say the same again."""
-    arrived = _calls_in(notice)
-    if failures := [call for call in _history(destination, arrived) if call.is_troubled]:
-        said = {(call.request_id, call.event, call.place) for call in arrived}
-        repeats = [call.pk for call in failures if (call.request_id, call.event, call.place) in said]
-        Notice.objects.filter(pk__in=repeats).drop("Another attempt got through.")
+    if not (failures := [call for call in history if call.is_troubled]):
+        return set()
+    said = {(call.request_id, call.event, call.place) for call in arrived}
+    repeats = {call.pk for call in failures if (call.request_id, call.event, call.place) in said}
+    Notice.objects.filter(pk__in=repeats).drop("Another attempt got through.")
+    return repeats
 
 
-def _call_again_later(destination: Destination, notice: Notice) -> None:
-    """Owe the next reminder for whatever this notice, or this digest, was about."""
+def _call_again_later(destination: Destination, about: NoticeQuerySet, history: Sequence[Notice]) -> None:
+    """Owe the next reminder for each of these calls whose request still waits."""
     if not (destination.window and transport_of(destination).reminds):
         return
-    about = _calls_in(notice)
-    waiting = {earlier.request_id: earlier for earlier in about.filter(request__status=Status.PENDING)}
-    calls = _history(destination, about)
-    told = {call.request_id for call in calls if call.sent_at}
-    for call in calls:
+    # Here and not in the query, where SQLite would begin with all that is pending.
+    calls = about.values_list("request", "request__status", "subject", "urgent", "asker", named=True)
+    waiting: dict[UUID | None, Any] = {
+        call.request: call for call in calls if call.request__status == Status.PENDING
+    }
+    told = {call.request_id for call in history if call.sent_at}
+    for call in history:
         if call.status == Notice.Status.OWED:
             waiting.pop(call.request_id, None)
             if call.event == Event.OPENED and call.request_id in told and not call.attempts:
@@ -126,10 +143,11 @@ def _call_again_later(destination: Destination, notice: Notice) -> None:
                 Notice.objects.filter(pk=call.pk).update(event=Event.REMINDER)
     due_at = timezone.now() + timedelta(seconds=destination.window)
     reminders = [
-        Notice(
-            destination=destination,
+        outbox.draft(
+            destination,
+            Event.REMINDER if request_id in told else Event.OPENED,
             request_id=request_id,
-            event=Event.REMINDER if request_id in told else Event.OPENED,
+            asker=earlier.asker,
             subject=earlier.subject,
             urgent=earlier.urgent,
             due_at=due_at,

@@ -1,5 +1,6 @@
 """What goes out now, later, in a digest or never. Only the holder of the lease asks, so nothing races."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -16,10 +17,30 @@ from reviews.models.words import Kind, Severity, Status
 Event = Notice.Event
 MINUTE = timedelta(minutes=1)
 CALLS_A_MINUTE = 5
+_SEVERITIES = Severity.values
 GATHERING = timedelta(seconds=5)  # so that a burst's first digest has more than one line
 
 
-def admits(destination: Destination, notice: Notice) -> bool:
+def sift(destination: Destination, due: Sequence[Notice]) -> tuple[list[Notice], list[Notice]]:
+    """The notices that were dealt with, and those of them to send now.
+
+    It stops before a notice whose fate depends on how an earlier one of the same batch goes.
+    """
+    taken, admitted, seen = [], [], set[object]()
+    for notice in due:
+        ties = {notice.is_call and notice.request_id, destination.window and notice.subject}
+        if any(ties & seen):
+            break
+        seen |= ties
+        taken.append(notice)
+        if _admits(destination, notice):
+            admitted.append(notice)
+        elif notice.held:  # others have been folded with it
+            break
+    return taken, admitted
+
+
+def _admits(destination: Destination, notice: Notice) -> bool:
     """True if the notice is to be sent now. Otherwise it has been dropped, put off or folded."""
     if notice.held:
         _fold(destination, notice)
@@ -27,6 +48,8 @@ def admits(destination: Destination, notice: Notice) -> bool:
     if reason := _needless(destination, notice):
         _only(notice).drop(reason)
         return False
+    if notice.reached:  # the others have it, so the rest get the same
+        return True
     if notice.event == Event.NOTIFIED:
         return _admits_notified(destination, notice)
     if notice.event == Event.POSTED:
@@ -64,10 +87,11 @@ def _command_was_unset(notice: Notice) -> bool:
 
 def _needless_closing(destination: Destination, notice: Notice) -> str:
     if notice.request is None:
-        return "More has come to wait since." if outbox.digests_are_open(destination) else ""
-    told = destination.notices.filter(request=notice.request, receipt__gt="")
-    if transport_of(destination).edits and not told.exists():
-        return "There is no message to edit."
+        return "More has come to wait since." if outbox.digest_is_open(destination, notice.place) else ""
+    if transport_of(destination).edits:
+        told = destination.notices.filter(request=notice.request, receipt__gt="")
+        if not told.exists():
+            return "There is no message to edit."
     if notice.place:
         there = destination.notices.calls().filter(place=notice.place)
         if there.filter(request__status=Status.PENDING).exists():
@@ -77,12 +101,12 @@ def _needless_closing(destination: Destination, notice: Notice) -> str:
     return ""
 
 
-def _window_of(destination: Destination, notice: Notice) -> NoticeQuerySet:
-    """What was sent on the same subject within the last window."""
+def _last_in_window(destination: Destination, notice: Notice, **more: object) -> datetime | None:
+    """When something on the same subject was last sent, if that was within the window."""
     if not (notice.subject and destination.window):
-        return Notice.objects.none()
+        return None
     began = timezone.now() - timedelta(seconds=destination.window)
-    return destination.notices.filter(subject=notice.subject, sent_at__gt=began)
+    return _latest(destination.notices.filter(subject=notice.subject, sent_at__gt=began, **more))
 
 
 def _latest(notices: NoticeQuerySet) -> datetime | None:
@@ -92,13 +116,13 @@ def _latest(notices: NoticeQuerySet) -> datetime | None:
 
 def _last_as_grave(destination: Destination, notice: Notice, severity: str) -> datetime | None:
     """When the same was last told within the window, at this severity or a higher one."""
-    as_grave = Severity.values[severity_rank(severity) :]
-    return _latest(_window_of(destination, notice).filter(severity__in=as_grave))
+    return _last_in_window(destination, notice, severity__in=_SEVERITIES[severity_rank(severity) :])
 
 
 def _admits_posted(destination: Destination, notice: Notice) -> bool:
     if _last_as_grave(destination, notice, notice.severity):
-        _only(notice).drop("The same was told a short while ago.")
+        repeats = destination.notices.due().filter(subject=notice.subject, severity=notice.severity)
+        repeats.filter(reached="").drop("The same was told a short while ago.")
         return False
     if notice.urgent or not transport_of(destination).digests:
         return True
@@ -122,11 +146,11 @@ def _admits_flag(destination: Destination, notice: Notice, request: Request) -> 
 
 
 def _admits_notified(destination: Destination, notice: Notice) -> bool:
-    first = _latest(_window_of(destination, notice).filter(event=Event.NOTIFIED, digest=None))
+    first = _last_in_window(destination, notice, event=Event.NOTIFIED, digest=None)
     if first is None:
         return True
     rest = destination.notices.due().filter(subject=notice.subject, event=Event.NOTIFIED, held=False)
-    rest.update(held=True, due_at=first + timedelta(seconds=destination.window))
+    rest.filter(reached="").update(held=True, due_at=first + timedelta(seconds=destination.window))
     return False
 
 
@@ -141,7 +165,9 @@ def _admits_in_burst(destination: Destination, notice: Notice) -> bool:
         return True
     due_at = gathering or now + GATHERING
     # Flags come here one by one, because each has its own window to pass first.
-    (_only(notice) | calls.due().filter(urgent=False, subject="")).update(held=True, due_at=due_at)
+    (_only(notice) | calls.due().filter(urgent=False, subject="", reached="")).update(
+        held=True, due_at=due_at
+    )
     return False
 
 
@@ -160,6 +186,22 @@ def _fold(destination: Destination, notice: Notice) -> None:
         if last := _latest(digests.filter(sent_at__gt=now - MINUTE)):
             held.update(due_at=last + MINUTE)
             return
-        # One that is being tried again takes the newcomers in.
-        digest = digests.owed().first() or digests.create(destination=destination, event=Event.DIGEST)
+        digest = _digest_of_calls(destination, held, digests)
     held.update(status=Notice.Status.FOLDED, held=False, digest=digest)
+
+
+def _digest_of_calls(destination: Destination, held: NoticeQuerySet, digests: NoticeQuerySet) -> Notice:
+    """One that is being tried again takes the newcomers in, unless some people have it already."""
+    retried = digests.owed().filter(reached="").first()
+    digest = Notice(destination=destination, event=Event.DIGEST)
+    if transport_of(destination).closes_digests:
+        # News needs an incident of its own: someone may have acknowledged the last. Reminders join theirs.
+        earlier = Notice.objects.filter(request__in=held.values("request"), digest__attempts__gt=0)
+        place = earlier.to(destination).order_by("id").values_list("digest__place", flat=True).last()
+        is_news = place is None or held.filter(event=Event.OPENED).exists()
+        digest.place = digest.pk.hex if is_news else str(place)
+        if retried and is_news and retried.place != retried.pk.hex:
+            retried = None
+    if retried is None:
+        digest.save(force_insert=True)
+    return retried or digest

@@ -37,6 +37,7 @@ class Destination(models.Model):
 
     sender = models.CharField(max_length=32, blank=True)  # who holds the lease
     leased_until = models.DateTimeField(null=True)
+    last_asker = models.BigIntegerField(default=0)  # the agent whose turn it was
     paused_until = models.DateTimeField(null=True)  # the service asked for this
     failures = models.PositiveIntegerField(default=0)  # attempts in a row
     last_error = models.TextField(blank=True)
@@ -91,6 +92,13 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
         retrying = models.Q(status=Notice.Status.OWED, detail__gt="")
         return self.filter(models.Q(status=Notice.Status.FAILED) | retrying)
 
+    def retriable(self) -> Self:
+        return self.troubled().exclude(event__in=Notice.TRIED_ONCE)
+
+    def to(self, destination: Destination) -> Self:
+        """For a filter that is narrow already. The sum keeps SQLite off the destination's whole history."""
+        return self.alias(addressee=models.F("destination_id") + 0).filter(addressee=destination.pk)
+
     def calls(self) -> Self:
         """Those that call a person to something that waits."""
         return self.filter(event__in=[Notice.Event.OPENED, Notice.Event.REMINDER])
@@ -119,13 +127,16 @@ class Notice(models.Model):
         FAILED = "failed"
         DROPPED = "dropped", "Not needed"
 
+    TRIED_ONCE = (Event.TEST, Event.REPLY)  # someone is waiting for these, and later they would only puzzle
+
     id = models.UUIDField(primary_key=True, default=uuid7)
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="notices", db_index=False)
     request = models.ForeignKey(Request, models.CASCADE, null=True, related_name="notices", db_index=False)
     digest = models.ForeignKey("self", models.CASCADE, null=True, related_name="members", db_index=False)
     event = models.CharField(max_length=16, choices=Event)
     status = models.CharField(max_length=16, choices=Status, default=Status.OWED)
-    urgent = models.BooleanField(default=False)
+    urgent = models.BooleanField(default=False)  # it goes first, and into no digest
+    asker = models.BigIntegerField(default=0)  # the id of the request's agent: agents take turns
     held = models.BooleanField(default=False)  # for a digest
     subject = models.CharField(max_length=64, blank=True)  # notices with the same one share a window
     severity = models.CharField(max_length=16, blank=True)  # a flag's, as it was told
@@ -138,6 +149,7 @@ class Notice(models.Model):
     give_up_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
     receipt = models.CharField(max_length=255, blank=True)  # the service's name for the message
+    reached = models.TextField(blank=True)  # who got it, a line each, from attempts that failed for others
     detail = models.TextField(blank=True)  # why it failed or was dropped
 
     objects = NoticeQuerySet.as_manager()
@@ -149,6 +161,11 @@ class Notice(models.Model):
             models.Index(fields=["request", "destination", "status"], name="notice_by_request"),
             models.Index(fields=["subject", "destination", "sent_at"], name="notice_by_subject"),
             models.Index(fields=["destination", "sent_at"], name="notice_by_sending"),
+            models.Index(
+                fields=["status", "destination", "urgent", "asker", "due_at", "id"],
+                condition=models.Q(status="owed"),
+                name="notice_by_turn",
+            ),
         ]
 
     @property
@@ -163,6 +180,10 @@ class Notice(models.Model):
     @property
     def is_troubled(self) -> bool:
         return self.status == self.Status.FAILED or (self.status == self.Status.OWED and bool(self.detail))
+
+    @property
+    def is_retriable(self) -> bool:
+        return self.is_troubled and self.event not in self.TRIED_ONCE
 
 
 class SlackMember(models.Model):

@@ -19,5 +19,5 @@ def who_was_told(item: Request) -> list[Notice]:
         told = [notice for notice in all_of_one if notice.sent_at and notice.event != Notice.Event.CLOSED]
         tried = [notice for notice in all_of_one if notice.carrier.attempts]
         failing = [notice for notice in tried[-1:] if notice.carrier.is_troubled]
-        lines += told[:1] + failing or all_of_one[:1]
+        lines += list(dict.fromkeys(told[:1] + failing)) or all_of_one[:1]  # one that failed in part is both
     return lines

@@ -50,6 +50,10 @@ class Apprise(Transport):
     form = AppriseSettings
     secrets = ("url",)
 
+    def host(self, settings: Settings) -> str:
+        scheme, found, _ = settings.get("url", "").partition("://")  # what follows is often the token
+        return f"{scheme}{found}"
+
     def send(self, settings: Settings, message: Message) -> str:
         notice = {
             "title": cut(_inert(message.headline), 200),

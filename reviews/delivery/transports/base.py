@@ -29,7 +29,14 @@ class Transport:
     notifies = True  # it is told of agents' notices, and of actions that went through
     hears_everything = False  # a program, which wants events even for what is settled
     edits = False  # it follows up by changing the messages that it sent
-    closes_digests = False
+    closes_digests = False  # each digest has a `place`, which is closed when nothing in it waits
+    batch_size = (
+        1  # how many notices share their bookkeeping. More need `digests` off, and a crash repeats them
+    )
+
+    def host(self, settings: Settings) -> str:
+        """As much of a secret `url` as may be shown."""
+        return (urlsplit(settings.get("url", "")).hostname or "") if "url" in self.secrets else ""
 
     def place(self, settings: Settings, request: Request) -> str | None:
         """Where in the service this request belongs; None if nowhere."""

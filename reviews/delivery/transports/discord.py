@@ -21,15 +21,18 @@ class DiscordSettings(forms.Form):
 
 
 def _embed(message: Message) -> dict[str, Any]:
-    embed = {
+    embed: dict[str, Any] = {
         "title": cut(re.sub(r"[\\*_~`|\[\]<>]", r"\\\g<0>", message.headline), 256),
-        "url": message.url,
         "color": _SETTLED if message.event == "closed" else _COLOURS[message.severity],
     }
     if message.body:
         # Nothing is a link or a mention inside a fence, and the text cannot close it.
-        fenced = cut(message.body.replace("`", "`\u200b"), 4000)
+        fenced = cut(message.body.replace("`", "`\u200b"), 3600)
         embed["description"] = f"```\n{fenced}\n```"
+    if "." in (urlsplit(message.url).hostname or ""):
+        embed["url"] = message.url
+    else:  # Discord refuses the whole message for a `url` at a host such as localhost
+        embed["description"] = "\n".join(filter(None, [embed.get("description"), cut(message.url, 400)]))
     if message.byline:
         embed["footer"] = {"text": cut(message.byline, 1000)}  # a footer is never Markdown
     return embed

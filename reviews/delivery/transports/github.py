@@ -2,9 +2,10 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from django import forms
 
@@ -21,6 +22,8 @@ _REPOSITORY = r"[A-Za-z0-9_-]{1,100}/(?!\.\.?(?:/|\Z))[A-Za-z0-9_.-]{1,100}"
 _ISSUE_PATH = re.compile(rf"/({_REPOSITORY})/(?:issues|pull)/0*([0-9]{{1,10}})(?:/.*)?")
 _PAGE = 100
 _TIME_LIMIT_SECONDS = 30  # for all the calls of one attempt
+_MOST_REDIRECTS = 3
+_COMMENT = "comment"  # the step that a later attempt must not repeat
 _CLOCK_DRIFT = timedelta(minutes=10)
 
 
@@ -55,9 +58,13 @@ class _Repository:
 
     def call(self, method: str, path: str, body: Any = None, *, bearing: int = 0) -> network.Reply:
         """`bearing` is an error status that the caller looks into itself."""
-        reply = network.call(
-            method, self._url + path, body, self._headers, deadline=self._deadline, reply_limit=8 * 2**20
-        )
+        url = self._url + path
+        for _ in range(1 + _MOST_REDIRECTS):
+            reply = network.call(
+                method, url, body, self._headers, deadline=self._deadline, reply_limit=8 * 2**20
+            )
+            if not (url := _moved_to(url, reply)):
+                break
         if reply.status in (403, 429) and (wait := _rate_limit(reply)):
             raise NotSent("GitHub's rate limit was reached.", retry_after=wait)
         return reply if reply.status == bearing else reply.check()
@@ -74,6 +81,16 @@ class _Repository:
             if len(items) < _PAGE:
                 return False
             page += 1
+
+
+def _moved_to(url: str, reply: network.Reply) -> str:
+    """The new address of what was renamed or transferred. The token never follows to another host."""
+    if reply.status in (301, 302, 307, 308) and reply.headers["Location"]:
+        with suppress(ValueError):
+            target = urljoin(url, reply.headers["Location"])
+            if urlsplit(target)[:2] == urlsplit(url)[:2]:
+                return target
+    return ""
 
 
 def _rate_limit(reply: network.Reply) -> float:
@@ -95,12 +112,20 @@ def _comment(message: Message) -> str:
     return f"{_marker(message)}\n{opening}\n\n```text\n{text}\n```"
 
 
-def _add_label(repository: _Repository, issue: str) -> None:
+def _add_label(repository: _Repository, issue: str) -> NotSent | None:
+    """Returns why the label is missing, if it is: that is no reason to go without the comment."""
     label = {"name": LABEL, "color": "d93f0b", "description": "An agent needs a person here"}
-    reply = repository.call("POST", "/labels", label, bearing=422)
-    if b"already_exists" not in reply.body:
-        reply.check()
-    repository.call("POST", f"{issue}/labels", {"labels": [LABEL]})
+    problem = None
+    # Creating it mostly fails because it exists, so only the second step tells.
+    for path, body in (("/labels", label), (f"{issue}/labels", {"labels": [LABEL]})):
+        try:
+            repository.call("POST", path, body)
+            problem = None
+        except NotSent as failure:
+            if failure.retry_after:
+                raise
+            problem = failure
+    return problem
 
 
 def _remove_label(repository: _Repository, issue: str) -> None:
@@ -150,8 +175,11 @@ class GitHub(Transport):
         if message.event == "closed":
             _remove_label(repository, issue)
             return ""
-        _add_label(repository, issue)
-        since = message.maybe_told_since
-        if not (since and _has_comment(repository, issue, message, since)):
+        no_label = _add_label(repository, issue)
+        since, commented = message.maybe_told_since, _COMMENT in message.reached
+        if not (commented or (since and _has_comment(repository, issue, message, since))):
             repository.call("POST", f"{issue}/comments", {"body": _comment(message)})
+        if no_label:
+            reason = f"The comment is there, but the label could not be added. {no_label}"
+            raise NotSent(reason, passing=no_label.passing, reached=[] if commented else [_COMMENT])
         return ""

@@ -1,5 +1,6 @@
 """Email, over SMTP."""
 
+import re
 import smtplib
 import socket
 from contextlib import closing, suppress
@@ -50,12 +51,20 @@ class EmailSettings(forms.Form):
         return ", ".join(addresses)
 
 
+def _own_name(sock: socket.socket) -> str:
+    """For EHLO: a full domain name, or else our address in brackets (RFC 5321, 4.1.4)."""
+    name, address = socket.gethostname(), sock.getsockname()[0]
+    if re.fullmatch(r"([A-Za-z0-9-]+\.)+[A-Za-z][A-Za-z0-9-]*", name) and not name.startswith("localhost."):
+        return name
+    return f"[IPv6:{address.partition('%')[0]}]" if ":" in address else f"[{address}]"
+
+
 class _Session(smtplib.SMTP):
     """Speaks over a socket that `network` has checked and put a time limit on."""
 
     def __init__(self, sock: socket.socket, host: str) -> None:
         self._given = sock
-        super().__init__(host, local_hostname=socket.gethostname())
+        super().__init__(host, local_hostname=_own_name(sock))
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
         return self._given
@@ -93,6 +102,9 @@ class Email(Transport):
 
     def send(self, settings: Settings, message: Message) -> str:
         host, security, letter = settings["host"], settings["security"], _letter(settings, message)
+        missing = [address for address in settings["to"].split(", ") if address not in message.reached]
+        if not missing:  # whoever was refused has been taken off the list
+            return ""
         with network.connected(host, settings.get("port") or _PORTS[security]) as sock:
             line = network.tls().wrap_socket(sock, server_hostname=host) if security == "tls" else sock
             try:
@@ -101,15 +113,19 @@ class Email(Transport):
                         session.starttls(context=network.tls())
                     if settings.get("username"):
                         session.login(settings["username"], settings.get("password", ""))
-                    refused = session.send_message(letter)
+                    refused = session.send_message(letter, to_addrs=missing)
                     with suppress(OSError):  # the mail is accepted; a rude goodbye must not send it twice
                         session.quit()
             except smtplib.SMTPRecipientsRefused as error:
-                raise _refusal(*min(error.recipients.values())) from None
+                refused = error.recipients
             except smtplib.SMTPResponseException as error:
                 raise _refusal(error.smtp_code, error.smtp_error) from None
             except smtplib.SMTPNotSupportedError as error:
                 raise NotSent(f"{host}: {error}") from None
-        if refused:  # final, since another try would repeat it to the others
-            raise NotSent(f"The server refused {', '.join(refused)}. The others got it.")
+        if refused:
+            reached = [address for address in missing if address not in refused]
+            mildest = _refusal(*min(refused.values()))
+            others = " The others got it." if reached or message.reached else ""
+            reason = f"The server refused {', '.join(refused)}.{others} {mildest}"
+            raise NotSent(reason, passing=mildest.passing, reached=reached)
         return ""

@@ -39,9 +39,9 @@ class PagerDuty(Transport):
         return True
 
     def send(self, settings: Settings, message: Message) -> str:
-        # All digests share one incident, which is resolved when nothing in them waits any more.
-        digests = f"digest-{cut(urlsplit(message.url).netloc, 200)}"
-        name = message.request_id or ("test" if message.event == "test" else digests)
+        # A digest with no place is from the first release, where all of them shared one incident.
+        digest = f"digest-{message.place or cut(urlsplit(message.url).netloc, 200)}"
+        name = message.request_id or (f"test-{message.id}" if message.event == "test" else digest)
 
         def enqueue(action: str, **details: Any) -> None:
             event = {"routing_key": settings["routing_key"], "dedup_key": f"needs-you-{name}", **details}

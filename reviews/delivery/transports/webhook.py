@@ -3,12 +3,14 @@
 import base64
 import binascii
 from datetime import UTC
+from http import HTTPStatus
 from secrets import token_bytes
 
 from django import forms
 from django.utils import timezone
 
 from reviews.delivery import network
+from reviews.delivery.failure import NotSent
 from reviews.delivery.message import Message
 from reviews.delivery.transports.base import Address, Settings, Transport
 from reviews.text import exact_json
@@ -47,6 +49,7 @@ class Webhook(Transport):
     secrets = ("url", "secret")
     digests = False
     hears_everything = True
+    batch_size = 32
 
     def follows_up(self, settings: Settings) -> bool:
         return True
@@ -66,5 +69,8 @@ class Webhook(Transport):
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": signature,
         }
-        network.call("POST", settings["url"], event, headers).check()
+        reply = network.call("POST", settings["url"], event, headers)
+        if reply.status == HTTPStatus.GONE:
+            raise NotSent("HTTP 410: the receiver asks for no more events.", gone=True)
+        reply.check(always_passing=True)  # as the standard asks: a 404 is often only a deployment
         return ""

@@ -4,8 +4,10 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -60,7 +62,7 @@ def index(request: SignedIn) -> HttpResponse:
         "form": form,
         "notices": rows[:PAGE],
         "older": rows[PAGE - 1].pk if len(rows) > PAGE else None,
-        "troubled": form.notices().troubled().count(),
+        "troubled": form.notices().retriable().count(),
     }
     return render(request, "destinations/log.html", context)
 
@@ -69,6 +71,21 @@ def index(request: SignedIn) -> HttpResponse:
 @require_POST
 def retry(request: SignedIn, pk: UUID | None = None) -> HttpResponse:
     """One notice, or all the failures that the filter shows."""
-    count = managing.retry(Notice.objects.filter(pk=pk) if pk else LogFilter(request.GET).notices())
-    messages.success(request, f"Trying {count} again." if count else "There was nothing left to try again.")
+    notices = Notice.objects.filter(pk=pk) if pk else LogFilter(request.GET).notices()
+    counts = dict(notices.retriable().values_list("destination").annotate(count=Count("*")))
+    if managing.retry(notices):
+        for destination in Destination.objects.filter(pk__in=counts).order_by("name"):
+            _say_what_follows(request, destination, counts[destination.pk])
+    else:
+        messages.info(request, "There was nothing left to try again.")
     return redirect(reverse("deliveries", query=request.GET))
+
+
+def _say_what_follows(request: SignedIn, destination: Destination, count: int) -> None:
+    notices = f"{count:,} notice{pluralize(count)}"
+    if not destination.enabled:
+        messages.warning(request, f"{destination.name} is switched off. {notices} will go once it is on.")
+    elif destination.is_paused:
+        messages.warning(request, f"{destination.name} is paused. {notices} will go when the pause ends.")
+    else:
+        messages.success(request, f"Trying {notices} to {destination.name} again.")

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,16 +15,32 @@ from reviews.delivery.forms import RoutingForm, settings_form
 from reviews.delivery.transports import ADDABLE, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice
+from reviews.models.delivery import NoticeQuerySet
 from reviews.models.people import Role
+from reviews.web.destinations import editing
 from reviews.web.forms import posted, reported
 from reviews.web.signed_in import SignedIn, principal, requires
+
+
+def _given_up() -> NoticeQuerySet:
+    return Notice.objects.filter(status=Notice.Status.FAILED).retriable()
 
 
 @requires(Role.ADMIN)
 def index(request: SignedIn) -> HttpResponse:
     sent = Notice.objects.filter(destination=OuterRef("pk"), sent_at__isnull=False).order_by("-sent_at")
     last_sent = dict(Destination.objects.values_list("pk", Subquery(sent.values("sent_at")[:1])))
-    rows = [(row, transport_of(row), last_sent.get(row.pk)) for row in outbox.destinations()]
+    failed = dict(_given_up().values_list("destination").annotate(count=Count("*")))
+    rows = [
+        {
+            "destination": row,
+            "transport": transport_of(row),
+            "host": transport_of(row).host(row.credentials or {}),
+            "last_sent": last_sent.get(row.pk),
+            "failed": failed.get(row.pk),
+        }
+        for row in outbox.destinations()
+    ]
     return render(request, "destinations/index.html", {"rows": rows, "transports": ADDABLE.values()})
 
 
@@ -42,23 +58,52 @@ def change(request: SignedIn, pk: int) -> HttpResponse:
 
 def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
     data = posted(request)
+    if data is not None and destination.pk:
+        data = editing.over_stored(destination, data)
+    shown = editing.shown(destination)
     routing, own = RoutingForm(destination, data), settings_form(destination, data)
     if routing.is_valid() and own.is_valid():
         try:
-            managing.save(destination, routing.cleaned_data, own.cleaned_data, by=principal(request))
+            changed = managing.save(
+                destination, routing.cleaned_data, own.cleaned_data, by=principal(request)
+            )
         except Refused as refusal:
             routing.add_error("name", refusal.detail)
         else:
-            messages.success(request, f"Saved {destination.name}. Send a test to see that it arrives.")
-            return redirect(destination)
+            return _after_saving(request, destination, changed=changed)
     context = {
         "destination": destination,
         "transport": transport_of(destination),
         "routing": routing,
         "own": own,
+        "shown": shown,
+        "notice": _test_named(request.GET.get("test", ""), destination),
+        "failed": _given_up().filter(destination=destination.pk).count() if destination.pk else 0,
         "callback": settings.BASE_URL + reverse("slack-actions"),
     }
     return render(request, "destinations/edit.html", context, status=200 if data is None else 422)
+
+
+def _after_saving(request: SignedIn, destination: Destination, *, changed: bool) -> HttpResponse:
+    if "then_test" in request.POST and destination.enabled:
+        messages.success(request, f"Saved {destination.name}.")
+        return redirect(f"{destination.get_absolute_url()}?test={managing.send_test(destination).pk}")
+    if not changed:
+        messages.info(request, "Nothing had changed.")
+    elif destination.enabled:
+        messages.success(request, f"Saved {destination.name}. Send a test to see that it arrives.")
+    else:
+        messages.success(request, f"Saved {destination.name}. It is switched off.")
+    return redirect(destination)
+
+
+def _test_named(text: str, destination: Destination) -> Notice | None:
+    try:
+        return Notice.objects.filter(
+            pk=UUID(text), destination=destination.pk, event=Notice.Event.TEST
+        ).first()
+    except ValueError:
+        return None
 
 
 @requires(Role.ADMIN)
@@ -74,8 +119,11 @@ def remove(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def send_test(request: SignedIn, pk: int) -> HttpResponse:
     """The test takes the way that every notice takes, so it also shows whether a worker is running."""
+    destination = get_object_or_404(Destination, pk=pk)
+    if editing.has_unsaved_changes(destination, request.POST):
+        return render(request, "destinations/_test.html", {"unsaved": True}, status=409)
     try:
-        notice = managing.send_test(get_object_or_404(Destination, pk=pk))
+        notice = managing.send_test(destination)
     except Refused as refusal:
         return render(request, "destinations/_test.html", {"refusal": refusal.detail}, status=409)
     return render(request, "destinations/_test.html", {"notice": notice})

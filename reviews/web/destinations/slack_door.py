@@ -8,6 +8,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
@@ -17,10 +18,12 @@ from audit.db.writing import write_transaction
 from reviews import workflow
 from reviews.access import Principal
 from reviews.delivery import outbox
-from reviews.delivery.composing import can_approve_unseen
+from reviews.delivery.composing import can_approve_unseen, compose
+from reviews.delivery.transports import transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice, Request, SlackMember
 from reviews.standing import require_standing
+from reviews.web.destinations import promptly
 
 MOST_SECONDS_OLD = 300
 
@@ -44,21 +47,34 @@ class _Press(BaseModel):
 @csrf_exempt
 @require_POST
 def actions(request: HttpRequest) -> HttpResponse:
+    body = request.body  # now, since the stream is closed once Slack has its answer
+    return promptly.answer(lambda: _handle(request, body))
+
+
+def _handle(request: HttpRequest, body: bytes) -> HttpResponse:
     signers = [row for row in Destination.objects.filter(type="slack", enabled=True) if _signed(request, row)]
     if not signers:
         refusal = "The signature is wrong or over five minutes old. Check the signing secret and the clock."
         return HttpResponse(refusal, "text/plain", status=401)
     try:
-        press = _Press.model_validate_json(QueryDict(request.body).get("payload", ""))
+        press = _Press.model_validate_json(QueryDict(body).get("payload", ""))
     except ValidationError:
         return HttpResponse()  # Slack reports other things here too, and wants each acknowledged
     notice = Notice.objects.filter(pk=press.actions[0].value, destination__in=signers).first()
-    if notice and notice.request and (answer := _decide(notice.request, press)):
-        # Slack shows nothing of this response, so the answer goes as a message that only they see.
-        reply = Notice(destination=notice.destination, event=Notice.Event.REPLY, urgent=True)
-        reply.place, reply.text = press.user.id, answer
-        with write_transaction():
-            outbox.enqueue([reply])
+    if not (notice and notice.request):
+        return HttpResponse()
+    # Slack shows nothing of this response, so an answer goes as a message that only they see.
+    reply = Notice(destination=notice.destination, event=Notice.Event.REPLY, urgent=True, place=press.user.id)
+    try:
+        reply.text = _decide(notice.request, press)
+        if reply.text:
+            with write_transaction():
+                outbox.enqueue([reply])
+    except OperationalError:  # the outbox is out of reach too, and they must not think that it counted
+        reply.text = reply.text or "Needs You was too busy to take that. Press the button again."
+        destination = notice.destination
+        settings = destination.settings | (destination.credentials or {})
+        transport_of(destination).send(settings, compose(destination, reply))
     return HttpResponse()
 
 

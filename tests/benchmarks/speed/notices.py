@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from time import perf_counter
 
 from tests.benchmarks.speed import workload
@@ -27,7 +29,7 @@ class Receiver:
         self.answering.set()
 
     async def serve(self, reader, writer):
-        with suppress(OSError, asyncio.IncompleteReadError):
+        with suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
             lines = (await reader.readuntil(b"\r\n\r\n")).decode().lower().splitlines()
             headers = dict(line.split(": ", 1) for line in lines[1:-1])
             event = json.loads(await reader.readexactly(int(headers["content-length"])))
@@ -47,12 +49,17 @@ async def _site_with_webhooks(mode, count):
             yield site, receiver
 
 
+def _processor_seconds(site):
+    user, system = Path(f"/proc/{site.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 async def _fan_out(mode):
     """One batch of reviews goes to every destination, while another agent posts and a reviewer decides."""
     async with _site_with_webhooks(mode, DESTINATIONS) as (site, receiver):
         (busy, other, *_), reviewer = site.agents(), site.connect("reviewer")
         await workload.post(other, "safe")
-        began, posts, decisions = perf_counter(), [], []
+        began, used, posts, decisions = perf_counter(), _processor_seconds(site), [], []
         batch = asyncio.create_task(workload.post_batch(busy, "high"))
         while len(receiver.ids) < 100 * DESTINATIONS and perf_counter() < began + PATIENCE_SECONDS:
             posts.append(await timed(workload.post(other, "safe")))
@@ -60,10 +67,16 @@ async def _fan_out(mode):
                 decisions.append(await timed(workload.approve(reviewer, batch.result().pop())))
             await asyncio.sleep(0.1)
         rate = len(receiver.ids) / (perf_counter() - began)
+        cost = 1000 * (_processor_seconds(site) - used) / max(len(receiver.ids), 1)
         await batch
     yield Row(
-        f"Notices a second, 100 reviews to {DESTINATIONS} webhooks", f"{rate:,.0f}", "at least 200", rate >= 200
+        f"Notices a second, 100 reviews to {DESTINATIONS} webhooks",
+        f"{rate:,.0f}",
+        "at least 200",
+        rate >= 200,
     )
+    if mode.name == "embedded":  # this one says something even on a busy machine
+        yield Row("The server's processor time for each, with those posts and decisions", f"{cost:.1f} ms")
     for what, each in (("Another agent's post", posts), ("A decision", decisions or [float("inf")])):
         figure = f"{max(each):,.0f} ms (median {Timings(each).median:,.0f})"
         yield Row(f"{what} meanwhile, slowest", figure, "under 1 s", max(each) < 1000)

@@ -5,7 +5,7 @@ import re
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
@@ -189,6 +189,8 @@ class Discord(Fake):
         sizes = [*map(length, texts), length("".join(texts))]
         if any(size > limit for size, limit in zip(sizes, [256, 4096, 2048, 6000], strict=True)):
             return 400, {"code": 50035, "message": "Invalid Form Body"}
+        if "url" in embed and "." not in urlsplit(embed["url"]).hostname:
+            return 400, {"code": 50035, "message": "Invalid Form Body"}
         if call.method == "PATCH":
             if int(found[1]) >= len(self.messages):
                 return 404, {"code": 10008, "message": "Unknown Message"}
@@ -228,13 +230,18 @@ class GitHub(Fake):
         super().__init__()
         self.defined, self.labels, self.comments = set(), set(), []
         self.settings = {"repositories": "Acme/Shop", "token": "gh-right", "api_url": f"{self.url}/api/v3"}
+        self.moved_to = ""  # once the repository is renamed, the server that has it
         self.issue = f"{self.url}/acme/shop/pull/7"
 
     def answer(self, call):
         missing = 404, {"message": "Not Found"}
         if call.headers["Authorization"] != "Bearer gh-right":
             return missing
-        match call.method, call.path.lower().removeprefix("/api/v3/repos/acme/shop"):
+        path = call.path.lower().removeprefix("/api/v3/repos/acme/shop")
+        if self.moved_to and path != call.path.lower():
+            address = f"{self.moved_to}/api/v3/repositories/1{path}?{urlencode(call.query, doseq=True)}"
+            return 301 if call.method == "GET" else 307, {"message": "Moved"}, {"Location": address}
+        match call.method, path.removeprefix("/api/v3/repositories/1"):
             case "POST", "/labels" if call.json["name"] in self.defined:
                 return 422, {"message": "Validation Failed", "errors": [{"code": "already_exists"}]}
             case "POST", "/labels":

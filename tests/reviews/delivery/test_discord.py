@@ -38,3 +38,10 @@ def test_the_wait_in_a_429s_body_is_heeded(discord, as_agent, later):
     assert discord.messages == []
     later(1)
     assert len(discord.messages) == 1
+
+
+@pytest.mark.parametrize("base", ["http://localhost:8000", "http://[::1]"])
+def test_a_link_to_a_host_without_a_dot_goes_in_the_text(discord, as_agent, settings, base):
+    settings.BASE_URL = base
+    request = ask(as_agent, args={"text": HOSTILE})
+    assert discord.messages[0]["embeds"][0]["description"].endswith(f"```\n{request['url']}")

@@ -1,18 +1,19 @@
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from email.utils import format_datetime
+from urllib.parse import urlsplit
 
 import pytest
 from django.utils import timezone
 
 from reviews.delivery import managing, network, sending
 from reviews.delivery.lease import Lease
-from reviews.models import Alert, Notice
-from tests.reviews.delivery.fakes import Receiver
-from tests.reviews.delivery.helpers import add, ask, deliver, hitl_destination, raise_flag
+from reviews.models import Alert, Destination, Notice
+from tests.reviews.delivery.fakes import Ntfy, Receiver
+from tests.reviews.delivery.helpers import add, ask, ask_many, deliver, hitl_destination, raise_flag
 
 
 @pytest.mark.parametrize("answer", [(500, "oops"), (503, ""), (429, ""), (408, ""), lambda call: None])
@@ -27,21 +28,81 @@ def test_a_passing_error_is_retried_within_ten_seconds_under_the_same_id(hook, a
     assert not Alert.objects.exists()
 
 
-@pytest.mark.parametrize("status", [302, 307, 400, 404, 410])
+@pytest.mark.parametrize("status", [302, 400, 404, 410])
 def test_any_other_error_is_final_and_on_the_admins_strip(
-    hook, as_agent, as_admin, as_reviewer, later, status
+    connect, as_agent, as_admin, as_reviewer, later, status
 ):
-    hook.script = [(status, "", {"Location": f"{hook.url}/elsewhere"})]
+    ntfy = connect(Ntfy)
+    ntfy.script = [(status, "", {"Location": f"{ntfy.url}/elsewhere"})]
     ask(as_agent)
     later(600)
-    assert len(hook.calls) == 1
+    assert len(ntfy.calls) == 1
     assert f"HTTP {status}" in as_admin.get("/needs-you").json()["alerts"][0]["text"]
     assert as_reviewer.get("/needs-you").json()["alerts"] == []
 
     assert managing.retry(Notice.objects.all()) == 1
     deliver()
-    assert hook.types == ["opened"]
+    assert len(ntfy.messages) == 1
     assert not Alert.objects.exists()
+
+
+def test_a_webhook_is_tried_again_after_any_status_but_410(hook, as_agent, later):
+    hook.script = [(status, "", {"Location": f"{hook.url}/elsewhere"}) for status in (307, 400, 401, 404)]
+    ask(as_agent)
+    for _ in range(4):
+        later(60)
+    assert (hook.types, {call.path for call in hook.calls}) == (["opened"], {"/hook/private-path"})
+
+
+def test_410_switches_a_webhook_off_and_admins_are_told(hook, as_agent, as_admin, later):
+    hook.script = [(410, "")]
+    ask_many(as_agent, 3)
+    later(0)
+    later(600)
+    assert (len(hook.calls), Destination.objects.get().enabled) == (1, False)
+    assert "webhook was switched off. HTTP 410" in Alert.objects.get().text
+    assert len(as_admin.get("/audit", type="destination.switched_off").json()["items"]) == 1
+
+
+def test_a_backlog_is_not_tried_at_full_speed_on_a_receiver_that_is_down(hook, as_agent, later):
+    hook.script = [(503, "")] * 21
+    ask_many(as_agent, 40)
+    later(0)
+    assert len(hook.calls) == 20
+    for _ in range(3):
+        later(2)
+    assert len(hook.events) == 40
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "said"),
+    [
+        ("<html><head><title>Bad &amp; gone</title></head></html>", None, "a web page, “Bad & gone”."),
+        ("\n<!DOCTYPE html><p>Oops</p>", "text/plain", ": it answered with a web page."),
+        ("<div>Oops</div>", "text/html; charset=utf-8", ": it answered with a web page."),
+        ("No such hook", "text/html", ": No such hook"),
+        ({"error": {"code": 7, "message": "No such hook"}}, "application/json", ": No such hook"),
+        ("GIF89a", "image/gif", "HTTP 502."),
+    ],
+)
+def test_a_receivers_error_is_put_in_words(hook, as_agent, body, kind, said):
+    hook.script = [(502, body, {"Content-Type": kind} if kind else {})]
+    ask(as_agent)
+    assert Destination.objects.get().last_error.endswith(said)
+
+
+def test_silent_addresses_of_a_name_leave_time_for_the_one_that_answers(hook, as_agent, monkeypatch):
+    with ExitStack() as held:
+        addresses = []
+        for _ in range(4):  # a listener whose queue is full answers nobody
+            address = held.enter_context(socket.create_server(("127.0.0.1", 0), backlog=0)).getsockname()
+            held.enter_context(socket.create_connection(address))
+            addresses.append(address)
+        addresses.append(("127.0.0.1", urlsplit(hook.url).port))
+        found = [(socket.AF_INET, socket.SOCK_STREAM, 6, "", address) for address in addresses]
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: found)
+        ask(as_agent)
+    assert hook.types == ["opened"]
 
 
 @pytest.mark.parametrize("as_date", [False, True])
@@ -88,13 +149,15 @@ def test_retries_raise_an_alert_and_end_after_a_day(hook, as_agent, later):
     assert not Alert.objects.exists()
 
 
-def test_an_error_never_repeats_a_credential(hook, as_agent, caplog):
-    hook.script = [(404, f"Cannot POST /hook/private-path with {hook.secret}\x00" + "x" * 200_000)]
+def test_an_error_never_repeats_a_credential(hook, as_agent, later, caplog):
+    hook.script = [(404, f"Cannot POST /hook/private-path with {hook.secret}\x00" + "x" * 200_000)] * 3
     ask(as_agent)
+    later(4)
+    later(8)
     said = Notice.objects.first().detail + Alert.objects.get().text + caplog.text
     assert "Cannot POST [hidden] with [hidden]" in said
     assert "private-path" not in said
-    assert len(said) < 1500
+    assert len(said) < 2500
 
 
 def test_an_answer_that_drips_is_cut_off_at_the_time_limit(as_agent, monkeypatch):
@@ -149,25 +212,31 @@ def test_only_global_addresses_count_as_public():
     assert list(filter(network.is_global, private + wrapped + public)) == public
 
 
-def test_a_request_opens_once_even_if_it_took_an_admins_retry(hook, as_agent, later):
-    hook.script = [(400, "")]
+def headings(ntfy):
+    return [message["title"].partition(":")[0] for message in ntfy.messages]
+
+
+def test_a_request_opens_once_even_if_it_took_an_admins_retry(connect, as_agent, later):
+    ntfy = connect(Ntfy)
+    ntfy.script = [(400, "")]
     ask(as_agent)
     managing.retry(Notice.objects.all())
     deliver()
     later(1800)
-    assert hook.types == ["opened", "reminder"]
+    assert headings(ntfy) == ["Review needed", "Still waiting"]
 
 
-def test_retrying_the_failures_of_an_outage_tells_each_request_once(hook, as_agent, later):
-    hook.script = [(401, "")] * 100
+def test_retrying_the_failures_of_an_outage_tells_each_request_once(connect, as_agent, later):
+    ntfy = connect(Ntfy)
+    ntfy.script = [(401, "")] * 100
     ask(as_agent, timeout=86400)
     for _ in range(3):
         raise_flag(as_agent)
     later(1800)
-    hook.script = []
+    ntfy.script = []
     assert managing.retry(Notice.objects.all()) == 6
     deliver()
-    assert hook.types == ["opened", "opened"]
+    assert sorted(headings(ntfy)) == ["Flagged", "Review needed"]
     assert not Notice.objects.troubled().exists()
     later(1800)
-    assert hook.types[2:] == ["reminder", "reminder"]
+    assert sorted(headings(ntfy)[2:]) == ["Still flagged", "Still waiting"]

@@ -79,3 +79,34 @@ def test_a_test_only_reads(github):
     managing.send_test(github.destination)
     deliver()
     assert (Notice.objects.get().status, [call.method for call in github.calls]) == ("sent", ["GET"])
+
+
+def test_a_renamed_repository_is_followed_but_not_to_another_server(github, as_agent):
+    github.moved_to = github.url
+    raise_flag(as_agent, url=github.issue)
+    assert (github.labels, len(github.comments)) == ({"needs-human"}, 1)
+    clear_flag(as_agent)
+    assert (github.labels, Alert.objects.count()) == (set(), 0)
+
+    with GitHub() as elsewhere:
+        github.moved_to = elsewhere.url
+        raise_flag(as_agent, url=github.issue)
+    assert (elsewhere.calls, Alert.objects.count()) == ([], 1)
+
+
+def test_a_label_that_cannot_be_created_stops_nothing(github, as_agent):
+    github.defined.add("needs-human")
+    github.script = [(403, {"message": "Resource not accessible"})]
+    raise_flag(as_agent, url=github.issue)
+    assert (github.labels, len(github.comments), Alert.objects.count()) == ({"needs-human"}, 1, 0)
+
+
+def test_a_label_that_cannot_be_added_is_reported_and_the_comment_is_made_once(github, as_agent):
+    github.script = [(403, {"message": "Resource not accessible"})] * 2
+    for _ in range(2):
+        raise_flag(as_agent, url=github.issue)
+    assert (github.labels, len(github.comments)) == (set(), 1)
+    assert "the label could not be added" in Alert.objects.get().text
+    managing.retry(Notice.objects.all())
+    deliver()
+    assert (github.labels, len(github.comments)) == ({"needs-human"}, 1)

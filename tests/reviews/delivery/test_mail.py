@@ -1,5 +1,6 @@
 import email
 import email.policy
+import socket
 import ssl
 from contextlib import ExitStack
 from datetime import timedelta
@@ -12,9 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from django.utils import timezone
 
-from reviews.delivery import network
+from reviews.delivery import managing, network
 from reviews.models import Notice
-from tests.reviews.delivery.helpers import add, ask
+from tests.reviews.delivery.helpers import add, ask, deliver, raise_flag
 from tests.support.server import free_port
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
@@ -23,6 +24,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 class Mailbox:
     def __init__(self):
         self.letters, self.recipients, self.script = [], [], []
+        self.refusals, self.greetings = {}, []
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        self.greetings.append(session.host_name)
+        if address in self.refusals:
+            return self.refusals[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.script:
@@ -95,8 +104,9 @@ def test_it_signs_in_only_over_tls_that_it_trusts(
     mailbox, certificate, as_agent, monkeypatch, security, trusted
 ):
     path, context = certificate
+    monkeypatch.setattr(network, "tls", network.tls.__wrapped__)  # as if the server had been restarted
     if trusted:
-        monkeypatch.setattr(network, "tls", lambda: ssl.create_default_context(cafile=path))
+        monkeypatch.setenv("SSL_CERT_FILE", str(path))
     logins = []
 
     def authenticator(server, session, envelope, mechanism, login):
@@ -116,3 +126,29 @@ def test_a_server_without_starttls_gets_nothing_in_the_clear(mailbox, as_agent):
     ask(as_agent)
     assert box.letters == []
     assert "STARTTLS" in Notice.objects.get(status="failed").detail
+
+
+@pytest.mark.parametrize(("name", "greeting"), [("a1b2c3", "[127.0.0.1]"), ("desk.example.com",) * 2])
+def test_it_greets_with_a_full_name_or_its_address(mailbox, as_agent, monkeypatch, name, greeting):
+    box = mailbox({"security": "none"})
+    monkeypatch.setattr(socket, "gethostname", lambda: name)
+    ask(as_agent)
+    assert set(box.greetings) == {greeting}
+
+
+@pytest.mark.parametrize("refusal", ["450 Greylisted", "550 No such user"])
+def test_whoever_was_refused_gets_it_later_and_nobody_gets_it_twice(mailbox, as_agent, later, refusal):
+    box = mailbox({"security": "none"})
+    box.refusals["bo@example.com"] = refusal
+    for _ in range(3):
+        raise_flag(as_agent)
+    later(4)
+    assert box.recipients == ["ann@example.com"]
+
+    box.refusals.clear()
+    later(8)
+    assert managing.retry(Notice.objects.all()) == refusal.startswith("5")
+    deliver()
+    assert box.recipients == ["ann@example.com", "bo@example.com"]
+    later(1800)
+    assert (len(box.letters), box.letters[-1]["Subject"]) == (3, "Still flagged: PR 7 is stuck")

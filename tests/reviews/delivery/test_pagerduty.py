@@ -45,3 +45,26 @@ def test_a_test_leaves_no_incident_open(pagerduty):
     managing.send_test(pagerduty.destination)
     deliver()
     assert (pagerduty.actions, pagerduty.open) == (["trigger", "resolve"], {})
+
+
+def test_each_burst_pages_afresh_and_its_reminders_do_not(pagerduty, as_agent, as_reviewer, later):
+    def digests():
+        return {key for key in pagerduty.open if "digest" in key}
+
+    bursts = []
+    for _ in range(2):
+        bursts.append(ask_many(as_agent, 12))
+        deliver()
+        later(5)
+        later(100)
+    first, second = sorted(digests())
+    for _ in range(20):
+        later(100)
+    assert digests() == {first, second}
+
+    for request in bursts[0]:
+        settle(as_reviewer, request)
+    assert digests() == {second}
+    for request in bursts[1]:
+        settle(as_reviewer, request)
+    assert pagerduty.open == {}

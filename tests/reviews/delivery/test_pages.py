@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 from django.template.loader import render_to_string
 
 from reviews.delivery.transports import ADDABLE
-from reviews.models import Destination, Notice, Request, SlackMember
+from reviews.models import Alert, Destination, Notice, Request, SlackMember
 from tests.reviews.delivery.fakes import Ntfy, Receiver
 from tests.reviews.delivery.helpers import ask, ask_many, deliver
 
@@ -63,14 +63,13 @@ def test_send_a_test_shows_how_it_went(signed_in, hook, script, result):
     assert result in signed_in.get(re.search('hx-get="(.*?)"', waiting)[1]).text
 
 
-def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent):
+def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent, later):
     hook.script = [(404, "gone")] * 3
     ask_many(as_agent, 51)
     deliver()
     first = signed_in.get(LOG)
     older = signed_in.get(LOG, {"before": first.context["older"]})
-    # Each of the three failures has a second chance planned.
-    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 4)
+    assert (len(first.context["notices"]), len(older.context["notices"])) == (50, 1)
     assert len(signed_in.get(LOG, {"show": "troubled"}).context["notices"]) == 3
     assert signed_in.get(LOG, {"before": "x", "destination": "y"}).status_code == 200
 
@@ -85,7 +84,7 @@ def test_the_log_pages_filters_and_retries(signed_in, hook, as_agent):
 def test_the_card_says_who_was_told_and_what_failed(
     connect, hook, as_agent, later, django_assert_num_queries
 ):
-    connect(Receiver, "broken").script = [(403, "<i>no</i>")]
+    connect(Ntfy, "broken").script = [(403, "<i>no</i>")]
     connect(Receiver, "on-call", after=600)
     item = Request.objects.get(pk=ask(as_agent)["id"])
     with django_assert_num_queries(1):
@@ -119,3 +118,61 @@ def test_a_filter_on_a_group_outlasts_the_group(connect, client, admin):
     group.delete()
     client.force_login(admin)
     assert '"finance" selected>finance (removed)<' in client.get(destination.get_absolute_url()).text
+
+
+def test_a_broken_destination_stays_broken_until_it_is_mended_and_then_names_what_failed(
+    signed_in, connect, as_agent, as_admin
+):
+    ntfy = connect(Ntfy, "phone", token="tk_wrong")
+    page, form = ntfy.destination.get_absolute_url(), ROUTING | {"url": ntfy.url}
+    ask(as_agent)
+    signed_in.post(f"{page}/test")
+    deliver()
+    assert "Nothing had changed" in signed_in.post(page, form, follow=True).text
+    assert "Failing." in signed_in.post(page, form | {"name": "pager", "window": 600}, follow=True).text
+    assert Alert.objects.get().text.startswith("Notices to pager are failing")
+
+    switched_off = form | {"name": "pager", "window": 600, "token": "tk_right", "enabled": ""}
+    mended = signed_in.post(page, switched_off, follow=True).text + signed_in.get(HOME).text
+    assert ("Failing." in mended, mended.count("1 failed notice<"), Alert.objects.count()) == (False, 2, 0)
+    retried = signed_in.post(f"{LOG}/retry", follow=True).text
+    assert ("pager is switched off. 1 notice will go" in retried, "Trying" in retried) == (True, False)
+    signed_in.post(page, switched_off | {"token": "", "enabled": "on"})
+    deliver()
+    assert [message["title"] for message in ntfy.messages] == ["Review needed: refund"]
+
+    trail = as_admin.get("/audit", type="destination.changed").json()["items"]
+    assert sorted(entry["data"]["changed"] for entry in trail) == [
+        "enabled from false to true",
+        "enabled from true to false; token replaced",
+        'name from "phone" to "pager"; window from 1800 to 600',
+    ]
+    assert "tk_" not in str(trail)
+    assert "token replaced" in signed_in.get("/audit").text.partition("<pre>")[2].partition("</summary>")[0]
+
+
+def test_the_host_of_a_secret_address_is_shown_and_no_more(signed_in, hook):
+    pages = [signed_in.get(path).text for path in (HOME, hook.destination.get_absolute_url())]
+    assert ('small">127.0.0.1<' in pages[0], "is at 127.0.0.1." in pages[1]) == (True, True)
+    assert "private-path" not in "".join(pages)
+    assert ADDABLE["apprise"].host({"url": "tgram://TOKEN/CHAT"}) == "tgram://"
+
+
+def test_an_old_tab_undoes_nothing_and_a_test_does_not_ignore_what_is_unsaved(signed_in, connect):
+    ntfy = connect(Ntfy, "phone", kinds="flag,question")
+    page = ntfy.destination.get_absolute_url()
+    shown = {"shown": signed_in.get(page).context["shown"], "url": ntfy.url, "kinds": ["question", "flag"]}
+    tab = ROUTING | shown
+    assert "Sending the test" in signed_in.post(f"{page}/test", tab).text
+    for change in ({"token": "tk_new"}, {"url": f"{ntfy.url}/x"}, {"forget": "on"}):
+        assert "Save and send a test" in signed_in.post(f"{page}/test", tab | change).text
+
+    signed_in.post(page, tab | {"after": 60, "kinds": ["action"], "enabled": ""})
+    signed_in.post(page, tab | {"window": 5})
+    assert Destination.objects.values_list("after", "kinds", "enabled", "window").get() == (
+        60,
+        "action",
+        False,
+        5,
+    )
+    assert Notice.objects.count() == 1

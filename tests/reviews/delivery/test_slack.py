@@ -3,10 +3,12 @@ import time
 from urllib.parse import urlencode
 
 import pytest
+from django.db import OperationalError
 from django.test import Client
 from slack_sdk.signature import SignatureVerifier
 
 from audit.trail import COMMAND_LINE
+from reviews import workflow
 from reviews.models import Alert, Notice, SlackMember
 from reviews.policy import store
 from reviews.policy.schema import Policy
@@ -19,20 +21,27 @@ def linked(reviewer):
     return SlackMember.objects.create(member_id="U1", user=reviewer)
 
 
-def post(body, *, secret=Slack.signing_secret, age=0):
+def signed(body, *, secret=Slack.signing_secret, age=0):
     stamp = str(int(time.time()) - age)
     signature = SignatureVerifier(secret).generate_signature(timestamp=stamp, body=body)
-    headers = {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": signature}
+    return {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": signature}
+
+
+def pressing(button, member="U1"):
+    payload = {"type": "block_actions", "user": {"id": member, "team_id": "T1"}, "actions": [button]}
+    return urlencode({"payload": json.dumps(payload)})
+
+
+def post(body, **signing):
     response = Client(enforce_csrf_checks=True).post(
-        "/slack/actions", body, "application/x-www-form-urlencoded", headers=headers
+        "/slack/actions", body, "application/x-www-form-urlencoded", headers=signed(body, **signing)
     )
     deliver()
     return response.status_code
 
 
 def press(button, member="U1", **signing):
-    payload = {"type": "block_actions", "user": {"id": member, "team_id": "T1"}, "actions": [button]}
-    return post(urlencode({"payload": json.dumps(payload)}), **signing)
+    return post(pressing(button, member), **signing)
 
 
 def test_agent_text_cannot_ping_link_or_overflow_through_an_incoming_webhook(as_agent, as_reviewer):
@@ -136,3 +145,15 @@ def test_closing_what_was_never_posted_does_not_pass_for_a_recovery(slack, as_ag
     slack.script = [(200, {"ok": False, "error": "not_in_channel"})]
     settle(as_reviewer, ask(as_agent))
     assert "not_in_channel" in Alert.objects.get().text
+
+
+def test_a_press_that_the_database_could_not_take_is_answered_without_it(
+    slack, linked, as_agent, monkeypatch
+):
+    def too_busy(*arguments, **options):
+        raise OperationalError("database is locked")
+
+    ask(as_agent)
+    monkeypatch.setattr(workflow, "decide", too_busy)
+    assert press(slack.buttons()["approve"]) == 200
+    assert "Press the button again" in slack.whispers[0]["text"]

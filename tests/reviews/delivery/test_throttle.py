@@ -41,11 +41,11 @@ def test_a_dismissed_flag_keeps_quiet_until_it_is_cleared(hook, as_agent, as_rev
     assert hook.types == ["opened", "closed", "opened"]
 
 
-def test_a_failed_send_does_not_start_a_flags_window(hook, as_agent):
-    hook.script = [(400, "no")]
+def test_a_failed_send_does_not_start_a_flags_window(slack, as_agent):
+    slack.script = [(400, "no")]
     for _ in range(3):
         raise_flag(as_agent)
-    assert (len(hook.calls), hook.types) == (2, ["opened"])
+    assert (len(slack.calls), len(slack.messages)) == (2, 1)
 
 
 def test_two_agents_raising_one_flag_share_its_window(hook, as_agent, as_other_agent):

@@ -1,0 +1,48 @@
+"""The order in which a destination gets what is due: urgent notices first, and agents in turns."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+from django.db import connection
+from django.utils import timezone
+
+from audit.db import rows
+from reviews.models import Destination, Notice, Request
+
+_ORDINARY_SHARE = 8  # one place in so many, so that a flood of closings cannot stop all the rest
+
+# The literal lets the planner use the partial index `notice_by_turn`.
+_DUE = "WHERE status = 'owed' AND destination_id = %s AND urgent = %s AND due_at <= %s"
+
+
+def next_due(destination: Destination, most: int) -> list[Notice]:
+    """Up to `most` notices in the order to send them, with what the throttle reads of their requests."""
+    urgent = _in_turns(destination, most - most // _ORDINARY_SHARE, urgent=True)
+    due = urgent + _in_turns(destination, most - len(urgent), urgent=False)
+    outlines = Request.objects.select_related("agent").only("agent", "kind", "severity", "status")
+    requests = outlines.in_bulk({each.request_id for each in due if each.request_id})
+    for notice in due:
+        notice.request = requests.get(notice.request_id)
+    return due
+
+
+def pass_turn(destination: Destination, served: Sequence[Notice]) -> None:
+    """Remember whose turn this was, so that the next begins with another agent."""
+    last = [notice for notice in served if notice.urgent == served[0].urgent][-1]
+    if last.asker != destination.last_asker:
+        Destination.objects.filter(pk=destination.pk).update(last_asker=last.asker)
+
+
+def _in_turns(destination: Destination, most: int, *, urgent: bool) -> list[Notice]:
+    """One from each agent and round again, beginning after the agent who was served last."""
+    if not most:
+        return []
+    due = [destination.pk, urgent, connection.ops.adapt_datetimefield_value(timezone.now())]
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT DISTINCT asker FROM reviews_notice {_DUE} ORDER BY asker", due)
+        askers = [asker for (asker,) in cursor.fetchall()]
+    askers = sorted(askers, key=lambda asker: asker <= destination.last_asker)[:most]
+    oldest = f"{_DUE} AND asker = %s ORDER BY due_at, id LIMIT %s"
+    lines = [rows.select(Notice, oldest, [*due, asker, math.ceil(most / len(askers))]) for asker in askers]
+    return list(filter(None, chain(*zip_longest(*lines))))[:most]

@@ -1,0 +1,74 @@
+"""What goes first when much is owed, and what a backlog costs."""
+
+import time
+from collections import Counter
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from reviews.delivery import sending
+from reviews.models import Notice
+from tests.reviews.delivery.fakes import Receiver
+from tests.reviews.delivery.helpers import ask_many, deliver
+
+
+def told(hook):
+    return [(kind, event["data"]["id"]) for kind, event in zip(hook.types, hook.events, strict=True)]
+
+
+def test_closings_and_critical_requests_go_before_a_backlog(hook, as_agent, as_other_agent, as_reviewer):
+    own = ask_many(as_agent, 40)[-1]
+    critical, other = as_agent.submit(risk="critical"), as_other_agent.submit()
+    for request in (own, other):
+        as_reviewer.decide(request, "approve")
+    deliver()
+    first = told(hook)[:5]
+    assert ("opened", critical["id"]) in first
+    for request in (own, other):
+        assert first.index(("opened", request["id"])) < first.index(("closed", request["id"]))
+
+
+def test_agents_take_turns_and_each_ones_notices_keep_their_order(hook, as_agent, as_other_agent):
+    backlog, few = ask_many(as_agent, 60), ask_many(as_other_agent, 2)
+    deliver()
+    ids = [request_id for _, request_id in told(hook)]
+    assert {request["id"] for request in few} <= set(ids[:5])
+    assert [each for each in ids if each not in str(few)] == [request["id"] for request in backlog]
+
+
+def test_a_flood_of_urgent_notices_leaves_room_for_the_rest(hook, as_agent, as_other_agent):
+    ask_many(as_agent, 60, risk="critical")
+    plain = as_other_agent.submit()
+    deliver()
+    assert told(hook).index(("opened", plain["id"])) < 45
+
+
+def test_what_a_slow_receiver_had_no_time_for_is_not_counted_as_tried(hook, as_agent, monkeypatch):
+    monkeypatch.setattr(sending, "BATCH_SECONDS", 0)
+    hook.script = [lambda call: time.sleep(0.1) or hook.answer(call)]
+    ask_many(as_agent, 10)
+    deliver()
+    opened = Notice.objects.filter(event="opened")
+    assert Counter(opened.values_list("status", "attempts")) == {("sent", 1): 10}
+
+
+def test_a_failure_inside_a_batch_loses_and_repeats_nothing(hook, as_agent, later):
+    hook.script = [None] * 7 + [(500, "")]
+    requests = ask_many(as_agent, 30)
+    later(0)
+    later(4)
+    assert sorted(told(hook)) == [("opened", request["id"]) for request in requests]
+    assert Counter(Notice.objects.values_list("event", "attempts")) == {
+        ("opened", 1): 29,
+        ("opened", 2): 1,
+        ("reminder", 0): 30,
+    }
+
+
+def test_a_backlog_takes_few_writes(connect, as_agent):
+    hook = connect(Receiver)
+    ask_many(as_agent, 100)
+    with CaptureQueriesContext(connection) as queries:
+        deliver()
+    writes = [query for query in queries if not query["sql"].startswith(("SELECT", "SAVEPOINT", "RELEASE"))]
+    assert (len(hook.events), len(writes) < 100) == (100, True)
