@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,8 +35,22 @@ _FORMULA = re.compile(rf"[\t\r\n]|\s*{_SIGN}")
 _INNER_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?=(?:"|[^\S\t\r\n])*{_SIGN})')
 
 
+# An escaped backslash, or a run of escaped characters. A run, because an emoji is two of them.
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-f]{4})+")
+
+
+def _readable(json_text: str) -> str:
+    """The same JSON with letters as they are written. What is invisible or breaks a line stays escaped."""
+
+    def spelt(escapes: re.Match[str]) -> str:
+        characters = json.loads(f'"{escapes[0]}"')
+        return "".join(json.dumps(each, ensure_ascii=not each.isprintable())[1:-1] for each in characters)
+
+    return _ESCAPES.sub(spelt, json_text)
+
+
 def _json_lines(entries: Sequence[Entry]) -> str:
-    return "".join(canonical(entry.as_json()) + "\n" for entry in entries)
+    return "".join(_readable(canonical(entry.as_json())) + "\n" for entry in entries)
 
 
 def _csv_lines(entries: Sequence[Entry]) -> str:
@@ -50,6 +65,8 @@ def _csv(rows: Iterable[Sequence[str]]) -> str:
 
 def _cell(entry: Entry, column: str) -> str:
     text = iso(entry.at) if column == "at" else str(getattr(entry, column) or "")
+    if column in ("correlation", "data"):
+        text = _readable(text)
     guard = "'" if _FORMULA.match(text) else ""
     return guard + _INNER_FORMULA.sub("'", text)
 

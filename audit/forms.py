@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, cast
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from audit.filters import matching
 from audit.models import Entry
@@ -39,10 +39,11 @@ class Filters(forms.Form):
             raise forms.ValidationError("The last day is before the first.")
         return cast(date | None, until)
 
-    def entries(self) -> QuerySet[Entry]:
+    def entries(self, visible: Q) -> QuerySet[Entry]:
         chosen = dict(self.cleaned_data)
         since, until = chosen.pop("since"), chosen.pop("until")
         return matching(
+            visible,
             **chosen,
             since=_start_of(since) if since else None,
             until=_start_of(until + timedelta(days=1)) if until and until < date.max else None,

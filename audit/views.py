@@ -1,11 +1,11 @@
 import json
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.db import close_old_connections
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -16,6 +16,8 @@ from audit.exports import FORMATS
 from audit.forms import Filters, Position
 from audit.models import Entry
 from audit.trail import TYPES
+
+Visible = Callable[[Any], Q]  # given a page's request, matches the entries that its person may see
 
 PAGE_SIZE = 50
 _GIST_LENGTH = 4
@@ -49,13 +51,13 @@ class Row:
 
 
 @require_safe
-def trail(request: HttpRequest) -> HttpResponse:
+def trail(request: HttpRequest, visible: Visible) -> HttpResponse:
     filters, position = Filters(request.GET), Position(request.GET)
     context: dict[str, Any] = {"filters": filters}
     if not filters.is_valid():
         return render(request, "audit/trail.html", context, status=422)
     position.is_valid()  # a spoilt position means the first page
-    context |= _page(filters.entries(), **position.cleaned_data)
+    context |= _page(filters.entries(visible(request)), **position.cleaned_data)
     return render(request, "audit/trail.html", context)
 
 
@@ -76,14 +78,14 @@ def _page(entries: QuerySet[Entry], before: int | None = None, after: int | None
 
 
 @require_safe
-def export(request: HttpRequest, extension: str) -> HttpResponseBase:
+def export(request: HttpRequest, extension: str, visible: Visible) -> HttpResponseBase:
     filters = Filters(request.GET)
     if not filters.is_valid():
         return render(request, "audit/trail.html", {"filters": filters}, status=422)
     format = FORMATS[extension]
     name = f"audit-{timezone.now():%Y-%m-%d}.{extension}"
     return StreamingHttpResponse(
-        _one_at_a_time(format.pieces(filters.entries())),
+        _one_at_a_time(format.pieces(filters.entries(visible(request)))),
         content_type=format.content_type,
         headers={"Content-Disposition": content_disposition_header(True, name)},
     )

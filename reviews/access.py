@@ -1,6 +1,8 @@
 """Who is asking, what they may see, and what they may decide. Every door reads requests through here."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -126,12 +128,27 @@ def notices(who: Principal) -> NoticeQuerySet:
     return Notice.objects.filter(visible(who, through="request__"))
 
 
+# Entries of these types have no `agent`, but their data can name one.
+_ABOUT_SETTINGS = Q(type__regex=r"^(agent|token|destination|policy|learning)\.")
+# These tell of requests too: by a tool's name, a selector or a count. Without a name, they may be any team's.
+_DRAWN_FROM_REQUESTS = Q(type__startswith="learning.") | Q(type="policy.changed", actor_name="safeguard")
+
+
 def audit_entries(who: Principal) -> Q:
     """Matches the entries of the trail that a person may see."""
     if not who.hidden_agents:
         return Q()
     sent_to_them = Request.objects.filter(id=OuterRef("request"), group__in=sorted(who.groups))
-    return ~Q(agent__in=sorted(name for _, name in who.hidden_agents)) | Q(Exists(sent_to_them))
+    hidden = sorted(name for _, name in who.hidden_agents)
+    about_others = (_ABOUT_SETTINGS & _naming(hidden)) | (_DRAWN_FROM_REQUESTS & ~_naming(agent_names(who)))
+    return (~Q(agent__in=hidden) | Q(Exists(sent_to_them))) & ~(Q(agent="") & about_others)
+
+
+def _naming(names: Iterable[str]) -> Q:
+    """Matches the entries whose data has one of these names as a whole word, and not as a key."""
+    spelt = "|".join(re.escape(json.dumps(name)[1:-1]) for name in names)
+    whole_word = rf'[^\w.@/+-]({spelt})(?!\.?[\w@/+-]|":)'
+    return Q(data__regex=whole_word) if spelt else Q(pk__in=[])
 
 
 def get_request(who: Principal, request_id: UUID | str) -> Request:

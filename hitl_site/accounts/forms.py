@@ -16,7 +16,7 @@ from reviews.models.people import Role
 M = TypeVar("M", bound=Model)
 
 ROLES = [
-    (Role.VIEWER, "Viewer: sees everything, decides nothing"),
+    (Role.VIEWER, "Viewer: sees requests, decides nothing"),
     (Role.REVIEWER, "Reviewer: also decides requests"),
     (Role.ADMIN, "Admin: also changes the policy, people, agents and destinations"),
 ]
@@ -100,13 +100,29 @@ class NameForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
 
 
-class AgentForm(NameForm):
+class TeamForm(forms.Form):
+    team = forms.ModelChoiceField(
+        Group.objects.order_by("name"),
+        required=False,
+        empty_label="Everyone",
+        help_text="Only the team and admins see its requests, and any group that a rule sends one to.",
+        error_messages={"invalid_choice": "That group has been removed meanwhile. Choose another."},
+    )
+
+
+class AgentForm(TeamForm, NameForm):
     coding = forms.BooleanField(
         label="A coding agent",
         required=False,
         help_text="The server rates its calls by what they do. Reading, editing and testing in its project "
         "go through quietly, unless your thresholds ask about low risk.",
     )
+    field_order = ["name"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not (self.data.get("team") or Group.objects.exists()):
+            del self.fields["team"]
 
 
 class _ChangesOnly(forms.Form):

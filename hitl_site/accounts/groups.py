@@ -1,4 +1,4 @@
-"""Reviewer groups, to which a rule can send its requests."""
+"""Reviewer groups, to which a rule can send its requests and an agent can belong."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,9 @@ from django.contrib.auth.models import Group, User
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
+from reviews.delivery.filters import may_hear
 from reviews.errors import Refused
-from reviews.models import Destination, Request
+from reviews.models import Agent, Destination, Request
 from reviews.policy import grants, store
 from reviews.policy.groups import GROUP_CREATED, find_group
 from reviews.text.marks import INVISIBLE
@@ -30,6 +31,10 @@ def add_group(name: str, *, by: Actor) -> Group:
         return Group.objects.create(name=name)
 
 
+def find_or_add_group(name: str, *, by: Actor) -> Group:
+    return find_group(name.strip()) or add_group(name, by=by)
+
+
 def set_groups(user: User, groups: Iterable[Group], *, by: Actor) -> None:
     with write_transaction():
         for group in set(groups) ^ set(user.groups.all()):
@@ -48,6 +53,10 @@ def remove_group(group: Group, *, by: Actor) -> None:
             raise Refused(
                 "conflict", f'The rule "{rules[0]}" sends requests to {group.name}. Change it first.'
             )
+        if agent := group.agents.order_by("name").first():
+            raise Refused(
+                "conflict", f"{group.name} is the team of the agent {agent.name}. Change its team first."
+            )
         if Request.objects.pending().filter(group=group.name).exists():
             raise Refused("conflict", f"Requests are still waiting for {group.name}. Decide them first.")
         if destination := Destination.objects.filter(group=group.name).first():
@@ -58,6 +67,19 @@ def remove_group(group: Group, *, by: Actor) -> None:
             )
         record(REMOVED, by=by, group=group.name, members=sorted(u.username for u in group.user_set.all()))
         group.delete()
+
+
+def who_sees(agent: Agent) -> str:
+    """What an agent's team means, and what it lacks, for the admin who has just set it."""
+    if not (team := agent.team):
+        return f"Everyone sees the requests of {agent.name}."
+    said = [f"The requests of {agent.name} are kept to {team.name} and admins."]
+    if not team.user_set.filter(is_active=True, is_staff=True).exists():
+        said.append(f"{team.name} has no reviewer yet.")
+    destinations = Destination.objects.filter(enabled=True)
+    if destinations and not any(may_hear(destination, agent) for destination in destinations):
+        said.append(f"No destination names {team.name} or {agent.name}, so none is told of them.")
+    return " ".join(said)
 
 
 def rules_by_group() -> dict[str, list[str]]:

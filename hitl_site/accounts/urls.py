@@ -37,6 +37,7 @@ urlpatterns = [
     path("settings/", agents.first_page),
     path("settings/agents", agents.agents, name="agents"),
     path("settings/agents/<int:pk>/tokens", agents.new_token, name="agent-token"),
+    path("settings/agents/<int:pk>/team", agents.change_team, name="agent-team"),
     path("settings/people", people.everyone, name="people"),
     path("settings/people/<int:pk>", people.person, name="person"),
     path("settings/people/<int:pk>/link", people.new_link, name="person-link"),

@@ -6,6 +6,7 @@ from ninja import Query, Router
 
 from audit.filters import matching
 from audit.models import Entry
+from reviews import access
 from reviews.api.auth import ANYONE, PERSON, ApiCall
 from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
@@ -41,7 +42,8 @@ def needs_you(request: ApiCall) -> HttpResponse:
 @router.get("/audit", auth=PERSON, response={200: Page[AuditEntry], **PROBLEMS})
 def read_audit_trail(request: ApiCall, query: Query[AuditQuery]) -> HttpResponse:
     """Oldest first."""
-    entries = matching(session=query.session or None, request=query.request, type=query.type or None)
+    visible = access.audit_entries(request.auth)
+    entries = matching(visible, session=query.session or None, request=query.request, type=query.type or None)
     return page_of(entries, query, Entry.as_json, order="seq")
 
 

@@ -2,7 +2,9 @@
 
 from fnmatch import fnmatchcase
 
-from reviews.models import Destination, Request
+from django.db.models import Q
+
+from reviews.models import Agent, Destination, Request
 from reviews.models.words import Kind, Risk, Severity
 
 _RISKS, _SEVERITIES = Risk.values, Severity.values  # Django lists them anew each time
@@ -23,11 +25,27 @@ def _grave_enough(destination: Destination, request: Request) -> bool:
     return _risk_rank(request.effective_risk) >= _risk_rank(destination.least_risk or Risk.SAFE)
 
 
+def _globs(destination: Destination) -> list[str]:
+    return [glob.strip() for glob in destination.agents.split(",") if glob.strip()]
+
+
+def may_hear(destination: Destination, agent: Agent) -> bool:
+    """A team's agent is told of only where the team or the agent is named. A glob does not name it."""
+    return agent.team is None or agent.team.name == destination.group or agent.name in _globs(destination)
+
+
+def of_other_teams(destination: Destination) -> Q:
+    """Matches the notices of agents that it may not hear of."""
+    named = Q(team__name=destination.group) | Q(name__in=_globs(destination))
+    return Q(request__agent__in=Agent.objects.exclude(team=None).exclude(named))
+
+
 def lets_by(destination: Destination, request: Request) -> bool:
-    agents = [glob.strip() for glob in destination.agents.split(",") if glob.strip()]
+    agents, team = _globs(destination), request.agent.team
     return (
-        _grave_enough(destination, request)
+        may_hear(destination, request.agent)
+        and _grave_enough(destination, request)
         and (not destination.kinds or request.kind in destination.kinds.split())
         and (not agents or any(fnmatchcase(request.agent.name, glob) for glob in agents))
-        and destination.group in ("", request.group)
+        and destination.group in ("", request.group, team and team.name)
     )

@@ -45,9 +45,13 @@ class RoutingForm(forms.Form):
         help_text="With none ticked, all of them.",
     )
     agents = forms.CharField(
-        label="Agents", required=False, help_text="Names or globs, such as support-*, etl. Empty for all."
+        label="Agents",
+        required=False,
+        help_text="Names or globs, such as support-*, etl. Empty for all that have no team.",
     )
-    group = forms.ChoiceField(label="Reviewer group", required=False)
+    group = forms.ChoiceField(
+        label="Group or team", required=False, help_text="Only what a rule sent to it, or its agents brought."
+    )
     only_waiting = forms.BooleanField(label="Leave out what does not wait for a person", required=False)
     after = forms.IntegerField(
         label="After (seconds)",

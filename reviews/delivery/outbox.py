@@ -208,7 +208,7 @@ def _telling(destination: Destination, request: Request) -> Notice:
         request,
         Event.POSTED,
         urgent=_is_critical(request),
-        subject=_subject("notice", *same),
+        subject=_subject("notice", *same, *_team_of(request)),
         severity=request.severity,
     )
 
@@ -219,7 +219,12 @@ def _is_critical(request: Request) -> bool:
 
 def _flag_subject(request: Request) -> str:
     flag = request.asked.get("flag", {})
-    return _subject("flag", flag.get("kind", ""), flag.get("target", ""))
+    return _subject("flag", flag.get("kind", ""), flag.get("target", ""), *_team_of(request))
+
+
+def _team_of(request: Request) -> list[str]:
+    """For a subject, so that one team's flag or notice never silences another's."""
+    return [f"team {request.agent.team_id}"] if request.agent.team_id else []
 
 
 def _subject(*parts: str) -> str:

@@ -8,13 +8,14 @@ from django.db.models import Max
 from django.utils import timezone
 
 from reviews.delivery import outbox
-from reviews.delivery.filters import severity_rank
+from reviews.delivery.filters import may_hear, of_other_teams, severity_rank
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import POSTS, NoticeQuerySet
 from reviews.models.words import Kind, Severity, Status
 
 Event = Notice.Event
+OF_A_TEAM = "It belongs to a team that this destination does not name."
 MINUTE = timedelta(minutes=1)
 CALLS_A_MINUTE = 5
 _SEVERITIES = Severity.values
@@ -66,6 +67,8 @@ def _only(notice: Notice) -> NoticeQuerySet:
 def _needless(destination: Destination, notice: Notice) -> str:
     if destination.type == COMMAND and _command_was_unset(notice):
         return "HITL_NOTIFY_COMMAND is no longer set."
+    if _is_of_another_team(destination, notice):
+        return OF_A_TEAM
     if notice.event == Event.CLOSED:
         return _needless_closing(destination, notice)
     if notice.event == Event.DIGEST and not notice.subject:
@@ -78,6 +81,14 @@ def _needless(destination: Destination, notice: Notice) -> str:
     if not notice.request.is_pending:
         return "" if is_news and transport_of(destination).hears_everything else outbox.SETTLED
     return "" if is_news or destination.window else "Reminders were switched off."
+
+
+def _is_of_another_team(destination: Destination, notice: Notice) -> bool:
+    """Asked again before sending, since an agent can join a team while its notices wait."""
+    if notice.event == Event.DIGEST:
+        folded = notice.members.filter(status=Notice.Status.FOLDED)
+        return bool(folded.filter(of_other_teams(destination)).drop(OF_A_TEAM)) and not folded.exists()
+    return notice.request is not None and not may_hear(destination, notice.request.agent)
 
 
 def _command_was_unset(notice: Notice) -> bool:

@@ -3,15 +3,18 @@
 import re
 import secrets
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
 from audit.db.writing import write_transaction
-from audit.trail import Actor, event_type, record
+from audit.trail import Actor, Event, append, event_type, record
 from reviews.errors import Refused
+from reviews.live import hints
 from reviews.models import Agent, Token
+from reviews.policy import grants
 
 AGENT_ADDED = event_type("agent.added", "Agent added")
+TEAM_CHANGED = event_type("agent.team_changed", "Agent's team changed")
 TOKEN_ISSUED = event_type("token.issued", "Token issued")
 TOKEN_REVOKED = event_type("token.revoked", "Token revoked")
 
@@ -21,7 +24,7 @@ TOKEN_START = "hitl_"
 _PREFIX_LENGTH = len(TOKEN_START) + 8
 
 
-def add_agent(name: str, *, by: Actor) -> Agent:
+def add_agent(name: str, *, by: Actor, team: Group | None = None) -> Agent:
     name = name.strip()
     if len(name) > 255 or not _NAME.fullmatch(name):
         detail = (
@@ -33,8 +36,23 @@ def add_agent(name: str, *, by: Actor) -> Agent:
         if Agent.objects.filter(name=name).exists():
             detail = f"There is already an agent called {name}. Choose another name, or give it a new token."
             raise Refused("conflict", detail, errors={"name": detail})
-        record(AGENT_ADDED, by=by, name=name)
-        return Agent.objects.create(name=name)
+        record(AGENT_ADDED, by=by, name=name, **({"team": team.name} if team else {}))
+        return Agent.objects.create(name=name, team=team)
+
+
+def set_team(agent: Agent, team: Group | None, *, by: Actor) -> None:
+    """Give the agent, with all its past requests, to a team. With none it is everyone's."""
+    with write_transaction():
+        agent.refresh_from_db()
+        if agent.team == team:
+            return
+        data = {"was": agent.team and agent.team.name, "team": team and team.name}
+        agent.team = team
+        agent.save(update_fields=["team"])
+        append([Event(TEAM_CHANGED, by, {"name": agent.name, **data}, agent=agent.name)])
+        grants.end_lapsed()
+        hints.changed()
+    Token.forget_agents()
 
 
 def issue_token(holder: Agent | User, *, by: Actor, secret: str = "") -> str:

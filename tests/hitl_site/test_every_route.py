@@ -1,13 +1,21 @@
-"""Walks every URL as a stranger, an agent and each role. A route that is not listed here fails the test."""
+"""Walks every URL as a stranger, an agent, each role and an outsider. A route not listed here fails the test.
 
+Routes about a request or a grant get a real one of a team. The outsider is a reviewer who is not in it.
+"""
+
+import json
 import re
 import uuid
 
 import pytest
+from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import get_resolver
 
+from audit.trail import COMMAND_LINE
+from reviews.workflow.agents import set_team
 from tests.support.cast import Caller, person
+from tests.support.pictures import handoff_with_screenshot
 from tests.support.server import PASSWORD
 
 EVERYONE = {"stranger", "agent", "viewer", "reviewer", "admin"}
@@ -64,7 +72,7 @@ _PAGES = [
     (
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*
-        settings settings/ settings/people/*/unlock
+        settings settings/ settings/people/*/unlock settings/agents/*/team
         settings/people/*/link settings/people/*/deactivate settings/people/*/reactivate settings/groups
         settings/groups/* settings/groups/*/remove policy policy/hold policy/change policy/rule
         policy/inspection policy/suggested/*/dismiss
@@ -86,33 +94,82 @@ def routes(patterns, prefix=""):
         yield from routes(entry.url_patterns, whole) if hasattr(entry, "url_patterns") else [whole]
 
 
-def example(route):
+# Enough to get past the checks of a body, so that the answer is about the request.
+BODIES = {"decision": {"decision": "reject"}, "feedback": {"verdict": "fine"}}
+BODIES["decide"] = BODIES["decision"]
+
+
+def is_about_one(route):
+    return re.match(r"(requests|activity|grants)/\*", route.split()[-1]) is not None
+
+
+def expected(name, table):
+    if name == "outsider":
+        return {route: "reviewer" in who and not is_about_one(route) for route, who in table.items()}
+    return {route: name in who for route, who in table.items()}
+
+
+def refusals(route):
+    return (401, 403, 404, 405) if is_about_one(route) else (401, 403, 405)
+
+
+@pytest.fixture
+def real_id(agent, as_agent, as_admin):
+    """Gives the id of something new of the team's that suits the route, or else a made-up one."""
+
+    def make(route):
+        if not is_about_one(route):
+            return str(uuid.uuid4())
+        if route.endswith("screenshot"):
+            return as_agent.submit(handoff=handoff_with_screenshot())["id"]
+        if route.endswith("form"):
+            return as_agent.submit(question="Which?", answer_schema={"type": "string"})["id"]
+        request = as_agent.submit(session=str(uuid.uuid4()), args={"amount": 5})
+        if not route.endswith("revoke"):
+            return request["id"]
+        as_admin.decide(request, "reject", grant=True)
+        return as_admin.get("/grants").json()["items"][0]["id"]
+
+    return make
+
+
+def example(route, some_id):
     def value(found):
-        return "accept" if "verb" in found[0] else "999999" if "int:" in found[0] else str(uuid.uuid4())
+        return "accept" if "verb" in found[0] else "999999" if "int:" in found[0] else some_id
 
     return "/" + re.sub(PARAMETER, value, route)
 
 
-@pytest.fixture(params=sorted(EVERYONE))
+@pytest.fixture(params=[*sorted(EVERYONE), "outsider"])
 def visitor(request, agent):
     """Their name, an API caller with their token, and who they would sign in as."""
-    user = person("visitor", request.param) if request.param in PEOPLE else None
+    team, user = Group.objects.create(name="hr"), None
+    set_team(agent, team, by=COMMAND_LINE)
+    if request.param == "outsider":
+        user = person("visitor", "reviewer")
+    elif request.param in PEOPLE:
+        user = person("visitor", request.param)
+        user.groups.set([] if user.is_superuser else [team])
     return request.param, Caller(agent if request.param == "agent" else user), user
 
 
-def test_every_api_route_admits_exactly_those_it_is_for(visitor, client):
+def test_every_api_route_admits_exactly_those_it_is_for(visitor, client, real_id):
     name, caller, _ = visitor
     found = {}
     for path, operations in client.get("/api/v1/openapi.json").json()["paths"].items():
         path = path.removeprefix("/api/v1")
         for method in map(str.upper, operations):
-            status = caller.call(method, re.sub(r"{\w+}", str(uuid.uuid4()), path)).status_code
+            route = f"{method} {re.sub(r'{[a-z_]+}', '*', path[1:])}"
+            body = json.dumps(BODIES.get(path.rpartition("/")[2], {})).encode()
+            status = caller.call(method, re.sub(r"{\w+}", real_id(route), path), body).status_code
             assert status < 500
-            found[f"{method} {re.sub(r'{[a-z_]+}', '*', path[1:])}"] = status not in (401, 403)
-    assert found == {route: name in who for route, who in API.items()}
+            found[route] = status not in refusals(route)
+            if name == "outsider" and is_about_one(route) and "reviewer" in API[route]:
+                assert status == 404, route
+    assert found == expected(name, API)
 
 
-def test_every_page_admits_exactly_those_it_is_for(visitor):
+def test_every_page_admits_exactly_those_it_is_for(visitor, real_id):
     name, caller, user = visitor
     api_routes = {f"api/v1/{route.split()[1]}" for route in API}
     found = {}
@@ -122,10 +179,14 @@ def test_every_page_admits_exactly_those_it_is_for(visitor):
         client = Client(headers={"Authorization": f"Bearer {caller.token}"} if caller.token else {})
         if user:
             client.post("/login", {"username": user.username, "password": PASSWORD})
-        answers = [client.get(example(route)), client.post(example(route))]
+        url = example(route, real_id(listed))
+        answers = [client.get(url), client.post(url, BODIES.get(route.rpartition("/")[2], {}))]
+        if name == "outsider" and is_about_one(listed):
+            assert {answer.status_code for answer in answers} <= {404, 405}, listed
         assert all(answer.status_code != 500 for answer in answers)
         found[listed] = any(
-            answer.status_code not in (401, 403, 405) and not answer.get("Location", "").startswith("/login?")
+            answer.status_code not in refusals(listed)
+            and not answer.get("Location", "").startswith("/login?")
             for answer in answers
         )
-    assert found == {route: name in who for route, who in PAGES.items()}
+    assert found == expected(name, PAGES)

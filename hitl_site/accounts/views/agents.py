@@ -1,19 +1,23 @@
 import shlex
 
 from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import Group
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from hitl_site.accounts.forms import AgentForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.forms import AgentForm, TeamForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.groups import who_sees
 from hitl_site.accounts.resending import token_once
-from reviews.models import Agent, Request, Token
+from reviews import access
+from reviews.models import Agent, Token
 from reviews.models.people import Role
 from reviews.policy import coding_agents, store
 from reviews.web.forms import form_page, posted
 from reviews.web.signed_in import SignedIn, principal, requires
-from reviews.workflow.agents import add_agent, issue_token
+from reviews.workflow.agents import add_agent, issue_token, set_team
 
 CODING_AGENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
 FIRST_REQUEST = '{"tool": "refund", "args": {"order": "A-1042", "amount": 480}, "risk": "high"}'
@@ -30,7 +34,9 @@ def agents(request: SignedIn) -> HttpResponse:
     if form.is_valid():
 
         def add(secret: str) -> None:
-            agent = add_agent(form.cleaned_data["name"], by=principal(request))
+            agent = add_agent(
+                form.cleaned_data["name"], team=form.cleaned_data.get("team"), by=principal(request)
+            )
             issue_token(agent, by=principal(request), secret=secret)
             if form.cleaned_data["coding"]:
                 coding_agents.choose(agent.name, coding=True, by=principal(request))
@@ -38,13 +44,32 @@ def agents(request: SignedIn) -> HttpResponse:
         with refusals_shown_on(form):
             return _token_page(request, token_once(request, add))
     # With plain equality, PostgreSQL walks every newer request to find a quiet agent's last one.
-    own = Request.objects.filter(agent__gte=OuterRef("pk"), agent__lte=OuterRef("pk"))
+    own = access.requests(principal(request)).filter(agent__gte=OuterRef("pk"), agent__lte=OuterRef("pk"))
     latest = own.order_by("-agent_id", "-id").values("created_at")[:1]
     usable = Prefetch("tokens", Token.objects.filter(revoked_at=None).order_by("id"))
     listed = Agent.objects.annotate(last_asked=Subquery(latest)).select_related("hold").order_by("name")
     listed, (number, policy) = listed.prefetch_related(usable), store.current()
     coding = [agent.name for agent in listed if coding_agents.is_coding(policy, agent.name)]
-    return form_page(request, "accounts/agents.html", form, agents=listed, coding=coding, based_on=number)
+    context = {
+        "agents": listed,
+        "coding": coding,
+        "based_on": number,
+        "teams": Group.objects.order_by("name"),
+    }
+    return form_page(request, "accounts/agents.html", form, **context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def change_team(request: SignedIn, pk: int) -> HttpResponse:
+    agent, form = get_object_or_404(Agent, pk=pk), TeamForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, str(form.errors["team"][0]))
+        return redirect("agents")
+    if request.POST.get("team", "") != request.POST.get("shown"):  # an old tab undoes no colleague's change
+        set_team(agent, form.cleaned_data["team"], by=principal(request))
+    messages.success(request, who_sees(agent))
+    return redirect("agents")
 
 
 @requires(Role.ADMIN)

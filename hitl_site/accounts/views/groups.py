@@ -23,7 +23,7 @@ def all_groups(request: SignedIn) -> HttpResponse:
     rules = groups.rules_by_group()
     listed = [
         (group, rules.get(group.name, []))
-        for group in Group.objects.order_by("name").prefetch_related("user_set")
+        for group in Group.objects.order_by("name").prefetch_related("user_set", "agents")
     ]
     warnings = shortages(store.current().policy)
     return form_page(request, "accounts/groups.html", form, groups=listed, warnings=warnings)

@@ -1,22 +1,29 @@
 from typing import Any
 
+from django.contrib.auth.models import Group
 from django.core.management.base import CommandError, CommandParser
 
 from audit.db.writing import write_transaction
 from audit.trail import COMMAND_LINE
 from hitl_site.accounts.commands import HolderCommand, prefixes
+from hitl_site.accounts.groups import find_or_add_group, who_sees
 from reviews.models import Agent
 from reviews.policy import coding_agents
-from reviews.workflow.agents import add_agent, issue_token
+from reviews.workflow.agents import add_agent, issue_token, set_team
 
 
 class Command(HolderCommand):
-    help = "Add agents, and issue and revoke their tokens."
+    help = "Add agents, give them to teams, and issue and revoke their tokens."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         add = self.add_named("add", "Add an agent and print its token.")
         add.add_argument("--coding", action="store_true", help="make it a coding agent, as `coding` does")
+        add.add_argument("--team", metavar="GROUP", help="keep its requests to this group")
+        team = self.add_named("team", "Give an agent, with its past requests, to a team or to everyone.")
+        which = team.add_mutually_exclusive_group(required=True)
+        which.add_argument("team", nargs="?", metavar="GROUP")
+        which.add_argument("--none", action="store_true", help="let everyone see its requests")
         coding = self.add_named("coding", "Let the server rate its calls, and its routine work go quietly.")
         coding.add_argument("--off", action="store_true", help="make it an ordinary agent again")
 
@@ -25,17 +32,31 @@ class Command(HolderCommand):
             return agent
         raise CommandError(f"There is no agent called {name}. `hitl agent list` shows them.")
 
-    def do_add(self, name: str, coding: bool, **_: Any) -> None:
+    def do_add(self, name: str, coding: bool, team: str | None, **_: Any) -> None:
         with write_transaction():
-            token = issue_token(add_agent(name, by=COMMAND_LINE), by=COMMAND_LINE)
+            agent = add_agent(name, team=_group(team), by=COMMAND_LINE)
+            token = issue_token(agent, by=COMMAND_LINE)
             if coding:
                 coding_agents.choose(name.strip(), coding=True, by=COMMAND_LINE)
         self.stdout.write(token)
+        if agent.team:
+            self.remark(who_sees(agent))
+
+    def do_team(self, name: str, team: str | None, **_: Any) -> None:
+        agent = self.find(name)
+        with write_transaction():
+            set_team(agent, _group(team), by=COMMAND_LINE)
+        self.remark(who_sees(agent))
 
     def do_coding(self, name: str, off: bool, **_: Any) -> None:
         coding_agents.choose(self.find(name).name, coding=not off, by=COMMAND_LINE)
         self.remark(f"{coding_agents.note(name, coding=not off)}.")
 
     def do_list(self, **_: Any) -> None:
-        agents = Agent.objects.order_by("name").prefetch_related("tokens")
-        self.table(["NAME", "TOKENS"], ([agent.name, prefixes(agent)] for agent in agents))
+        agents = Agent.objects.order_by("name").select_related("team").prefetch_related("tokens")
+        rows = ([agent.name, prefixes(agent), agent.team.name if agent.team else "-"] for agent in agents)
+        self.table(["NAME", "TOKENS", "TEAM"], rows)
+
+
+def _group(name: str | None) -> Group | None:
+    return None if name is None else find_or_add_group(name, by=COMMAND_LINE)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.db.models import Q
 
 from audit.checkpoints import BadCheckpoint, Checkpoint
 from audit.db.reading import snapshot
@@ -69,7 +70,7 @@ class Command(HitlCommand):
         filters = Filters(options)
         if not filters.is_valid():
             raise CommandError(" ".join(f"--{name}: {errors[0]}" for name, errors in filters.errors.items()))
-        entries = filters.entries()
+        entries = filters.entries(Q())  # whoever has the shell has the database too
         if not entries.exists():
             self.stderr.write("No entry matches.", str)
         try:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError, CommandParser
@@ -16,7 +16,6 @@ from hitl_site.accounts.commands import HolderCommand, prefixes
 from hitl_site.accounts.factors import managing
 from hitl_site.accounts.sso import identities
 from reviews.models.people import Role, role_of
-from reviews.policy.groups import find_group
 
 
 class Command(HolderCommand):
@@ -47,7 +46,9 @@ class Command(HolderCommand):
         password_hash = make_password(self.read_password(name)) if password_stdin else ""
         with write_transaction():
             user = people.add_person(name, Role(role), by=COMMAND_LINE, password_hash=password_hash)
-            groups.set_groups(user, [_group(each.strip()) for each in group], by=COMMAND_LINE)
+            groups.set_groups(
+                user, [groups.find_or_add_group(each, by=COMMAND_LINE) for each in group], by=COMMAND_LINE
+            )
             link = "" if password_hash else links.password_link(user, by=COMMAND_LINE)
         self.remark(f"Added {user.username} as {role}.")
         if link:
@@ -94,7 +95,3 @@ class Command(HolderCommand):
             # Whoever has the shell has the database too, so this is advice; the pages insist.
             self.remark(f"Warning: {' '.join(weak.messages)}")
         return password
-
-
-def _group(name: str) -> Group:
-    return find_group(name) or groups.add_group(name, by=COMMAND_LINE)

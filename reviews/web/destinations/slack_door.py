@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.db.writing import write_transaction
-from reviews import workflow
+from reviews import access, workflow
 from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.delivery.composing import can_approve_unseen, compose
@@ -96,12 +96,15 @@ def _decide(item: Request, press: _Press) -> str:
     member = SlackMember.objects.filter(member_id=press.user.id, user__is_active=True).first()
     if member is None:
         return f"Nothing was decided. Ask an admin of Needs You to link your member ID, {press.user.id}."
+    who = Principal.of(member.user)
+    if not access.may_see(who, item):
+        return "Nothing was decided. This request belongs to a team that you are not in."
     decision = press.actions[0].action_id
     if decision == "approve" and item.is_pending and not can_approve_unseen(item):
         return "Nothing was decided. This one can be approved only on its card."
     try:
         require_standing(member.user, "slack")
-        decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=Principal.of(member.user))
+        decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=who)
     except Refused as refusal:
         return f"That changed nothing. {refusal.detail}"
     return "Your approval is counted. It needs one more, from someone else." if decided.is_pending else ""
