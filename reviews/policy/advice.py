@@ -28,7 +28,8 @@ def about(rule: Rule, inspection: InspectionSettings) -> Iterator[Advice]:
     for place, condition in enumerate(rule.when):
         ops = {other.op for other in rule.when if other.arg == condition.arg}
         if condition.op in ("<", "<=") and lets_through and not ops & {">", ">=", "==", "in"}:
-            yield _lower_bound(condition)
+            if not (rule.budget and rule.budget.sum == condition.arg):  # which holds negative numbers back
+                yield _lower_bound(condition)
         elif condition.op not in _BY_SPELLING or not isinstance(condition.value, str):
             continue
         elif condition.arg in commands:

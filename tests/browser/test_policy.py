@@ -27,6 +27,8 @@ def test_an_admin_writes_a_rule_sees_its_effect_and_saves_it(own_server, page):
 
     page.get_by_label("Remove this condition").nth(1).click()
     expect(page.locator("#preview")).to_contain_text("1 that was rejected")
+    page.get_by_role("button", name="Add: amount is at least 0").click()
+    expect(page.locator("#preview .differences")).to_contain_text("amount is at least 0")
     assert serious_violations(page) == []
     page.get_by_role("button", name="Save").click()
 

@@ -134,4 +134,6 @@ def edit(request: SignedIn) -> HttpResponse:
 
 def _proposal(base: store.InForce, form: InspectionForm) -> Proposal | None:
     settings = form.read()
-    return settings and Proposal(base, base.policy.changed(inspection=settings), "Changed how calls are read")
+    if settings is None:
+        return None
+    return Proposal(base, base.policy.changed(inspection=settings), "Changed how calls are read")

@@ -111,6 +111,7 @@ def test_a_budget_is_set_in_the_form_and_shown_as_used_so_far(pages, as_agent):
     assert [as_agent.submit(args={"amount": 40})["pattern"] for _ in range(2)] == ["notify", "review"]
     for path in ("/policy", "/policy/rule?index=0"):
         assert "agent, 1 of 20 calls and 40 of 60.50" in pages.get(path).text
+    assert "from below" not in pages.get("/policy/rule?index=0").text
 
     saves(pages, "/policy/rule", RULE | budget | {"index": 0, "then": "block", "message": "Ask\r\nfinance."})
     assert as_agent.submit(args={"amount": 1})["message"].endswith("Ask\nfinance.")
