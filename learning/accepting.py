@@ -6,8 +6,8 @@ from django.utils import timezone
 from audit.db.writing import write_transaction
 from audit.trail import Actor, EventType, event_type, record
 from learning import survey
-from learning.core.proposals import PROPOSED, applied
-from learning.models import State, Suggestion, Type, learned_ids
+from learning.core.proposals import applied, is_same_offer
+from learning.models import State, Suggestion, Type, learned_ids, scope_json
 from learning.representation import for_trail
 from reviews.background import start_task
 from reviews.errors import Refused
@@ -31,13 +31,14 @@ def find(suggestion_id: str) -> Suggestion:
 def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
     """The evidence is weighed again first: it may be minutes older than a rejection or a new policy."""
     suggestion, memory = find(suggestion_id), survey.recall(timezone.now())
-    holds = suggestion.status == State.OPEN and _still_holds(suggestion, memory)
+    supported = suggestion.status == State.OPEN and _supported(suggestion, memory)
     with write_transaction():
         suggestion = find(suggestion_id)
         if suggestion.status == State.ACCEPTED:
             return suggestion
         _require(suggestion, "accepted", State.OPEN)
-        if holds:
+        if supported:
+            suggestion.scope_json = supported
             _put_in_force(suggestion, memory, by)
             return _settle(suggestion, State.ACCEPTED, ARTIFACT, by)
         mark_stale(suggestion)
@@ -46,12 +47,16 @@ def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
     )
 
 
-def _still_holds(suggestion: Suggestion, memory: survey.Memory) -> bool:
+def _supported(suggestion: Suggestion, memory: survey.Memory) -> str | None:
+    """Its scope as the evidence supports it now, with any guard that it lacked; None if it is overtaken."""
     if suggestion.type != Type.POLICY:
-        return True
-    change = suggestion.change.changed(id=PROPOSED)
-    scope = Q(risk=change.level) if change.level else Q(agent__name=change.agent, tool=change.tool)
-    return any(proposal.change == change for proposal in survey.assessment(memory, scope).proposals)
+        return suggestion.scope_json
+    offer = suggestion.offer
+    scope = (
+        Q(basis=f"threshold:{offer.level}") if offer.level else Q(agent__name=offer.agent, tool=offer.tool)
+    )
+    changes = (proposal.change for proposal in survey.assessment(memory, scope).proposals)
+    return next((scope_json(change) for change in changes if is_same_offer(offer, change)), None)
 
 
 def _put_in_force(suggestion: Suggestion, memory: survey.Memory, by: Actor) -> None:
@@ -108,6 +113,6 @@ def _require(suggestion: Suggestion, done: str, *statuses: State) -> None:
 def _settle(suggestion: Suggestion, state: State, event: EventType, by: Actor) -> Suggestion:
     suggestion.state = suggestion.status = state.value
     suggestion.settled_at, suggestion.settled_by = timezone.now(), by.name
-    suggestion.save(update_fields=["state", "settled_at", "settled_by"])
+    suggestion.save(update_fields=["state", "settled_at", "settled_by", "scope_json"])
     record(event, by=by, reason=suggestion.reason_alone, **for_trail(suggestion))
     return suggestion

@@ -48,6 +48,10 @@ class Change(BaseModel):
     status: State
     scope: Scope
     risks: list[str] | None = Field(description="The risks to which a tool's rule is confined.")
+    does: dict[str, Any] | None = Field(description="The sort of call, for a tool whose calls are read.")
+    arguments: list[tuple[str, str]] | None = Field(
+        description="Those that a call may have, each with a type."
+    )
     ui_ref: Element | None
     was: str | None = Field(alias="from", description="A pattern, or a selector.")
     to: str
@@ -58,6 +62,9 @@ class Artifact(Change):
 
 
 class SuggestionOut(Change):
+    saves: int = Field(
+        description="Interruptions that it would have saved among the calls that people judged."
+    )
     reason: str
     warning: str | None
     evidence: dict[str, Any]

@@ -2,14 +2,19 @@
 
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from learning.core.selectors import Repair, working_selector
 from learning.core.verdicts import MAX_AGE, Outcome, Verdict
+from reviews.inspection import Inspection
+from reviews.intake.describing import masked_inspection
 from reviews.models import Decision, Request, words
 from reviews.models.words import Kind, Status
-from reviews.policy.calls import call_of
+from reviews.policy import store
+from reviews.policy.calls import call_of, inspect_under
+from reviews.policy.effect import WINDOW
 from reviews.text.marks import INVISIBLE
+from reviews.text.masking import mask
 
 # A run reads the newest first and stops at either bound.
 MOST_VERDICTS = 20_000
@@ -47,10 +52,18 @@ def _outcome(request: Request, *, in_bulk: bool) -> Outcome:
     return Outcome.BULK if in_bulk else Outcome.UNTOUCHED
 
 
+def _inspection(request: Request) -> Inspection | None:
+    """The first release kept none, so its calls are read now."""
+    if request.masked_json:
+        return request.inspection
+    found = inspect_under(store.current().policy, request.tool, request.proposed_args or {}, None)
+    return found and masked_inspection(found, request.masker(), request.shown("proposed_args") or {})
+
+
 def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
     return Verdict(
         request=str(request.id),
-        call=call_of(request, request.proposed_args, request.inspection),
+        call=call_of(request, request.proposed_args, _inspection(request)),
         session=request.session,
         fingerprint=request.fingerprint,
         basis=request.basis,
@@ -59,6 +72,16 @@ def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
         at=request.feedback_at or request.decided_at or request.created_at,
         shown_args=request.shown("proposed_args"),
     )
+
+
+def reached_by(level: str, now: datetime) -> dict[str, list[str]]:
+    """By agent, the tools whose calls this level's threshold decided lately, judged or not. Busiest first."""
+    decided = Request.objects.filter(created_at__gte=now - WINDOW, basis=f"threshold:{level}")
+    pairs = decided.values_list("agent__name", "tool").annotate(calls=Count("*"))
+    reached: dict[str, list[str]] = {}
+    for agent, tool, _ in pairs.order_by("-calls", "agent__name", "tool"):
+        reached.setdefault(agent, []).append(mask(tool))
+    return reached
 
 
 def objection_to(learned_id: str) -> Request | None:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from uuid_utils.compat import uuid7
 
 from audit.models import Entry
+from learning.core.proposals import PROPOSED
 from reviews.models import Agent
 from reviews.policy.schema import Learned, Policy
 
@@ -41,6 +42,11 @@ def _uuids(texts: Iterable[str]) -> list[UUID]:
 
 def learned_ids(policy: Policy, *, suspended: bool) -> list[UUID]:
     return _uuids(change.id for change in policy.learned if change.suspended == suspended)
+
+
+def scope_json(change: Learned) -> str:
+    """What a suggestion keeps of a change beside its own columns."""
+    return json.dumps(change.model_dump(exclude={"id", "level", "was", "then", "suspended"}))
 
 
 class Settled(NamedTuple):
@@ -83,7 +89,7 @@ class Suggestion(models.Model):
     agents = models.ManyToManyField(Agent, related_name="+")  # whom it concerns; a level concerns all
     was = models.TextField(blank=True)  # a pattern or a selector, like `then`
     then = models.TextField()
-    scope_json = models.TextField()  # the rest of the change; it never alters
+    scope_json = models.TextField()  # the rest of the change; it never widens
     reason = models.TextField()
     warning = models.TextField(blank=True)
     evidence_json = models.TextField()
@@ -125,10 +131,23 @@ class Suggestion(models.Model):
     def evidence(self) -> Any:
         return json.loads(self.evidence_json)
 
+    @property
+    def saves(self) -> int:
+        """The interruptions that it would have saved among the verdicts that the learner read."""
+        return int(self.evidence.get("saves", 0))
+
+    @property
+    def argument_names(self) -> str:
+        return ", ".join(dict.fromkeys(path.removesuffix("#") for path, _ in self.change.arguments))
+
+    @property
+    def offer(self) -> Learned:
+        """The change as the learner proposes it. Only on a policy suggestion, like `change`."""
+        return Learned(id=PROPOSED, level=self.level, was=self.was, then=self.then, **self.scope)
+
     @cached_property
     def change(self) -> Learned:
-        """Only on a policy suggestion."""
-        return Learned(id=str(self.id), level=self.level, was=self.was, then=self.then, **self.scope)
+        return self.offer.changed(id=str(self.id))
 
 
 class Progress(models.Model):
@@ -136,6 +155,7 @@ class Progress(models.Model):
 
     agent = models.CharField(max_length=255)
     tool = models.CharField(max_length=255)
+    sort = models.TextField(blank=True, default="")  # for a tool whose calls are read, such as "git push"
     approvals = models.PositiveIntegerField()
     failures = models.PositiveIntegerField()
     needed = models.PositiveBigIntegerField(null=True)

@@ -26,6 +26,11 @@ def change_of(suggestion: Suggestion) -> dict[str, Any]:
     }
 
 
+def _limits(suggestion: Suggestion) -> dict[str, Any]:
+    """These came from arguments, so they stay out of the trail."""
+    return {name: suggestion.scope.get(name) for name in ("does", "arguments")}
+
+
 def for_trail(suggestion: Suggestion) -> dict[str, Any]:
     """A condition's value came from arguments, which stay outside the chain so that they can be erased."""
     data = change_of(suggestion)
@@ -36,13 +41,20 @@ def for_trail(suggestion: Suggestion) -> dict[str, Any]:
 def for_agent(suggestion: Suggestion) -> dict[str, Any]:
     """Without the evidence, which points to other agents' requests."""
     accepted_at = suggestion.settled.at or suggestion.created_at
-    return {**change_of(suggestion), "status": suggestion.status, "accepted_at": iso(accepted_at)}
+    return {
+        **change_of(suggestion),
+        **_limits(suggestion),
+        "status": suggestion.status,
+        "accepted_at": iso(accepted_at),
+    }
 
 
 def for_admin(suggestion: Suggestion) -> dict[str, Any]:
     settled = suggestion.settled
     return {
         **change_of(suggestion),
+        **_limits(suggestion),
+        "saves": suggestion.saves,
         "status": suggestion.status,
         "reason": suggestion.reason,
         "warning": suggestion.warning or None,

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass
 from uuid import UUID
 
 from django.utils import timezone
+from uuid_utils.compat import uuid7
 
 from audit.db.writing import write_transaction
 from audit.trail import event_type, record
 from learning import accepting, drafts, evidence, survey
 from learning.accepting import LEARNER
-from learning.core.proposals import Standing
+from learning.core.proposals import Standing, interruptions_saved, is_same_offer
 from learning.core.selectors import Repair, agreed_repairs
 from learning.drafts import Draft
 from learning.models import Progress, State, Suggestion, Type
@@ -21,6 +22,7 @@ from reviews.models import Agent
 SUGGESTED = event_type("learning.suggested", "Suggestion made")
 MOST_STANDINGS = 50
 _ATTEMPTS = 3
+_KEPT_CURRENT = ("reason", "warning", "evidence_json", "scope_json")
 
 
 @dataclass
@@ -50,7 +52,12 @@ def _refresh(report: Report) -> list[UUID]:
         memory, repairs = survey.recall(now), evidence.repairs(now)
         assessment, policy = survey.assessment(memory), memory.policy
         found = [
-            drafts.of_proposal(each, applies_itself=each.applies_itself(policy))
+            drafts.of_proposal(
+                each,
+                saves=interruptions_saved(policy, each.change, assessment.verdicts),
+                reaches=evidence.reached_by(each.change.level, now) if each.change.level else {},
+                applies_itself=each.applies_itself(policy),
+            )
             for each in assessment.proposals
         ]
         found += [
@@ -76,18 +83,20 @@ def _not_yet_known(found: list[Draft], repairs: list[Repair]) -> list[Draft]:
 
 def _store(found: list[Draft], report: Report) -> list[UUID]:
     waiting = {each.subject: each for each in Suggestion.objects.filter(state=State.OPEN)}
-    offers = {_offer(draft.suggestion) for draft in found}
+    offers = {draft.suggestion.subject: draft.suggestion for draft in found}
     for subject, suggestion in list(waiting.items()):
-        if _offer(suggestion) not in offers:
+        if subject not in offers or not _offers_the_same(suggestion, offers[subject]):
             accepting.mark_stale(waiting.pop(subject))
             report.stale += 1
-    for draft in found:
+    # The API lists the newest first, so those that save most are made last.
+    for draft in sorted(found, key=lambda draft: draft.suggestion.saves):
         suggestion = draft.suggestion
         if same := waiting.get(suggestion.subject):
             suggestion.id, suggestion.created_at = same.id, same.created_at
-            latest = {field: getattr(suggestion, field) for field in ("reason", "warning", "evidence_json")}
+            latest = {field: getattr(suggestion, field) for field in _KEPT_CURRENT}
             Suggestion.objects.filter(id=same.id).exclude(**latest).update(**latest)
         else:
+            suggestion.id = uuid7()
             suggestion.save(force_insert=True)
             record(SUGGESTED, by=LEARNER, **for_trail(suggestion))
             report.new += 1
@@ -95,8 +104,10 @@ def _store(found: list[Draft], report: Report) -> list[UUID]:
     return [draft.suggestion.id for draft in found if draft.applies_itself]
 
 
-def _offer(suggestion: Suggestion) -> tuple[str, ...]:
-    return suggestion.subject, suggestion.was, suggestion.scope_json
+def _offers_the_same(stored: Suggestion, fresh: Suggestion) -> bool:
+    if stored.type == Type.POLICY:
+        return is_same_offer(stored.offer, fresh.offer)
+    return (stored.was, stored.scope_json) == (fresh.was, fresh.scope_json)
 
 
 def _concern(suggestion: Suggestion, names: set[str]) -> None:

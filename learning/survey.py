@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from learning import evidence
 from learning.core.learner import Assessment, assess
-from learning.core.proposals import PROPOSED, History
+from learning.core.proposals import History
 from learning.core.verdicts import MAX_AGE
 from learning.models import State, Suggestion, Type
 from reviews.policy import store
@@ -37,7 +37,7 @@ def recall(now: datetime) -> Memory:
     return Memory(
         version,
         policy,
-        waiting={each.subject: each.change.changed(id=PROPOSED) for each in waiting},
+        waiting={each.subject: each.offer for each in waiting},
         turned_down=last_settled(type=Type.POLICY, state__in=[State.DISMISSED, State.UNDONE]),
         settled_selectors=last_settled(type=Type.UI_REF_UPDATE),
     )

@@ -38,12 +38,14 @@ def suggestions(request: SignedIn) -> HttpResponse:
     everything = Suggestion.objects.under(policy).order_by("-id")
     suspended, listed = everything.filter(id__in=stopped), everything.exclude(id__in=stopped)
     known = {str(each.id) for each in suspended}
+    shown = listed.having(*_TABS[show][1])
+    ordered = sorted(shown, key=_importance) if show == "open" else shown
     context = {
         "show": show,
         "tabs": [
             (name, label, listed.having(*statuses).count()) for name, (label, statuses) in _TABS.items()
         ],
-        "page": Paginator(listed.having(*_TABS[show][1]), _PER_PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(ordered, _PER_PAGE).get_page(request.GET.get("page")),
         "suspended": [(each, evidence.objection_to(str(each.id))) for each in suspended],
         "imported": [each for each in policy.learned if each.suspended and each.id not in known],
         "progress": Progress.objects.order_by("id"),
@@ -52,6 +54,12 @@ def suggestions(request: SignedIn) -> HttpResponse:
         "least_sessions": LEAST_SESSIONS,
     }
     return render(request, "learning/suggestions.html", context)
+
+
+def _importance(suggestion: Suggestion) -> tuple[bool, int]:
+    """Those that make the policy stricter come first, and then those that save the most interruptions."""
+    tightens = suggestion.type == Type.POLICY and not suggestion.change.loosens
+    return not tightens, -suggestion.saves
 
 
 @require_safe

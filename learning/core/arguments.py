@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeGuard
 
+from reviews.policy.traits import traits_of
 from reviews.text.marks import INVISIBLE
 from reviews.text.masking import MARKER
+from reviews.text.masking.names import words_of
 
 LONGEST_VALUE = 64  # longer text is prose, not one of a set of values
 
@@ -17,10 +19,6 @@ _NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d,_]*(?:\.\d*)?(?:[eE][-+]?\d+)
 _LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
 
 Scalar = str | int | float | bool
-
-
-def words_of(name: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 
 
 @lru_cache(maxsize=4096)
@@ -43,12 +41,13 @@ class Arguments:
     paths: set[str] = field(default_factory=set)  # of every value, lists and secrets too
     values: dict[str, Scalar] = field(default_factory=dict)  # holds no secret
     quantities: set[str] = field(default_factory=set)  # the paths that a rule must keep within bounds
+    shapes: set[tuple[str, str]] | None = None  # each path with its type; None if a rule cannot name them all
     beyond_rules: bool = False  # there is a quantity at a place that no path can name
 
 
 def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
     """`masked` is `args` as people see it; whatever differs between the two is a secret."""
-    found = Arguments()
+    found = Arguments(shapes=_shapes(args, masked))
     for path, value, shown, nameable in _leaves(args, masked, "", True):
         found.paths.add(path)
         if value is None or value != shown:
@@ -62,6 +61,16 @@ def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
         elif quantity:
             found.beyond_rules = True
     return found
+
+
+def _shapes(args: dict[str, Any], masked: dict[str, Any]) -> set[tuple[str, str]] | None:
+    traits = traits_of(args)
+    shown = traits.arguments if masked == args else traits_of(masked).arguments
+    is_plain = all(
+        path in shown and path.isprintable() and len(path) <= _LONGEST_PATH and not MARKER.search(path)
+        for path in traits.arguments
+    )
+    return traits.shapes if traits.is_complete and is_plain else None
 
 
 def _leaves(value: Any, shown: Any, path: str, nameable: bool) -> Iterator[tuple[str, Any, Any, bool]]:

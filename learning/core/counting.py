@@ -12,6 +12,8 @@ from reviews.policy.schema import Policy
 
 LEAST_SESSIONS = 5
 LEAST_TOOLS = 3
+# Among many rare values some have a clean record by luck, so a value must recur before it is picked out.
+LEAST_PER_CHOICE = 5
 
 _Z = NormalDist().inv_cdf(0.95)  # one-sided
 

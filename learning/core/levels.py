@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from learning.core.counting import LEAST_TOOLS, Tally, wilson_upper
-from learning.core.proposals import PROPOSED, Proposal, above_the_floors, clean_record, percent
+from learning.core.proposals import PROPOSED, Proposal, applied, clean_record, percent
 from learning.core.verdicts import Outcome, Verdict
 from reviews.models.words import LETS_THROUGH
 from reviews.policy.schema import Learned, Policy
+from reviews.policy.triage import triage
 
 _STRICTER = {"auto": "notify", "notify": "question", "question": "review"}
 _LOOSER = {stricter: looser for looser, stricter in _STRICTER.items()}
@@ -25,11 +26,14 @@ def for_level(policy: Policy, risk: str, verdicts: Sequence[Verdict]) -> Proposa
         return Proposal(Learned(id=PROPOSED, level=risk, was=was, then=_STRICTER[was]), verdicts, reason)
     if was not in _LOOSER or risk in _NEVER_RELAXED:
         return None
-    return _relaxed(policy, Learned(id=PROPOSED, level=risk, was=was, then=_LOOSER[was]), verdicts)
+    change = Learned(id=PROPOSED, level=risk, was=was, then=_LOOSER[was], guarded=True)
+    return _relaxed(policy, change, verdicts)
 
 
 def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Proposal | None:
-    verdicts = above_the_floors(policy, verdicts, change.then)
+    # A floor, a second risk or what the call does may hold it anyway, and then it is no reason to relax.
+    after = applied(policy, change)
+    verdicts = [each for each in verdicts if triage(after, each.call, draw=1).pattern == change.then]
     tally = Tally.of(verdicts)
     if change.then not in LETS_THROUGH:
         if tally.samples < policy.learner.min_samples or tally.rate < policy.learner.relax_above:
@@ -39,8 +43,8 @@ def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Pr
             f"({percent(tally.rate)}), so a question may do in place of a full review."
         )
         warning = (
-            f"Accepting it starts the evidence afresh for every tool rated {change.level}, "
-            "so look first at rules for single tools, which can spare more."
+            "People are still asked about every call, so this saves no interruption, and they lose Edit. "
+            "Each tool keeps its progress towards a rule of its own."
         )
         return Proposal(change, verdicts, reason, warning)
     if not tally.clears_the_bar(policy) or tally.tools < LEAST_TOOLS:
@@ -49,7 +53,8 @@ def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Pr
         return None
     warning = (
         f"This covers every tool that any agent rates {change.level}, including tools not yet seen. "
-        f"The evidence comes from {tally.tools} tools."
+        f"The evidence comes from {tally.tools} tools. It leaves out calls in which the server finds "
+        "a secret, destruction or a part that it cannot pin down."
     )
     return Proposal(change, verdicts, clean_record(tally), warning)
 

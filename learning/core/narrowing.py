@@ -1,25 +1,29 @@
 """Drawing a rule's conditions around what people approved, and no wider."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
-from learning.core import commands
-from learning.core.arguments import Scalar, is_number, is_quotable
-from learning.core.counting import wilson_lower
+from learning.core import kinds
+from learning.core.arguments import Scalar, is_label, is_number, is_quotable
+from learning.core.commands import runs_what_it_is_given
+from learning.core.counting import LEAST_PER_CHOICE, wilson_lower
 from learning.core.verdicts import Outcome, Verdict
-from reviews.policy.conditions import compile_condition, type_of
-from reviews.policy.schema import Condition, Learned
+from reviews.inspection import Effect
+from reviews.inspection.calls import ASIDES
+from reviews.policy.conditions import Judge, compile_condition, type_of
+from reviews.policy.schema import Condition, Learned, Policy, SortOfCall
+from reviews.text.masking.names import is_secret_name
 
 When = tuple[Condition, ...]
 
 MOST_ARGUMENTS = 16  # a longer rule is one that nobody would read
 MOST_CHOICES = 12
 MOST_LISTED = 50
-# Among many rare values some have a clean record by luck, so a value must recur before it is picked out.
-LEAST_PER_CHOICE = 5
+MOST_NAMED = 200  # arguments, each with a type
 
-_ONLY_READ_ONLY = "It runs what it is given, so only read-only shell commands can be let through."
+_CANNOT_BE_READ = "It runs what it is given, and the server cannot read it. Declare what sort of tool it is."
 _UNBOUNDABLE = "Its calls hold numbers that no rule can keep within the approved range."
 
 
@@ -27,45 +31,129 @@ class Unsuitable(Exception):
     """No rule could stay within what was seen. The message tells people why."""
 
 
-def outlines(tool: str, verdicts: Sequence[Verdict], siblings: Sequence[Learned]) -> list[When]:
-    """Sets of conditions worth weighing, widest first. `siblings` already let some of the tool through."""
-    argument = commands.command_argument(tool, verdicts)
-    if argument is not None:
-        found = list(_shell_outlines(verdicts, argument, siblings))
-    else:
-        parts = [part for pool in _pools(verdicts, siblings) for part in (pool, *_clean_parts(pool))]
-        found = [when for part in parts if (when := _around(_approved(part))) is not None]
+@dataclass(frozen=True)
+class Outline:
+    """What a rule would name."""
+
+    when: When
+    arguments: tuple[tuple[str, str], ...]
+    does: SortOfCall | None
+
+    def covered(self, policy: Policy, verdicts: Sequence[Verdict]) -> list[Verdict]:
+        """As `sorts.covers` and the conditions would have it, from what each verdict has worked out once."""
+        named = set(self.arguments)
+        found = [
+            each
+            for each in verdicts
+            if each.arguments.shapes is not None
+            and each.arguments.shapes <= named
+            and (not self.does or kinds.fits(policy, self.does, each))
+        ]
+        for condition in self.when:
+            test = compile_condition(condition.arg, condition.op, condition.value)
+            found = [verdict for verdict in found if test(verdict.call.args)]
+        return found
+
+
+def outlines(
+    policy: Policy, verdicts: Sequence[Verdict], siblings: Sequence[Learned], kind: kinds.Kind | None
+) -> list[Outline]:
+    """Those worth weighing, widest first. `siblings` already let some of the tool through."""
+    if kind is None and runs_what_it_is_given(verdicts):
+        raise Unsuitable(_CANNOT_BE_READ)
+    found = []
+    for does in kind.drawings(policy, siblings) if kind else [None]:
+        within = [each for each in verdicts if not does or kinds.fits(policy, does, each)]
+        rivals = [rule for rule in siblings if _share_a_sort(rule, does)]
+        for pool, new_text in _pools(within, rivals):
+            for approved in map(_approved, (pool, *_clean_parts(pool))):
+                if outline := _outline(approved, does, new_text):
+                    found.append(outline)
     if not found:
-        raise Unsuitable(_UNBOUNDABLE if argument is None else _ONLY_READ_ONLY)
+        raise Unsuitable(_UNBOUNDABLE)
     return found
+
+
+def _outline(approved: list[Verdict], does: SortOfCall | None, new_text: str) -> Outline | None:
+    approved = [verdict for verdict in approved if verdict.arguments.shapes is not None]
+    if not approved:
+        return None
+    only_reads = does is not None and does.effect == Effect.READ  # no offset or limit can make it write
+    when = () if only_reads else _around(approved, free=kinds.judged_by_inspection(approved[0].call))
+    if when is None:
+        return None
+    bounded = {condition.arg for condition in when}
+    if new_text and new_text not in bounded:
+        when += (Condition(arg=new_text, op="glob", value="*"),)  # keeps it apart from its sibling
+
+    def may_be_a_number(path: str) -> bool:
+        is_aside = does is not None and path in ASIDES
+        is_no_amount = path.endswith("#") or is_label(path) or is_secret_name(path.rpartition(".")[2])
+        return only_reads or is_aside or is_no_amount or path in bounded
+
+    shapes = {shape for verdict in approved for shape in verdict.arguments.shapes or ()}
+    named = sorted((path, form) for path, form in shapes if form != "number" or may_be_a_number(path))
+    return Outline(when, tuple(named), does) if len(named) <= MOST_NAMED else None
 
 
 def overlap(one: Learned, other: Learned) -> bool:
     """Whether a call might fit both. Suspending one of two such rules would not stop that call."""
     if one.risk and other.risk and set(one.risk).isdisjoint(other.risk):
         return False
+    if not _share_a_sort(one, other.does) or not _share_a_sort(other, one.does):
+        return False
+    if _needs_what_is_new_to(one, other) or _needs_what_is_new_to(other, one):
+        return False
     return not any(_exclude(a, b) or _exclude(b, a) for a in one.when for b in other.when if a.arg == b.arg)
+
+
+def _share_a_sort(rule: Learned, does: SortOfCall | None) -> bool:
+    if does is None:
+        return True
+    if rule.does:
+        return kinds.overlap(rule.does, does)
+    lists_commands = any(each.op == "shell_only" for each in rule.when)  # as the first release learned
+    return does.effect == Effect.READ or not lists_commands
+
+
+def _needs_what_is_new_to(one: Learned, other: Learned) -> bool:
+    known = {path for path, _ in other.arguments}
+    return other.guarded and any(condition.arg not in known for condition in one.when)
 
 
 def _exclude(one: Condition, other: Condition) -> bool:
     if (one.op, other.op) == ("<=", ">="):
         return bool(one.value < other.value)
-    return one.op == other.op and one.op in ("in", "shell_only") and set(one.value).isdisjoint(other.value)
+    return one.op == other.op == "in" and set(one.value).isdisjoint(other.value)
 
 
 def _approved(verdicts: Iterable[Verdict]) -> list[Verdict]:
     return [verdict for verdict in verdicts if verdict.outcome is Outcome.UNTOUCHED]
 
 
-def _pools(verdicts: Sequence[Verdict], siblings: Sequence[Learned]) -> list[list[Verdict]]:
-    """Split by the side on which each call falls outside each sibling, so that no rule spans one."""
+def _pools(verdicts: Sequence[Verdict], siblings: Sequence[Learned]) -> list[tuple[list[Verdict], str]]:
+    """Split by the side on which each call falls outside each sibling, so that no rule spans one.
+
+    With each pool comes the text argument that alone puts it outside a sibling, if there is one.
+    """
     tests = [[compile_condition(each.arg, each.op, each.value) for each in rule.when] for rule in siblings]
+    known = [{path for path, _ in rule.arguments} if rule.guarded else None for rule in siblings]
+
+    def side(verdict: Verdict, rule: list[Judge], paths: set[str] | None) -> int | str:
+        unmet = (n for n, test in enumerate(rule) if not test(verdict.call.args))
+        return next(unmet, "" if paths is None else min(verdict.arguments.values.keys() - paths, default=""))
+
     pools = defaultdict(list)
     for verdict in verdicts:
-        args = verdict.call.args
-        sides = tuple(next((n for n, test in enumerate(rule) if not test(args)), None) for rule in tests)
-        pools[sides].append(verdict)
-    return list(pools.values())
+        pools[tuple(side(verdict, *each) for each in zip(tests, known, strict=True))].append(verdict)
+
+    def new_text(sides: tuple[int | str, ...], verdict: Verdict) -> str:
+        values = verdict.arguments.values
+        return next(
+            (each for each in sides if isinstance(each, str) and isinstance(values.get(each), str)), ""
+        )
+
+    return [(pool, new_text(sides, pool[0])) for sides, pool in pools.items()]
 
 
 def _columns(verdicts: Iterable[Verdict]) -> dict[str, list[tuple[Scalar, Verdict]]]:
@@ -108,16 +196,15 @@ def _best_run(ordered: Sequence[tuple[int | float, Verdict]]) -> list[Verdict]:
     return [verdict for _, verdict in ordered[:length]]
 
 
-def _around(approved: list[Verdict], *, command: str | None = None) -> When | None:
+def _around(approved: list[Verdict], *, free: Container[str]) -> When | None:
     """Each number held to its range, and each argument that takes few values held to those."""
-    if not approved or any(verdict.arguments.beyond_rules for verdict in approved):
+    if any(verdict.arguments.beyond_rules for verdict in approved):
         return None
     bounds: list[Condition] = []
     choices: list[Condition] = []
     for path, column in _columns(approved).items():
         always = len(column) == len(approved)
-        # A shell's optional time-out cannot make a read-only command write.
-        if command is not None and (path == command or not always):
+        if path in free:
             continue
         amounts = [value for value, verdict in column if path in verdict.arguments.quantities]
         if numbers := [value for value in amounts if is_number(value)]:
@@ -127,7 +214,7 @@ def _around(approved: list[Verdict], *, command: str | None = None) -> When | No
             if not (listed := _distinct(filter(is_quotable, amounts))):
                 return None
             bounds.append(_one_of(path, listed[:MOST_LISTED]))
-        elif always and command is None:
+        elif always:
             values = _distinct(value for value, _ in column)
             if len(values) <= min(MOST_CHOICES, len(column) / LEAST_PER_CHOICE) and all(
                 map(is_quotable, values)
@@ -145,18 +232,3 @@ def _distinct(values: Iterable[Scalar]) -> list[Scalar]:
 
 def _one_of(path: str, values: list[Scalar]) -> Condition:
     return Condition(arg=path, op="in", value=sorted(values, key=str))
-
-
-def _shell_outlines(
-    verdicts: Sequence[Verdict], argument: str, siblings: Sequence[Learned]
-) -> Iterator[When]:
-    used = {verdict: commands.prefixes_in(verdict, argument) for verdict in verdicts}
-    taken = {
-        prefix for rule in siblings for each in rule.when if each.op == "shell_only" for prefix in each.value
-    }
-    doubtful = {prefix for verdict in verdicts if verdict.failed for prefix in used[verdict]}
-    for left_out in (taken, taken | doubtful):
-        approved = [v for v in _approved(verdicts) if used[v] and used[v].isdisjoint(left_out)]
-        if (others := _around(approved, command=argument)) is not None:
-            prefixes = sorted({prefix for verdict in approved for prefix in used[verdict]})
-            yield (Condition(arg=argument, op="shell_only", value=prefixes), *others)

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
 from learning.core.counting import Tally
+from learning.core.kinds import kind_named
 from learning.core.narrowing import overlap
-from learning.core.verdicts import Verdict
-from reviews.models.words import strictness
+from learning.core.verdicts import WAITS, Verdict
+from reviews.models.words import LETS_THROUGH, strictness
 from reviews.policy.learned import with_change, without_change
 from reviews.policy.schema import Learned, Policy
-from reviews.policy.triage import Call, triage
+from reviews.policy.triage import Call, risks_of, triage
 
 PROPOSED = "proposed"  # the id of a change until it is stored
 LEAST_DAYS_TO_AUTO_APPLY = 3
@@ -35,7 +36,14 @@ def subject(*names: str) -> str:
 
 def subject_of(change: Learned) -> str:
     """Equal for two changes that put the same question to an admin, however each is narrowed."""
-    return subject(change.level, change.agent, change.tool, change.then)
+    return subject(change.level, change.agent, change.tool, change.then, *kind_named(change.does))
+
+
+def is_same_offer(stored: Learned, fresh: Learned) -> bool:
+    """An offer made by the first release stands, and is put in force with today's guards."""
+    return stored == fresh or (
+        not stored.guarded and not fresh.does and stored == fresh.changed(guarded=False, arguments=())
+    )
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Standing:
-    """How far a tool is from being let through."""
+    """How far a tool, or one sort of its calls, is from being let through."""
 
     agent: str
     tool: str
@@ -65,6 +73,7 @@ class Standing:
     failures: int
     needed: int | None  # None when no number would do
     note: str = ""
+    sort: str = ""
 
 
 def applied(policy: Policy, change: Learned) -> Policy:
@@ -76,15 +85,27 @@ def applied(policy: Policy, change: Learned) -> Policy:
     return with_change(policy, change)
 
 
+def interruptions_saved(policy: Policy, change: Learned, verdicts: Iterable[Verdict]) -> int:
+    """How many of these calls, repeats too, wait today and would go through. Spot checks are left out."""
+    if not change.lets_through:
+        return 0
+    after = applied(policy, change)
+    calls = [each.call for each in verdicts if change.level or each.call.tool == change.tool]
+    return sum(
+        triage(after, call, draw=1).pattern in LETS_THROUGH and triage(policy, call, draw=1).pattern in WAITS
+        for call in calls
+    )
+
+
 def above_the_floors(policy: Policy, verdicts: Sequence[Verdict], pattern: str) -> list[Verdict]:
     """The verdicts on calls that the floors would allow to have this pattern."""
     bare = policy.model_copy(
         update={"thresholds": policy.thresholds | _OPEN_THRESHOLDS, "rules": (), "learned": ()}
     )
-    allowed: dict[tuple[str, str, bool], bool] = {}
+    allowed: dict[tuple[tuple[str, ...], str, bool], bool] = {}
 
     def allows(call: Call) -> bool:
-        if (claims := (call.risk, call.capability, call.require_human)) not in allowed:
+        if (claims := (risks_of(policy, call), call.capability, call.require_human)) not in allowed:
             allowed[claims] = strictness(triage(bare, call, draw=1).pattern) <= strictness(pattern)
         return allowed[claims]
 

@@ -1,10 +1,12 @@
 """Rules for one agent's use of one tool."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from learning.core.arguments import LONGEST_VALUE
 from learning.core.counting import LEAST_SESSIONS, Tally
-from learning.core.narrowing import Unsuitable, When, outlines, overlap
+from learning.core.kinds import Kind, kinds_in
+from learning.core.narrowing import Outline, Unsuitable, outlines, overlap
 from learning.core.proposals import (
     PROPOSED,
     History,
@@ -12,14 +14,15 @@ from learning.core.proposals import (
     Standing,
     above_the_floors,
     clean_record,
+    is_same_offer,
     percent,
     subject_of,
 )
-from learning.core.verdicts import Outcome, Verdict
+from learning.core.verdicts import WAITS, Outcome, Verdict
+from reviews.inspection import Effect
 from reviews.models.words import LETS_THROUGH, Risk, strictness
-from reviews.policy.conditions import compile_condition
 from reviews.policy.schema import Learned, Policy
-from reviews.policy.triage import triage
+from reviews.policy.triage import risks_of, triage
 from reviews.text.marks import one_line
 
 _MOST_NAMED = 6
@@ -42,64 +45,87 @@ def stricter_rule(policy: Policy, verdicts: Sequence[Verdict]) -> Proposal | Non
     return Proposal(change, unasked, reason)
 
 
-def looser_rule(policy: Policy, verdicts: Sequence[Verdict], history: History) -> Proposal | Standing | None:
-    """For a tool that waits for a person: a rule, or how far it is from one."""
-    waiting = {
-        f"threshold:{risk}" for risk, then in policy.thresholds.items() if then in ("question", "review")
-    }
+def looser_rules(policy: Policy, verdicts: Sequence[Verdict], history: History) -> list[Proposal | Standing]:
+    """For each sort of a tool's calls that waits for a person: a rule, or how far it is from one."""
+    waiting = {f"threshold:{risk}" for risk, then in policy.thresholds.items() if then in WAITS}
     judged = [each for each in verdicts if each.basis in waiting and each.outcome is not Outcome.BULK]
     if not (judged := above_the_floors(policy, judged, "notify")):
-        return None
-    agent, tool = judged[0].call.agent, judged[0].call.tool
-    if not (whole := Tally.of(judged)).untouched:
-        return Standing(agent, tool, 0, whole.failures, whole.needed(policy))
+        return []
+    if not any(verdict.call.findings for verdict in judged):
+        return [_looser_rule(policy, judged, history, None)]
+    found = [_looser_rule(policy, kind.verdicts, history, kind) for kind in kinds_in(policy, judged)]
+    # A shell has hundreds of sorts that came once.
+    return [each for each in found if isinstance(each, Proposal) or each.approvals + each.failures > 1]
+
+
+def _looser_rule(
+    policy: Policy, judged: Sequence[Verdict], history: History, kind: Kind | None
+) -> Proposal | Standing:
+    agent, tool, whole = judged[0].call.agent, judged[0].call.tool, Tally.of(judged)
+    standing = Standing(agent, tool, whole.untouched, whole.failures, None, sort=kind.name if kind else "")
+    if not whole.untouched:
+        return replace(standing, needed=whole.needed(policy))
     siblings = [
         rule
         for rule in policy.learned
         if (rule.agent, rule.tool) == (agent, tool) and rule.lets_through and not rule.suspended
     ]
     try:
-        drawn = [_proposal(policy, judged, when) for when in outlines(tool, judged, siblings)]
+        drawn = [_proposal(policy, judged, each) for each in outlines(policy, judged, siblings, kind)]
     except Unsuitable as obstacle:
-        return Standing(agent, tool, whole.untouched, whole.failures, None, str(obstacle))
+        return replace(standing, note=str(obstacle))
     weighed = [each for each in drawn if each and not any(overlap(each.change, rule) for rule in siblings)]
     if not weighed:
-        return Standing(agent, tool, whole.untouched, whole.failures, None, "No rule fits these calls yet.")
+        return replace(standing, note="No rule fits these calls yet.")
     best = max(weighed, key=lambda each: (each.tally.clears_the_bar(policy), each.tally.lower_bound))
     if not best.tally.clears_the_bar(policy):
-        return _standing(policy, best, whole)
+        return replace(_standing(policy, best, whole), sort=standing.sort)
     # What an admin is reading must not widen under their cursor, so a rule on offer stays while it holds.
     offered = history.waiting.get(subject_of(best.change))
     if offered and not any(overlap(offered, rule) for rule in siblings):
-        kept = _proposal(policy, [each for each in judged if each.call.risk in offered.risk], offered.when)
-        if kept and kept.change == offered and kept.tally.clears_the_bar(policy):
+        at_its_risks = [each for each in judged if _waits_at(policy, each) <= set(offered.risk)]
+        arguments = offered.arguments if offered.guarded else best.change.arguments
+        kept = _proposal(policy, at_its_risks, Outline(offered.when, arguments, offered.does))
+        if kept and is_same_offer(offered, kept.change) and kept.tally.clears_the_bar(policy):
             return kept
     return best
 
 
-def _proposal(policy: Policy, judged: Sequence[Verdict], when: When) -> Proposal | None:
-    """The rule with these conditions, for the risks at which calls that meet them were approved."""
-    for condition in when:
-        test = compile_condition(condition.arg, condition.op, condition.value)
-        judged = [verdict for verdict in judged if test(verdict.call.args)]
-    if not (risks := {verdict.call.risk for verdict in judged if not verdict.failed}):
+def _waits_at(policy: Policy, verdict: Verdict) -> set[str]:
+    """The risks at which a rule must hold to spare this call: the agent's, that of what it does, or both."""
+    return {risk for risk in risks_of(policy, verdict.call) if policy.thresholds[risk] in WAITS}
+
+
+def _proposal(policy: Policy, judged: Sequence[Verdict], outline: Outline) -> Proposal | None:
+    """The rule with this outline, for the risks at which calls within it were approved."""
+    judged = outline.covered(policy, judged)
+    waits_at = {verdict: _waits_at(policy, verdict) for verdict in judged}
+    if not (risks := {risk for verdict in judged if not verdict.failed for risk in waits_at[verdict]}):
         return None
     rule = Learned(
         id=PROPOSED,
         agent=judged[0].call.agent,
         tool=judged[0].call.tool,
         risk=tuple(risk for risk in Risk.values if risk in risks),
-        when=when,
+        when=outline.when,
         was=max((policy.thresholds[risk] for risk in risks), key=strictness),
         then="notify",
+        guarded=True,
+        arguments=outline.arguments,
+        does=outline.does,
     )
-    evidence = [verdict for verdict in judged if verdict.call.risk in risks]
-    limited = {condition.arg for condition in when}
+    evidence = [verdict for verdict in judged if waits_at[verdict] <= risks]
+    return Proposal(rule, evidence, clean_record(Tally.of(evidence)), _left_free(rule, evidence))
+
+
+def _left_free(rule: Learned, evidence: Sequence[Verdict]) -> str:
+    if rule.does:
+        return "The rule does not limit what such a call writes or sends." * (rule.does.effect != Effect.READ)
+    limited = {condition.arg for condition in rule.when}
     free = sorted({path for verdict in evidence for path in verdict.arguments.paths} - limited)
     named = ", ".join(one_line(path, LONGEST_VALUE) for path in free[:_MOST_NAMED])
     more = " and more" if len(free) > _MOST_NAMED else ""
-    warning = f"The rule puts no limit on these arguments: {named}{more}." if free else ""
-    return Proposal(rule, evidence, clean_record(Tally.of(evidence)), warning)
+    return f"The rule puts no limit on these arguments: {named}{more}." if free else ""
 
 
 def _standing(policy: Policy, nearest: Proposal, whole: Tally) -> Standing:

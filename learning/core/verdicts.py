@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from learning.core.arguments import Arguments, flatten
 from reviews.policy.schema import Policy
@@ -14,6 +14,7 @@ from reviews.policy.triage import Call, triage
 from reviews.text.masking import Masker
 
 MAX_AGE = timedelta(days=90)
+WAITS = {"question", "review"}
 
 
 class Outcome(IntEnum):
@@ -36,33 +37,57 @@ class Verdict:
     outcome: Outcome
     at: datetime
     shown_args: dict[str, Any] | None = None  # as people saw them; by default they are masked here
+    options: dict[str, set[str]] = field(default_factory=dict)  # by sort, as `kinds` has found them
 
     @property
     def failed(self) -> bool:
         return self.outcome >= Outcome.EDITED
 
     @cached_property
+    def shown(self) -> dict[str, Any]:
+        return self.shown_args or dict(Masker().substance(dict(self.call.args)))
+
+    @cached_property
     def arguments(self) -> Arguments:
-        args = dict(self.call.args)
-        return flatten(args, self.shown_args or Masker().substance(args))
+        return flatten(dict(self.call.args), self.shown)
+
+
+class Evidence(NamedTuple):
+    """The recent verdicts that still count, oldest first, with repeats counted once."""
+
+    for_levels: list[Verdict]  # on calls that have had one treatment ever since
+    for_tools: list[Verdict]  # also on those that have only moved between a review and a question
 
 
 def still_counting(
     policy: Policy, verdicts: Iterable[Verdict], versions: Mapping[int, Policy], now: datetime
-) -> list[Verdict]:
-    """The recent verdicts on calls that have had one treatment ever since, with repeats counted once."""
+) -> Evidence:
     by_tool = defaultdict(list)
     for verdict in verdicts:
         if now - verdict.at <= MAX_AGE:
             by_tool[verdict.call.agent, verdict.call.tool].append(verdict)
-    standing: dict[tuple[str, str, str], Verdict] = {}
+    for_levels, for_tools = [], []
     for (agent, tool), group in by_tool.items():
         earlier = _earlier_policies(policy, versions, agent, tool)
         for verdict in group:
-            if _treated_alike(verdict, policy, earlier):
-                same_call = agent, verdict.session, verdict.fingerprint
-                if same_call not in standing or verdict.outcome > standing[same_call].outcome:
-                    standing[same_call] = verdict
+            past = [each for number, each in earlier if number >= verdict.policy_version]
+            treatments = [triage(each, verdict.call, draw=1) for each in (policy, *past)]
+            patterns = {each.pattern for each in treatments}
+            bases = {verdict.basis, *(each.basis for each in treatments)}
+            is_unchanged = len(patterns) == len(bases) == 1
+            if is_unchanged:
+                for_levels.append(verdict)
+            if is_unchanged or (patterns <= WAITS and all(each.startswith("threshold:") for each in bases)):
+                for_tools.append(verdict)
+    return Evidence(_once_each(for_levels), _once_each(for_tools))
+
+
+def _once_each(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    standing: dict[tuple[str, str, str], Verdict] = {}
+    for verdict in verdicts:
+        same_call = verdict.call.agent, verdict.session, verdict.fingerprint
+        if same_call not in standing or verdict.outcome > standing[same_call].outcome:
+            standing[same_call] = verdict
     return sorted(standing.values(), key=lambda verdict: verdict.at)
 
 
@@ -73,7 +98,7 @@ def _earlier_policies(
 
     def bearing(policy: Policy) -> tuple[Any, ...]:
         own = [rule for rule in policy.learned if rule.tool == tool and rule.agent == agent]
-        return policy.thresholds, policy.rules, policy.capabilities, own
+        return policy.thresholds, policy.rules, policy.capabilities, policy.inspection, own
 
     earlier, later = [], bearing(policy)
     for number in sorted(versions, reverse=True):
@@ -81,16 +106,3 @@ def _earlier_policies(
             earlier.append((number, versions[number]))
             later = this
     return earlier
-
-
-def _treated_alike(verdict: Verdict, policy: Policy, earlier: list[tuple[int, Policy]]) -> bool:
-    now = triage(policy, verdict.call, draw=1)
-    if now.basis != verdict.basis:
-        return False
-    for number, past in earlier:
-        if number < verdict.policy_version:
-            break
-        then = triage(past, verdict.call, draw=1)
-        if (then.pattern, then.basis) != (now.pattern, now.basis):
-            return False
-    return True

@@ -3,9 +3,10 @@
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from reviews.models.words import LETS_THROUGH, strictness
+from reviews.policy import sorts
 from reviews.policy.calls import Call, Treatment
 from reviews.policy.conditions import Judge, compile_condition, what_was_sent
 from reviews.policy.patterns import Matcher, glob_matcher
@@ -21,7 +22,9 @@ class Clause:
         when: tuple[Condition, ...],
         gives: Treatment,
         effects: tuple[str, ...] = (),
+        admits: Callable[[Call], bool] | None = None,
     ) -> None:
+        self.admits = admits  # whether a call stays within what a learned rule names
         self.effects = effects
         self.scope = scope  # for agent, tool, risk and capability
         self.tests = [(each, _compile(each, gives.pattern)) for each in when]
@@ -46,7 +49,7 @@ class Clause:
             if (answer := test(call.args, call.workspace)) is False:
                 return False
             verdict = verdict and answer
-        return verdict
+        return verdict if not self.admits or self.admits(call) else False
 
     def unmet(self, call: Call) -> Condition | None:
         for condition, test in self.tests:
@@ -131,7 +134,10 @@ def _learned_clause(policy: Policy, rule: Learned) -> Clause:
         timeout=policy.timeout,
     )
     risks = tuple(filter(applies_at, policy.thresholds))
-    return Clause([_among((rule.agent,)), _among((rule.tool,)), risks.__contains__, None], rule.when, gives)
+    scope = [_among((rule.agent,)), _among((rule.tool,)), risks.__contains__, None]
+    # By a proxy, or the compiled policy would keep the policy alive for ever.
+    admits = partial(sorts.covers, weakref.proxy(policy), rule) if rule.lets_through else None
+    return Clause(scope, rule.when, gives, admits=admits)
 
 
 def _threshold(policy: Policy, risk: str) -> Treatment:
@@ -147,6 +153,15 @@ def _threshold(policy: Policy, risk: str) -> Treatment:
     )
 
 
+def _before_learning(policy: Policy, threshold: Treatment, risk: str) -> Treatment:
+    """What a level gives the calls that nothing learned may let through."""
+    marks = [mark for mark in policy.learned if mark.level == risk and mark.loosens and not mark.suspended]
+    if not threshold.learned or not (policy.inspection.raises or any(mark.guarded for mark in marks)):
+        return threshold
+    why = f"threshold for {risk} risk before it was relaxed: nothing learned covers what this call does"
+    return replace(threshold, pattern=max((mark.was for mark in marks), key=strictness), why=why, learned="")
+
+
 class Compiled:
     def __init__(self, policy: Policy) -> None:
         learned = [change for change in policy.learned if not change.level and not change.suspended]
@@ -155,6 +170,9 @@ class Compiled:
         clauses += [_learned_clause(policy, rule) for rule in learned]
         self.rates = glob_matcher(*policy.inspection.rate)
         self.thresholds = {risk: _threshold(policy, risk) for risk in policy.thresholds}
+        self.unlearned = {
+            risk: _before_learning(policy, each, risk) for risk, each in self.thresholds.items()
+        }
         # Agents repeat few names, so most calls skip the globs and go straight to their conditions.
         self.covering: Callable[[tuple[str, ...]], list[Clause]] = lru_cache(maxsize=2048)(
             lambda names: [clause for clause in clauses if clause.covers(names)]
@@ -171,7 +189,8 @@ class Compiled:
                 if clause.gives.pattern not in LETS_THROUGH:
                     return _with_doubts(clause, clause.gives, doubted, call)
                 doubted.append(clause)
-        return _with_doubts(None, self.thresholds[risk], doubted, call)
+        thresholds = self.thresholds if sorts.is_learnable(call) else self.unlearned
+        return _with_doubts(None, thresholds[risk], doubted, call)
 
 
 # By identity, and not on the policy itself, where a `model_copy` would inherit it.

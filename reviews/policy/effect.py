@@ -77,7 +77,7 @@ def effect_of(
     """`instead_of` is the policy in force, and `among` is all requests, unless given."""
     baseline = instead_of or store.current().policy
     policies = (baseline, policy)
-    reads_args = any(rule.when for each in policies for rule in each.rules + each.learned)
+    reads_args = any(each.learned or any(rule.when for rule in each.rules) for each in policies)
     # What was found when a call came still holds, unless the admins' own tools or programs differ.
     inspects_afresh = any(each.inspection.tools or each.inspection.programs for each in policies)
     effect, deadline = Effect(), time.monotonic() + MOST_SECONDS

@@ -22,6 +22,7 @@ from reviews.policy.schema import (
     Part,
     Policy,
     Rule,
+    SortOfCall,
 )
 from reviews.text.marks import one_line
 
@@ -35,6 +36,7 @@ _ITEMS = {
     "programs": "program",
 }
 _TABLES: dict[str, type[Part]] = {"rules": Rule, "when": Condition, "learned": Learned, "learner": Learner}
+_TABLES |= {"does": SortOfCall}
 _TABLES |= {"budget": Budget, "inspection": InspectionSettings, "tools": OwnTool, "programs": OwnProgram}
 
 

@@ -62,7 +62,8 @@ def terms_for(policy: Policy, call: Call, treatment: Treatment, masker: Masker) 
     return _for_findings(policy, call, terms) if call.findings else _for_arguments(call, terms, masker)
 
 
-def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms | None:
+def parts_needing_a_person(policy: Policy, call: Call) -> list[Finding]:
+    """The findings that would not go through alone, without a budget or anything learned; else all."""
     one_of_each = {finding.effect: finding for finding in call.findings}
     passing = {
         effect
@@ -71,7 +72,11 @@ def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms |
         and not alone.budgets
         and not alone.learned
     }
-    needed = [finding for finding in call.findings if finding.effect not in passing] or list(call.findings)
+    return [finding for finding in call.findings if finding.effect not in passing] or list(call.findings)
+
+
+def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms | None:
+    needed = parts_needing_a_person(policy, call)
     if len(needed) > _MOST_PARTS or not all(finding.is_definite for finding in needed):
         return None
     things = ", or ".join(dict.fromkeys(map(_in_words, needed)))

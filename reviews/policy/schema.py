@@ -128,6 +128,42 @@ class Rule(Part):
         return self
 
 
+class SortOfCall(Part):
+    """What the calls under a learned rule may do. `policy.sorts` tells whether one does."""
+
+    effect: fields.EffectWord
+    sorts: Annotated[tuple[str, ...], Field(min_length=1)]  # programs with subcommands, such as "git push"
+    range: str = ""  # of targets that count as alike, such as "origin/*"
+    targets: tuple[str, ...] = ()  # if given, only these
+    scope: str = ""  # the folder and the variables that it runs with
+    options: tuple[str, ...] = ()
+    beside: fields.Effects = ()  # milder effects that the same call may have
+
+    @model_validator(mode="after")
+    def _can_be_learned(self) -> Self:
+        if {"secret", "destroy"} & {self.effect, *self.beside}:
+            raise ValueError("nothing learned can let secret or destroy through")
+        if not self.range and not self.targets:
+            raise ValueError("give a range or targets")
+        return self
+
+    @property
+    def reach(self) -> str:
+        """Its targets, in words."""
+        if self.targets:
+            return ", ".join(self.targets)
+        if self.sorts == ("git push",):
+            return f"any working branch on {self.range.removesuffix('/*')} (not main, a release or a tag)"
+        if self.range == "*":
+            return "anything in the workspace" if self.effect in ("edit", "run", "commit") else "anything"
+        return self.range.replace("#", "(any number)").replace("*", "(any name)")
+
+    def __str__(self) -> str:
+        named = ", ".join(self.sorts)
+        on = "" if self.reach == named else f" on {self.reach}"
+        return f"{named}{on} {self.scope}".strip()
+
+
 class Learned(Part):
     """An accepted suggestion: the mark on a `level`'s threshold, or a rule for one `agent` and `tool`."""
 
@@ -140,12 +176,18 @@ class Learned(Part):
     was: fields.PatternWord
     then: fields.PatternWord
     suspended: bool = False
+    # These are left out when unset, so that older policies keep their digest. The first release set none.
+    guarded: bool = Field(False, exclude_if=lambda given: not given)  # it covers no more than it names
+    arguments: tuple[tuple[str, str], ...] = Field((), exclude_if=lambda given: not given)  # paths and types
+    does: SortOfCall | None = Field(None, exclude_if=lambda given: not given)
 
     @model_validator(mode="after")
     def _is_a_level_or_a_rule(self) -> Self:
-        names_a_call = self.agent or self.tool or self.risk or self.when
+        names_a_call = self.agent or self.tool or self.risk or self.when or self.arguments or self.does
         if names_a_call if self.level else not (self.agent and self.tool):
             raise ValueError("give either a level, or an agent and a tool")
+        if (self.arguments or self.does) and not (self.guarded and self.lets_through):
+            raise ValueError("arguments and does need guarded = true, in a rule that lets through")
         _check_shell_ops(self.when, self.then)
         return self
 
@@ -165,7 +207,8 @@ class Learned(Part):
 
     @property
     def scope(self) -> str:
-        return f"{self.subject} when {' and '.join(map(str, self.when))}" if self.when else self.subject
+        named = f"{self.subject}: {self.does}" if self.does else self.subject
+        return f"{named} when {' and '.join(map(str, self.when))}" if self.when else named
 
 
 class Learner(Part):

@@ -96,7 +96,9 @@ def _values(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each plain value. A list's length counts as a number, under its path and a `#`."""
     if isinstance(value, Mapping) and value:
         for key, item in value.items():
-            yield from _values(item, f"{path}.{key}" if path else key)
+            # Quoted if it could pass for another path, as "order.total" could.
+            name = key if key and "." not in key and "#" not in key else exact_json.dumps(key)
+            yield from _values(item, f"{path}.{name}" if path else name)
     elif isinstance(value, list):
         yield f"{path}#", len(value)
         for item in value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 from reviews.inspection.effects import RISKS, Effect
 from reviews.models.words import LETS_THROUGH, Risk, gravity, strictness
@@ -9,19 +10,24 @@ from reviews.policy.calls import Call, Treatment
 from reviews.policy.clauses import compiled
 from reviews.policy.schema import Policy
 
-__all__ = ["Call", "Treatment", "as_spot_check", "on_hold", "passed_over", "triage"]
+__all__ = ["Call", "Treatment", "as_spot_check", "on_hold", "passed_over", "risks_of", "triage"]
 
 
 def triage(policy: Policy, call: Call, *, draw: float) -> Treatment:
     """`draw` is a random number from 0 up to 1. Pass 1 for no spot check and -1 to force one."""
-    own_risk = _own_risk(policy, call)
-    treatment = _at_risk(policy, call, own_risk)
-    known = [finding.effect for finding in call.findings if finding.effect != Effect.UNKNOWN]
-    if policy.inspection.raises and known and RISKS[known[0]] != own_risk:
-        treatment = _stricter(treatment, _at_risk(policy, call, RISKS[known[0]]))
+    treatment = reduce(_stricter, (_at_risk(policy, call, risk) for risk in risks_of(policy, call)))
     if call.on_hold:
         treatment = on_hold(treatment)
     return as_spot_check(treatment) if treatment.learned and draw < policy.learner.spot_check else treatment
+
+
+def risks_of(policy: Policy, call: Call) -> tuple[str, ...]:
+    """The risks at which the call is weighed: its own and, if that may raise it, the risk of what it does."""
+    own_risk = _own_risk(policy, call)
+    known = [finding.effect for finding in call.findings if finding.effect != Effect.UNKNOWN]
+    if policy.inspection.raises and known and RISKS[known[0]] != own_risk:
+        return own_risk, RISKS[known[0]]
+    return (own_risk,)
 
 
 def on_hold(treatment: Treatment) -> Treatment:
@@ -43,6 +49,9 @@ def passed_over(policy: Policy, call: Call) -> Iterator[tuple[str, str]]:
             yield clause.gives.why, f"{which} effect is {' or '.join(clause.effects)}"
             continue
         unmet = clause.unmet(call)
+        if unmet is None and clause.fits(call) is False:
+            yield clause.gives.why, "the call does and sends only what was approved before"
+            continue
         if unmet is None:
             return
         doubt = clause.doubt(call)
@@ -89,7 +98,9 @@ def _stricter(own: Treatment, by_effects: Treatment) -> Treatment:
     is_graver = gravity(by_effects.risk) > gravity(own.risk)
     risk = by_effects.risk if is_graver else own.risk
     wins = demands(by_effects) > demands(own) or (
-        is_graver and own.basis == "threshold:unrated" and demands(by_effects) == demands(own)
+        is_graver
+        and (own.basis == "threshold:unrated" or bool(by_effects.learned and not own.learned))
+        and demands(by_effects) == demands(own)
     )
     chosen, other = (by_effects, own) if wins else (own, by_effects)
     if wins and own.risk != Risk.UNRATED and is_graver:
@@ -98,7 +109,8 @@ def _stricter(own: Treatment, by_effects: Treatment) -> Treatment:
         )
     if chosen.pattern in LETS_THROUGH:
         budgets = tuple(dict.fromkeys(own.budgets + by_effects.budgets))
-        return replace(chosen, risk=risk, budgets=budgets, learned=chosen.learned or own.learned)
+        learned = chosen.learned or own.learned or (by_effects.learned if is_graver else "")
+        return replace(chosen, risk=risk, budgets=budgets, learned=learned)
     group = (own.group or by_effects.group) if chosen.pattern == "review" else ""
     chosen = replace(chosen, confirm=own.confirm or by_effects.confirm)
     return replace(chosen, risk=risk, group=group, has_floor=chosen.has_floor or other.has_floor)

@@ -7,10 +7,17 @@ from learning.core.learner import assess
 from learning.core.proposals import History, applied
 from learning.core.verdicts import Outcome, Verdict
 from reviews.models.words import LETS_THROUGH
+from reviews.policy.calls import Call, inspect_under
 from reviews.policy.learned import with_suspension
 from reviews.policy.schema import Policy
 from reviews.policy.triage import triage
 from reviews.text import exact_json
+
+
+def inspected(policy, agent, tool, args, risk="unrated", workspace=None):
+    """The call with what it does, as intake would hand it to the policy."""
+    found = inspect_under(policy, tool, args, workspace)
+    return Call(agent, tool, args, risk, findings=found.findings if found else (), workspace=workspace)
 
 
 class Desk:

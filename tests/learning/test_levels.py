@@ -119,6 +119,21 @@ def test_one_streak_is_not_spent_twice_even_if_the_threshold_comes_back():
     assert desk.assess().proposals == []
 
 
+def test_a_tool_keeps_its_progress_when_its_level_moves_to_question():
+    desk = judge(Desk(), 40, tools=1)
+    [proposal] = desk.assess().proposals
+    assert "still asked" in proposal.warning
+    assert "lose Edit" in proposal.warning
+    desk.accept(proposal)
+    assert [(each.approvals, each.needed) for each in desk.assess().standings] == [(40, 52)]
+    [proposal] = judge(desk, 12, tools=1).assess().proposals
+    assert (proposal.change.tool, proposal.change.was, proposal.change.then) == (
+        "tool0",
+        "question",
+        "notify",
+    )
+
+
 def test_a_change_elsewhere_in_the_policy_keeps_the_evidence():
     desk = judge(Desk(), 10)
     desk.save(Policy(timeout=60, thresholds={"low": "auto"}, rules=[{"tool": "other", "then": "block"}]))

@@ -12,6 +12,7 @@ from reviews.access import Principal
 from reviews.policy import store
 from reviews.policy.schema import Policy
 from reviews.workflow import Choice
+from reviews.workflow.agents import add_agent
 
 MARKUP = "<img src=x>"
 
@@ -47,6 +48,25 @@ def test_an_admin_reads_accepts_and_undoes_a_suggestion(signed_in, admin, bring)
     assertContains(browser.get("/suggestions"), f'objected to <a href="/requests/{rejected.id}">')
     browser.post(f"{path}/undo")
     assert store.current().policy.learned == ()
+
+
+def test_suggestions_stand_in_order_of_what_they_save_and_a_level_names_whom_it_reaches(
+    signed_in, admin, bring, as_admin
+):
+    store.save(Policy(learner={"relax_above": 0.7}), by=COMMAND_LINE)
+    bring(12, "approve", tool="cancel", risk="high")
+    bring(10, "approve", tool="refund", risk="high")
+    mailer = add_agent("mailer", by=COMMAND_LINE)
+    workflow.submit(Principal.of(mailer), [workflow.Submission(tool="send_all", args={}, risk="high")])
+
+    page = signed_in(admin).post("/suggestions/learn", follow=True)
+    order = [("cancel", 12), ("refund", 10), (None, 0)]
+    assert [(each.change.tool or None, each.saves) for each in page.context["page"]] == order
+    listed = as_admin.get("/suggestions").json()["items"]
+    assert [(each["scope"]["tool"], each["saves"]) for each in listed] == order
+    for text in ("still asked", "lose Edit", "agent (cancel, refund); mailer (send_all)"):
+        assertContains(page, text)
+        assert text in listed[-1]["reason"]
 
 
 def test_suggestions_are_for_admins_and_insights_for_everyone(signed_in, reviewer, viewer):

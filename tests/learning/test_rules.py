@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from learning.core.proposals import subject_of
 from learning.core.verdicts import Outcome
 from reviews.policy import file
+from reviews.policy.schema import Policy
 from reviews.policy.triage import Call, triage
 from tests.learning.simulation import Desk
 
@@ -100,14 +101,30 @@ def test_values_that_were_approved_by_luck_are_not_picked_out():
     assert judge(desk, ({"customer": f"d{n}"} for n in range(30)), Outcome.REJECTED).assess().proposals == []
 
 
-@pytest.mark.parametrize(("tool", "name"), [("bash", "command"), ("run", "cmd"), ("do", "line")])
-def test_a_shell_is_let_through_only_for_read_only_commands_that_were_approved(tool, name):
-    seen = ["git status", "ls -la | wc -l", "find . -name x", "sed -n 1p f", "git diff", "rm -rf build"]
-    desk = learned_from([{name: line} for line in seen] * 60, tool=tool)
-    [rule] = desk.policy.learned
-    assert [(each.op, each.value) for each in rule.when] == [("shell_only", ("git status", "ls", "wc"))]
-    assert passes(desk, {name: "git status -s && ls"}, tool=tool)
-    assert not any(passes(desk, {name: line}, tool=tool) for line in [*seen[2:], "ls > f", "cat f"])
+def test_an_argument_or_a_type_that_was_never_approved_waits_and_can_earn_a_rule_of_its_own():
+    usual = {"order": {"total": 5}, "coupon": None, "items": []}
+    desk = learned_from([usual] * 52 + [usual | {"force": False}])
+    assert passes(desk, {"order": {"total": 5}})
+    for new in (
+        {"quantity": 100000},
+        {"order": {"total": 5, "to": "x"}},
+        {"order.total": 100000},
+        {"": 100000},
+        {"coupon": 100000},
+        {"items": [100000]},
+        {"force": True},
+        {"note": "x"},
+    ):
+        assert not passes(desk, usual | new), new
+    judge(desk, (usual | {"note": f"note {n}"} for n in range(52))).accept_all()
+    assert passes(desk, usual | {"note": "x"})
+    judge(desk, [usual], Outcome.REJECTED)
+    assert [passes(desk, args) for args in (usual, usual | {"note": "x"})] == [False, True]
+
+
+def test_a_rule_of_the_first_release_still_covers_what_it_did():
+    rule = {"id": "old", "agent": "bot", "tool": "refund", "was": "review", "then": "notify"}
+    assert passes(Desk(Policy(learned=[rule])), {"quantity": 100000})
 
 
 @pytest.mark.parametrize(
@@ -117,6 +134,7 @@ def test_a_shell_is_let_through_only_for_read_only_commands_that_were_approved(t
         ("shell", {"command": ["ls"]}),
         ("run_sql", {"q": "select"}),
         ("runCode", {"code": "print()"}),
+        ("do", {"line": "terraform apply"}),
         ("execute", {"input": "make"}),
         ("run", {"args": ["ls"]}),
         ("git", {"args": "status"}),

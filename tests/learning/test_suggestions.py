@@ -216,7 +216,7 @@ def test_a_suspended_rule_does_not_fall_back_on_a_learned_level(bring, reviewer,
         [suggestion] = learned(as_admin)
         act(as_admin, suggestion, "accept")
 
-    [through] = bring(1, risk="high")
+    [through] = bring(1, args={}, risk="high")
     assert through.why == "learned rule for refund by agent"
     workflow.give_feedback(through.id, "needed_review", by=Principal.of(reviewer))
 
