@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Case, Count, F, FloatField, Func, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, FloatField, Func, Q, QuerySet, TextField, Value, When
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
@@ -23,6 +23,13 @@ MOST_ROWS = 20
 _WAITS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200}
 _LONGER = "longer"
 _BY_A_PERSON = Q(decided_by__gt="")
+_BY_A_GRANT = Q(granted_by__gt="")
+# A waiting call that a grant settled keeps the pattern `review`, though nobody was asked about it.
+_PATTERN_GOT = Case(
+    When(_BY_A_GRANT & Q(proceed=True), then=Value(Pattern.AUTO.value)),
+    When(_BY_A_GRANT, then=Value(Pattern.BLOCK.value)),
+    default=F("pattern"),
+)
 
 
 def percentage(part: int, whole: int) -> str:
@@ -90,9 +97,9 @@ class Figures:
         last, step = (hour, timedelta(hours=1)) if self._hourly else (hour.replace(hour=0), timedelta(days=1))
         # The period runs back from now, so the first and the last column each hold part of their day or hour.
         self._starts = [last - step * back for back in range(24 if self._hourly else days, -1, -1)]
-        self._requests = access.requests(who).filter(created_at__gte=now - timedelta(days=days))
+        self.requests = access.requests(who).filter(created_at__gte=now - timedelta(days=days))
         if agent:
-            self._requests = self._requests.filter(agent__name=agent)
+            self.requests = self.requests.filter(agent__name=agent)
 
     def _column_of(self, starts: list[datetime], first: int = 0) -> Case | Value:
         """A binary search in SQL. Truncating dates would call back into Python for each row on SQLite."""
@@ -104,10 +111,10 @@ class Figures:
 
     @cached_property
     def _counts(self) -> list[tuple[int, str, str, int]]:
-        columns = self._requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE]).annotate(
-            column=self._column_of(self._starts)
+        columns = self.requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE]).annotate(
+            column=self._column_of(self._starts), got=_PATTERN_GOT
         )
-        return list(columns.values_list("column", "pattern", "status").annotate(count=Count("*")))
+        return list(columns.values_list("column", "got", "status").annotate(count=Count("*")))
 
     def _over_time(self, series: list[str], counts: list[tuple[int, str, int]]) -> Chart:
         columns: list[dict[str, int]] = [defaultdict(int) for _ in self._starts]
@@ -146,7 +153,7 @@ class Figures:
 
     def _decided(self) -> QuerySet[Any]:
         waited = SecondsBetween("decided_at", "created_at")
-        return self._requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
+        return self.requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
 
     @cached_property
     def waits(self) -> Chart:
@@ -175,7 +182,7 @@ class Figures:
     def _rates(self, by: str) -> list[Rates]:
         closed = (_BY_A_PERSON & ~Q(status=Status.DONE)) | Q(status=Status.EXPIRED)
         rows = (
-            self._requests.filter(closed, kind=Kind.ACTION)
+            self.requests.filter(closed, kind=Kind.ACTION)
             .values_list(by)
             .annotate(
                 approved=Count("id", filter=Q(proceed=True) & ~Q(status=Status.EDITED)),
@@ -197,11 +204,16 @@ class Figures:
 
     @cached_property
     def savings(self) -> list[Saving]:
-        """What each rule and threshold let through without asking anyone."""
+        """What each rule, threshold and grant let through without asking anyone."""
         through = Q(status=Status.AUTO_APPROVED)
         rows = (
-            self._requests.filter(through | Q(spot_check=True))
-            .values_list("basis", "learned")
+            self.requests.filter(through | Q(spot_check=True))
+            .annotate(
+                decider=Case(
+                    When(_BY_A_GRANT, then=Value("grant")), default="basis", output_field=TextField()
+                )
+            )
+            .values_list("decider", "learned")
             .annotate(
                 saved=Count("id", filter=through),
                 spot_checks=Count("id", filter=Q(spot_check=True)),
@@ -209,4 +221,4 @@ class Figures:
                 needed_review=Count("id", filter=Q(feedback="needed_review")),
             )
         )
-        return [Saving(*row) for row in rows.order_by("-saved", "basis")]
+        return [Saving(*row) for row in rows.order_by("-saved", "decider")]

@@ -69,6 +69,37 @@ def test_suggestions_stand_in_order_of_what_they_save_and_a_level_names_whom_it_
         assert text in listed[-1]["reason"]
 
 
+def test_insights_show_each_agents_share_its_cause_and_the_rule_that_would_spare_it(
+    signed_in, admin, viewer, bring, as_reviewer
+):
+    store.save(Policy(inspection={"rate": ["*"]}, learner={"relax_above": 0.7}), by=COMMAND_LINE)
+    push = {"tool": "Bash", "args": {"command": "git push origin fix/a"}, "workspace": {"root": "/srv/shop"}}
+    first, _ = bring(2, session="granted", **push)
+    as_reviewer.post(f"/requests/{first.id}/decision", {"decision": "approve", "grant": True})
+    bring(1, session="granted", **push)
+    *_, newest = bring(9, "approve", **push)
+    bring(2, "approve")
+    bring(6, **push | {"args": {"command": "ls"}})
+
+    page = signed_in(admin).get("/insights")
+    [(row, _)] = page.context["asking"]
+    assert (row.share, row.asked, row.cause.sort, row.caused) == ("60%", 12, "git push", 10)
+    assert page.context["figures"].asked == 12
+    assert ("Grants for the rest of a run", 2) in [
+        (name, each.saved) for name, each in page.context["savings"]
+    ]
+    link = f"/requests/{newest.id}/rule?always=allow"
+    assertContains(page, link)
+    assertContains(signed_in(admin).get(link, follow=True), "git push origin fix/a")
+    assertNotContains(signed_in(viewer).get("/insights"), link)
+
+    signed_in(admin).post("/suggestions/learn")
+    suggestion = Suggestion.objects.get(level="")
+    assertContains(signed_in(admin).get("/insights"), f"/suggestions#suggestion-{suggestion.id}")
+    signed_in(admin).post(f"/suggestions/{suggestion.id}/accept")
+    assert bring(1, **push)[0].learned == str(suggestion.id)
+
+
 def test_suggestions_are_for_admins_and_insights_for_everyone(signed_in, reviewer, viewer):
     browser = signed_in(reviewer)
     assert browser.get("/suggestions").status_code == 403
