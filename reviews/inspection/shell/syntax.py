@@ -20,6 +20,7 @@ from reviews.inspection.shell.word_syntax import WORDS, WordReader
 BASH = Language(tree_sitter_bash.language())
 LONGEST_SCRIPT = 100_000
 _MOST_OPERATORS = 5000  # the grammar's recovery from errors is slow on a heap of them
+_MOST_NODES = 15_000
 _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
 _SEQUENCES = {
     "program",
@@ -55,6 +56,8 @@ class _Reader:
     def script(self) -> Script:
         # The grammar would join a line like `\rm x` to the one before. Text is still read from the source.
         root = Parser(BASH).parse(re.sub(rb"\n\\(?=[A-Za-z])", b"\n ", self._source)).root_node
+        if root.descendant_count > _MOST_NODES:
+            raise LimitReached("It has too many parts to read")
         script = self._script_of([root])
         doubts = self._words.doubts
         if root.has_error:

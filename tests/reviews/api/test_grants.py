@@ -274,3 +274,11 @@ def test_no_grant_covers_an_effect_or_a_target_beyond_what_it_names(as_agent, as
         assert all(text[1:] in first["grant_offer"] for _, _, text in risky(first))
         second = as_agent.submit(**shell(f"{granted} && {more}", session=session))
         assert second["proceed"] == (risky(second) <= risky(first))
+
+
+def test_a_grant_on_a_reply_covers_comments_on_that_pull_request_only(as_agent, grant):
+    def reply(pull, comment):
+        return shell(f"gh api repos/a/b/pulls/{pull}/comments/{comment}/replies -f body=Done")
+
+    assert "comments on pull request 7 of a/b" in grant(**reply(7, 100))["grant_offer"]
+    assert [as_agent.submit(**reply(pull, 101))["proceed"] for pull in (7, 8)] == [True, False]

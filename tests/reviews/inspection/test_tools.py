@@ -113,9 +113,11 @@ def test_a_finding_says_what_is_done_to_what_and_points_at_its_words():
         "echo $(" * 300 + "ls" + ")" * 300,
         "a=xx; " + "a=$a$a; " * 60,
         "echo " + "{a,b}" * 40,
+        "echo " + "$a" * 40_000,
+        "awk '" + "/\\" * 40_000 + "'",
         "".join(f"for {v} in 1 2 3 4 5 6 7 8 9; do " for v in "abcdefg") + "ls" + "; done" * 7,
     ],
-    ids=["size", "count", "depth", "doubling", "braces", "loops"],
+    ids=["size", "count", "depth", "doubling", "braces", "words", "awk", "loops"],
 )
 def test_past_a_limit_the_answer_is_unknown(line):
     assert worst(shell(line)) == "unknown"

@@ -9,6 +9,11 @@ from reviews.inspection.shell.programs.rows import Table, does, not_known, shows
 
 # What is written, as opposed to what it is written on. Any other option is part of the target.
 _WORDING = "-b -t -m -F -n --body --title --message --description --notes --body-file --notes-file --comment"
+# A reply in any of its threads is a comment on the pull request or issue, which is then the target.
+_COMMENTS = re.compile(
+    r"(?:repos|projects)/(?P<repository>.+)/(?P<kind>pulls|merge_requests|issues)/(?P<number>\d+)"
+    r"/(?:comments(?:/\w+/replies)?|notes|discussions(?:/\w+/notes)?)"
+)
 _GRAPHQL_DATA = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*')
 
 
@@ -45,6 +50,7 @@ def _api(command: Command) -> None:
         field.partition("=@")[2] for field in found.values("-F --field") if "=@" in field
     ] + found.values("--input")
     method = found.value("-X --method", "POST" if fields or files else "GET").upper()
+    host = "".join(f" at {name}" for name in found.values("--hostname"))
     for path in files:
         command.reads(path)
     if endpoint == "graphql":
@@ -62,12 +68,15 @@ def _api(command: Command) -> None:
         command.cannot_read("Calls the forge in a way that is not known until it runs")
     elif method in ("GET", "HEAD") and "://" not in endpoint:
         _looks(command)
+    elif method == "POST" and (on := _COMMENTS.fullmatch(endpoint)):
+        kind = "issue" if on["kind"] == "issues" else "pull request"
+        command.does(Effect.PUBLISH, "Comments on {}", f"{kind} {on['number']} of {on['repository']}{host}")
     elif method == "DELETE" and re.fullmatch(
         r"(?:repos/[^/]+|projects|orgs|groups)/[^/]+/?|.*/git/refs/.*", endpoint
     ):
         command.does(Effect.DESTROY, "Deletes {} on the forge", endpoint)
     else:
-        command.does(Effect.PUBLISH, "Changes something on the forge ({})", f"{method} {endpoint}")
+        command.does(Effect.PUBLISH, "Changes something on the forge ({})", f"{method} {endpoint}{host}")
 
 
 def _downloads(command: Command) -> None:

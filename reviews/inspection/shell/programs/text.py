@@ -5,6 +5,7 @@ import re
 
 from reviews.inspection import patches, unknowns
 from reviews.inspection.effects import Effect
+from reviews.inspection.report import LimitReached
 from reviews.inspection.shell.command import Command, Row
 from reviews.inspection.shell.expanding import names_a_credential
 from reviews.inspection.shell.programs.rows import Table
@@ -17,6 +18,7 @@ _HARMLESS_SED = re.compile(
     r"|[aic](?:[^\n\\]|\\.)*|[:btT][ \t]*\w*|[qQl] ?\d*|[{}=dDgGhHnNpPxzF]|#[^\n]*|\Z)",
     re.DOTALL,
 )
+_LONGEST_AWK = 2000  # telling its patterns from its divisions takes quadratic time at worst
 _AWK_DATA = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?<![\w)\]])(?<![\w)\]] )/(?:[^/\\\n]|\\.)+/')
 _AWK_ESCAPES = re.compile(r"\bsystem\b|\bgetline\b|(?<!\|)\|(?!\|)|@|\bprintf?\b[^;}\n]*>")
 _PERL_SUBSTITUTION = re.compile(r"(?:\s*s([/|#,!:])(?:(?:(?!\1)[^\\]|\\.)*\1){2}[gimsx]*\s*;?)+", re.DOTALL)
@@ -155,6 +157,8 @@ def _awk(command: Command) -> None:
     program, *paths = found.operands or [""]
     if set(found.values("-i")) - {"inplace"}:
         command.unknown_option("-i")
+    if len(program) > _LONGEST_AWK:
+        raise LimitReached("Its awk program is too long to read")
     if _AWK_ESCAPES.search(_AWK_DATA.sub('""', program)) or unknowns.can_be_anything(program):
         command.cannot_read("Gives awk a program that may run commands or use other files")
         for code in re.findall(r'system\s*\(\s*"((?:[^"\\]|\\.)*)"\s*\)', program):
