@@ -3,8 +3,11 @@
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+
+from tests.support.server import Server
 
 
 @pytest.fixture
@@ -86,3 +89,19 @@ def test_a_wait_that_times_out_leaves_it_pending_and_an_agent_cannot_decide(serv
 
 def test_beat_expires_what_is_overdue_and_wakes_its_agent(agent):
     assert agent.get(f"/requests/{submit(agent, timeout=1)}/wait?timeout=9999").json()["status"] == "expired"
+
+
+def test_a_budget_is_exact_under_posts_to_two_servers_at_once(own_server, tmp_path):
+    rule = '[[rules]]\nthen = "auto"\nbudget = { sum = "amount", up_to = 1.7, per = "day" }'
+    own_server.hitl("policy", "import", "-", input=rule)
+    shared = {name: value for name, value in own_server.env.items() if name.startswith("HITL_")}
+    with closing(Server(tmp_path / "second", **shared)) as second:
+        second.tokens = own_server.tokens
+        doors = [own_server.api("agent"), second.start().api("agent")]
+
+        def post(number):
+            call = {"tool": "refund", "args": {"amount": 0.1}}
+            return doors[number % 2].post("/requests", json=call).raise_for_status().json()["proceed"]
+
+        with ThreadPoolExecutor(16) as pool:
+            assert sum(pool.map(post, range(60))) == 17

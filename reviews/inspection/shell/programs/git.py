@@ -3,9 +3,10 @@
 import posixpath
 import re
 
-from reviews.inspection import http, patches, paths, unknowns
+from reviews.inspection import patches, paths, unknowns
 from reviews.inspection.effects import Effect
 from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.programs.git_remotes import fetch, push
 from reviews.inspection.shell.programs.rows import (
     Table,
     all_words,
@@ -27,7 +28,6 @@ _COMMAND_SETTING = re.compile(
 _FILE_NAME = re.compile(
     r"^\.|^:|[*?]|/$|\.[A-Za-z]\w{0,9}$|(?:^|/)(?:Makefile|Dockerfile|Gemfile|LICENSE|README)$"
 )
-_RUNS_PROGRAMS = "--upload-pack --receive-pack --exec --ext-diff --open-files-in-pager --template --config"
 
 
 def _git(command: Command) -> None:
@@ -76,11 +76,7 @@ def _commits(text: str) -> Row:
 
 
 def _discards(text: str) -> Row:
-    def row(command: Command) -> None:
-        target = all_words(command)
-        command.does(Effect.DISCARD, f"{text} ({command.sort}{' {}' if target else ''})", target)
-
-    return row
+    return does(Effect.DISCARD, text)
 
 
 _THROWS_AWAY = _discards("Throws away uncommitted changes")
@@ -188,68 +184,6 @@ def _apply(command: Command) -> None:
     patches.applies(command, "".join(command.content_of(path) or "" for path in found.operands or ["-"]))
 
 
-def _remote_name(remote: str) -> str:
-    return http.place_of(remote, with_path=True) if "://" in remote else remote
-
-
-def _fetch(command: Command) -> None:
-    found = command.options(
-        "-b -o -j -u -c --branch --depth --origin --filter --reference --separate-git-dir"
-    )
-    command.refuse(
-        found, f"{_RUNS_PROGRAMS} --separate-git-dir {'-u -c' if command.sort == 'git clone' else ''}"
-    )
-    remote, *rest = found.operands or ["its remotes"]
-    if "::" in remote:
-        command.cannot_read("Reaches a remote through a helper program")
-    command.does(Effect.FETCH, "Fetches from {}", _remote_name(remote))
-    if command.sort == "git clone":
-        command.changes("".join(rest[:1]) or posixpath.basename(remote).removesuffix(".git"), "Clones into")
-    elif any(
-        ":" in each and (found.has("-f --force") or each.startswith("+")) and "refs/remotes/" not in each
-        for each in rest
-    ):
-        _discards("Replaces a local branch")(command)
-    elif command.sort == "git pull":
-        command.does_here(Effect.COMMIT, "Merges what it fetched")
-
-
-def _push(command: Command) -> None:
-    found = command.options("-o --push-option --repo")
-    command.refuse(found, _RUNS_PROGRAMS)
-    remote, *references = found.operands or [found.value("--repo", "its remote")]
-    remote = _remote_name(remote)
-    if found.has("-n --dry-run") and "--no-dry-run" not in command.args:
-        return command.does(Effect.FETCH, "Tries a push to {} without making it", remote)
-    everything = {
-        "--all": "all branches",
-        "--mirror": "everything",
-        "--tags": "all tags",
-        "--follow-tags": "its tags",
-    }
-    extras = [words for option, words in everything.items() if found.has(option)]
-    forces = found.has("-f --force --force-with-lease --force-if-includes --mirror --prune")
-    unchecked = ", skipping hooks" if found.has("--no-verify") else ""
-    if not references and (not extras or found.has("--follow-tags")):
-        references = ["HEAD"]
-    for reference in [*references, *extras]:
-        source, colon, branch = reference.lstrip("+").rpartition(":")
-        branch = "the current branch" if branch in ("HEAD", "@") else branch.removeprefix("refs/heads/")
-        target = (
-            f"{remote}/{branch}{unchecked}"
-            if " " not in branch + remote
-            else f"{branch} to {remote}{unchecked}"
-        )
-        if found.has("-d --delete") or (colon and not source and branch):
-            command.does(Effect.DESTROY, f"Deletes {branch} on {remote}", target)
-        elif forces or reference.startswith("+"):
-            command.does(Effect.DESTROY, f"Force-pushes {branch} to {remote}", target)
-        else:
-            command.does(
-                Effect.PUBLISH, f"Pushes {branch or 'all matching branches'} to {remote}{unchecked}", target
-            )
-
-
 def _config(command: Command) -> None:
     found = command.options("-f --file --type --default")
     verb = "".join(found.operands[:1])
@@ -352,17 +286,17 @@ _SUBCOMMANDS = subcommands(
         "checkout-index|read-tree": when("-u -f --force", _THROWS_AWAY, _commits("Stages changes")),
         "worktree add|remove|move": _worktree,
         "worktree prune|lock|unlock|repair": _commits("Tidies the list of work trees"),
-        "fetch|pull|clone|ls-remote": _fetch,
-        "lfs pull|fetch": _fetch,
-        "remote update|prune": _fetch,
+        "fetch|pull|clone|ls-remote": fetch,
+        "lfs pull|fetch": fetch,
+        "remote update|prune": fetch,
         "submodule update|init|sync": lambda command: (
-            _THROWS_AWAY if command.options().has("-f --force") else _fetch
+            _THROWS_AWAY if command.options().has("-f --force") else fetch
         )(command),
         "submodule add": does(Effect.INSTALL, "Adds a submodule"),
         "submodule deinit": _THROWS_AWAY,
         "submodule foreach": _runs_script,
         "submodule set-url|set-branch|absorbgitdirs": _CONFIGURES,
-        "push": _push,
+        "push": push,
         "lfs|subtree push": does(Effect.PUBLISH, "Pushes to a remote"),
         "send-email": does(Effect.PUBLISH, "Sends patches by mail"),
         "config": _config,
