@@ -54,21 +54,24 @@ def _json_lines(entries: Sequence[Entry]) -> str:
 
 
 def _csv_lines(entries: Sequence[Entry]) -> str:
-    return _csv([_cell(entry, column) for column in COLUMNS] for entry in entries)
+    return csv_text([_cell(entry, column) for column in COLUMNS] for entry in entries)
 
 
-def _csv(rows: Iterable[Sequence[str]]) -> str:
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
+    """CSV in which no spreadsheet takes a cell for a formula."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_as_text, row) for row in rows)
     return text.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    guard = "'" if _FORMULA.match(cell) else ""
+    return guard + _INNER_FORMULA.sub("'", cell)
 
 
 def _cell(entry: Entry, column: str) -> str:
     text = iso(entry.at) if column == "at" else str(getattr(entry, column) or "")
-    if column in ("correlation", "data"):
-        text = _readable(text)
-    guard = "'" if _FORMULA.match(text) else ""
-    return guard + _INNER_FORMULA.sub("'", text)
+    return _readable(text) if column in ("correlation", "data") else text
 
 
 @dataclass(frozen=True)
@@ -86,5 +89,5 @@ class Format:
 
 FORMATS = {
     "jsonl": Format("application/jsonl; charset=utf-8", "", _json_lines),
-    "csv": Format("text/csv; charset=utf-8", _csv([COLUMNS]), _csv_lines),
+    "csv": Format("text/csv; charset=utf-8", csv_text([COLUMNS]), _csv_lines),
 }

@@ -84,9 +84,14 @@ def export(request: HttpRequest, extension: str, visible: Visible) -> HttpRespon
         return render(request, "audit/trail.html", {"filters": filters}, status=422)
     format = FORMATS[extension]
     name = f"audit-{timezone.now():%Y-%m-%d}.{extension}"
+    return download(format.pieces(filters.entries(visible(request))), name, format.content_type)
+
+
+def download(pieces: Iterator[str], name: str, content_type: str) -> StreamingHttpResponse:
+    """A file that is sent as it is read from the database."""
     return StreamingHttpResponse(
-        _one_at_a_time(format.pieces(filters.entries(visible(request)))),
-        content_type=format.content_type,
+        _one_at_a_time(pieces),
+        content_type=content_type,
         headers={"Content-Disposition": content_disposition_header(True, name)},
     )
 

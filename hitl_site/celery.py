@@ -32,6 +32,7 @@ app.conf.update(
     beat_max_loop_interval=1,
     beat_schedule={
         "sweep": {"task": "reviews.sweep", "schedule": 0.5, "options": {"expires": 5}},
+        "index": {"task": "reviews.index", "schedule": 1.0, "options": {"expires": 5}},
         "learn": {"task": "learning.learn", "schedule": 300.0, "options": {"expires": 300}},
         "erase_old": {"task": "reviews.erase_old", "schedule": 600.0, "options": {"expires": 600}},
     },

@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "hitl_site.accounts",
     "learning",
     "reviews",
+    "reviews.search",
     "audit",
     "django.contrib.auth",
     "django.contrib.contenttypes",

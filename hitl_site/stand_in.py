@@ -1,4 +1,4 @@
-"""Keeps deadlines and notices going from the server while beat, the broker or the workers are away."""
+"""Keeps deadlines, notices and the search going from the server while beat, broker or workers are away."""
 
 import logging
 import threading
@@ -10,6 +10,7 @@ from reviews import tasks
 from reviews.database import borrowed_connection
 from reviews.delivery import sending
 from reviews.models import Heartbeat
+from reviews.search import indexing
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def _watch() -> None:
             with borrowed_connection():
                 if not Heartbeat.is_within(tasks.HEARTBEAT_SECONDS + 2):
                     tasks.meet_deadlines()
+                    senders.submit(borrowed_connection()(indexing.work_in_background))
                     for destination_id in sending.due_destinations():
                         senders.submit(borrowed_connection()(sending.drain), destination_id)
         except Exception as error:

@@ -6,6 +6,7 @@ from reviews import workflow
 from reviews.background import start_task
 from reviews.delivery import sending
 from reviews.models import Heartbeat, Presence
+from reviews.search import indexing
 from reviews.workflow import retention
 
 HEARTBEAT_SECONDS = 2
@@ -31,6 +32,11 @@ def meet_deadlines() -> None:
 @shared_task(name="reviews.deliver")
 def deliver(destination_id: int) -> None:
     sending.drain(destination_id)
+
+
+@shared_task(name="reviews.index")
+def index() -> None:
+    indexing.work_in_background()
 
 
 @shared_task(name="reviews.erase_old")

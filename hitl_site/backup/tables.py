@@ -17,6 +17,7 @@ _APPS_LEFT_OUT = {
     "axes",  # failed sign-ins
     "account",  # this and the next are django-allauth's, for addresses and providers' tokens, and stay empty
     "socialaccount",
+    "search",  # is filled again from the requests
     "contenttypes",  # made by `migrate`, as permissions are; roles use neither
 }
 _MODELS_LEFT_OUT = {

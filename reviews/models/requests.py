@@ -176,6 +176,12 @@ class Request(models.Model):
         return self.offered.split()
 
     @property
+    def deciders(self) -> list[str]:
+        """The people whose decision stands: both approvers, or the one who refused after an approval."""
+        names = [self.first_approver if self.proceed else "", self.decided_by]
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
     def level(self) -> str:
         """The word that its colour stands for."""
         return self.severity or self.effective_risk

@@ -11,7 +11,7 @@ from reviews.text.masking.declared import declared_secrets
 Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
 
 _DECIDED_ON = ("question", "options", "handoff", "flag", "notice")
-_UNMASKED = ("args_schema", "answer_schema", "workspace")  # their keys name secrets without holding one
+UNMASKED = ("args_schema", "answer_schema", "workspace")  # their keys name secrets without holding one
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class MaskedContent:
         """Mask what an agent sent."""
         masker = Masker()
         masker.learn(args, visible=visible)
-        masker.learn({name: value for name, value in asked.items() if name not in _UNMASKED})
+        masker.learn({name: value for name, value in asked.items() if name not in UNMASKED})
         masker.learn({"secret": sorted(declared_secrets(args, asked.get("args_schema")))})
         shown_args = masker.substance(args, visible=visible)
         shown_asked = {
             name: value
-            if name in _UNMASKED
+            if name in UNMASKED
             else (masker.substance if name in _DECIDED_ON else masker.value)(value)
             for name, value in asked.items()
         }

@@ -120,7 +120,7 @@ def _apply(request: Request, reply: Reply, by: Principal, bulk: bool) -> None:
 
 
 def give_feedback(request_id: UUID | str, verdict: Verdict | str, *, by: Principal) -> Request:
-    """A verdict on something that went through by itself. A later one replaces it."""
+    """A verdict on something that went through by itself. A later one replaces it; "" takes it back."""
     if not by.has_role(Role.REVIEWER):
         raise Refused("forbidden", "Feedback needs the reviewer role. An admin can give it to you.")
     with write_transaction():
@@ -129,9 +129,10 @@ def give_feedback(request_id: UUID | str, verdict: Verdict | str, *, by: Princip
             detail = f"Feedback is for what went through by itself; this request is {request.status}."
             raise Refused("wrong_pattern", detail)
         if request.feedback != verdict:
-            request.feedback, request.feedback_at = Verdict(verdict).value, timezone.now()
+            request.feedback = verdict and Verdict(verdict).value
+            request.feedback_at = timezone.now() if verdict else None
             request.save(update_fields=["feedback", "feedback_at"])
-            data = {"verdict": request.feedback}
+            data = {"verdict": request.feedback or None}
             trail.append([request.event(events.FEEDBACK, by=by, data=data)])
             if request.grant and verdict == Verdict.NEEDED_REVIEW:
                 grants.end([request.grant], by=by, because="a call that it let through needed review")

@@ -68,7 +68,7 @@ _PAGES = [
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
     (DECIDERS, "requests/*/rule requests/*/form grants/*/revoke"),
-    (PEOPLE, "grants"),
+    (PEOPLE, "grants search search/export.csv"),
     (
         ADMINS,
         """inbox/sample settings/agents settings/agents/*/tokens settings/people settings/people/*

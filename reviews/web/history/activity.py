@@ -19,9 +19,11 @@ from reviews.models import Agent, Request
 from reviews.models.people import Role
 from reviews.models.words import Kind, Pattern, Status, Verdict
 from reviews.web.forms import effect_filter
+from reviews.web.history.edits import show_edited_values
 from reviews.web.signed_in import SignedIn, principal, requires
 
 PAGE = 50
+NO_VERDICT = "none"
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def activity(request: SignedIn) -> HttpResponse:
     chosen = filters.cleaned_data
     show = chosen.get("show") or "notify"
     rows = _newest(who, TABS[show], chosen["agent"], chosen["effect"], chosen["before"]) if usable else []
+    show_edited_values(who, rows)
     context = {
         "tabs": TABS,
         "show": show,
@@ -117,9 +120,9 @@ def _newest(who: Principal, tab: Tab, agent: Agent | None, effect: str, before: 
 @require_POST
 def feedback(request: SignedIn, request_id: UUID) -> HttpResponse:
     verdict = request.POST.get("verdict", "")
-    if verdict not in Verdict.values:
-        raise invalid({"verdict": f"must be one of {', '.join(Verdict.values)}"})
-    row = workflow.give_feedback(request_id, verdict, by=principal(request))
+    if verdict not in (known := [*Verdict.values, NO_VERDICT]):
+        raise invalid({"verdict": f"must be one of {', '.join(known)}"})
+    row = workflow.give_feedback(request_id, "" if verdict == NO_VERDICT else verdict, by=principal(request))
     if request.htmx:
         return render(request, "history/_feedback.html", {"row": row})
     return redirect("activity")

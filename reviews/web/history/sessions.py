@@ -12,6 +12,7 @@ from django.shortcuts import render
 from reviews import access
 from reviews.access import Principal
 from reviews.models import Request
+from reviews.web.history.edits import show_edited_values
 from reviews.web.signed_in import SignedIn, principal
 
 PAGE = 30
@@ -68,7 +69,9 @@ def _recent(who: Principal, before: UUID | None) -> tuple[list[Request], UUID | 
 
 def _correlated(who: Principal, value: str) -> list[Request]:
     ids = access.correlation_ids(who).filter(value=value).order_by("-id").values_list("request", flat=True)
-    return list(access.requests(who).for_lists().filter(id__in=list(ids[:PAGE])).order_by("-id"))
+    rows = list(access.requests(who).for_lists().filter(id__in=list(ids[:PAGE])).order_by("-id"))
+    show_edited_values(who, rows)
+    return rows
 
 
 def _matching(who: Principal, text: str, *, also: set[str]) -> list[Request]:
@@ -89,6 +92,7 @@ def _matching(who: Principal, text: str, *, also: set[str]) -> list[Request]:
 
 def _runs(who: Principal, latest: list[Request]) -> list[Run]:
     sizes = access.requests(who).filter(session__in=[row.session for row in latest]).values_list("session")
+    show_edited_values(who, latest)
     size = dict(sizes.annotate(size=Count("*")))
     waiting = Counter(access.requests(who).pending().values_list("session", flat=True))
     return [Run(row, size[row.session], waiting[row.session]) for row in latest]

@@ -14,11 +14,13 @@ from reviews.access import Principal
 from reviews.models import Request
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
-from reviews.text.changes import changes
+from reviews.text.changes import ABSENT, Change, changes
 from reviews.text.marks import one_line
+from reviews.web.history.edits import show_edited_values
 from reviews.web.signed_in import SignedIn, principal
 
 PAGE = 100
+_CHANGES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,11 @@ def session(request: SignedIn) -> HttpResponse:
         rows = list(run.for_lists().filter(Q(id__gt=after) if after else Q()).order_by("id")[:PAGE])
     if not rows:
         return render(request, "history/session.html", {"name": name}, status=404)
-    aftermaths = _aftermaths(who, [row.id for row in rows])
+    show_edited_values(who, rows)
+    said = aftermaths(who, [row.id for row in rows])
     context = {
         "name": name,
-        "steps": [Step(row, aftermaths.get(row.id)) for row in rows],
+        "steps": [Step(row, said.get(row.id)) for row in rows],
         "agents": sorted({row.agent.name for row in rows}),
         "count": run.count(),
         "earlier": rows[0].id if run.filter(id__lt=rows[0].id).exists() else None,
@@ -82,12 +85,14 @@ def session(request: SignedIn) -> HttpResponse:
     return render(request, "history/session.html", context)
 
 
-def _aftermaths(who: Principal, ids: list[UUID]) -> dict[UUID, Aftermath]:
+def aftermaths(who: Principal, ids: list[UUID]) -> dict[UUID, Aftermath]:
     eventful = (
         access.requests(who).filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
     )
-    eventful = eventful.defer("args_json", "asked_json")  # they can be large, and only an edit needs them
-    return {row.id: _aftermath(row) for row in eventful.iterator(chunk_size=10)}
+    # The arguments can be large. Only an edit needs them, and a row of the first release, to be masked.
+    needs_all = Q(status=Status.EDITED) | Q(masked_json="")
+    parts = eventful.filter(needs_all), eventful.exclude(needs_all).defer("args_json", "asked_json")
+    return {row.id: _aftermath(row) for part in parts for row in part.iterator(chunk_size=10)}
 
 
 def _aftermath(request: Request) -> Aftermath:
@@ -101,16 +106,27 @@ def _aftermath(request: Request) -> Aftermath:
         )
 
     edited = request.shown("edited_args")
-    changed = (
-        [] if edited is None else [change.path for change in changes(request.shown("proposed_args"), edited)]
-    )
+    changed = [] if edited is None else list(changes(request.shown("proposed_args"), edited))
+    more = [f"{len(changed) - _CHANGES_SHOWN} more"] if len(changed) > _CHANGES_SHOWN else []
     return Aftermath(
         comment=line(reply.get("comment")),
         answer=line(reply.get("answer")),
         steps=[
             line(f"{step['type']} {step.get('label') or ''}".strip()) for step in reply.get("steps") or ()
         ],
-        changed=[line(key) for key in changed],
+        changed=[*map(_in_words, changed[:_CHANGES_SHOWN]), *more],
         ran_ok=outcome.get("ok"),
         detail=line(outcome.get("detail")),
     )
+
+
+def _in_words(change: Change) -> str:
+    name, before, after = (
+        ""
+        if value is ABSENT
+        else one_line(value if value and isinstance(value, str) else exact_json.dumps(value), 80)
+        for value in change
+    )
+    if not after:
+        return f"{name} removed"
+    return f"{name} from {before} to {after}" if before else f"{name} set to {after}"

@@ -18,6 +18,7 @@ from tests.benchmarks.speed import (
     idle,
     notices,
     posts,
+    search,
     stored,
     strip,
     waiters,
@@ -35,6 +36,7 @@ MEASURES = {
     "waiters": waiters,
     "notices": notices,
     "stored": stored,
+    "search": search,
     "idle": idle,
 }
 MODES = {"embedded": [Embedded], "team": [Team], "both": [Embedded, Team]}

@@ -21,6 +21,10 @@ async def fill(mode, site, size):
     site.stop()
     with mode.database(site) as database:
         history.multiply(database, (size - _PENDING) // _ORIGINALS - 1)
+        # Or the copies would be indexed during the timing. The measure of the search does that itself.
+        database.execute(
+            "UPDATE search_progress SET backlog = 0, followed = (SELECT MAX(seq) FROM audit_entry)"
+        )
     site.start()
     pending = await workload.post_many(site.agents(), _PENDING, "high")
     with mode.database(site) as database:

@@ -1,10 +1,11 @@
 import pytest
 
+from audit.models import Entry
 from audit.trail import COMMAND_LINE
 from reviews.models import Request
 from reviews.web.history import activity
 from reviews.workflow.agents import add_agent
-from tests.support.cast import Caller
+from tests.support.cast import Caller, set_policy
 
 
 @pytest.fixture(autouse=True)
@@ -65,12 +66,23 @@ def test_what_an_agent_wrote_is_text_and_its_secrets_are_masked(client, as_agent
     assert not any(raw in page for raw in ("<script>", "<i>", "<b>", "hunter2"))
 
 
-def test_a_verdict_takes_one_click_and_can_be_changed(client, as_agent):
+def test_a_verdict_takes_one_click_and_can_be_changed_or_taken_back(client, as_agent):
     address = f"/activity/{as_agent.submit(risk='low')['id']}/feedback"
     assert client.post(address, {"verdict": "fine"}).url == "/activity"
     buttons = client.post(address, {"verdict": "needed_review"}, headers={"HX-Request": "true"}).text
     assert 'value="needed_review" aria-pressed="true"' in buttons
     assert Request.objects.get().feedback == "needed_review"
+    assert "Take back" in buttons
+
+    for _ in ("a click", "and a second one"):
+        buttons = client.post(address, {"verdict": "none"}, headers={"HX-Request": "true"}).text
+    assert 'aria-pressed="true"' not in buttons and "Take back" not in buttons
+    assert Request.objects.values_list("feedback", "feedback_at").get() == ("", None)
+    verdicts = [
+        entry.content()["data"]["verdict"]
+        for entry in Entry.objects.filter(type="request.feedback").order_by("seq")
+    ]
+    assert verdicts == ["fine", "needed_review", None]
 
 
 def test_a_verdict_that_does_not_fit_is_refused(client, as_agent, viewer):
@@ -88,3 +100,31 @@ def test_a_bad_address_names_the_part_that_is_wrong(client, field):
     page = client.get("/activity", {field: "nonsense"})
     assert page.status_code == 422
     assert f"“{field}” in the address" in page.text
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_an_edited_refund_is_shown_as_it_ran(client, as_agent, as_reviewer, released):
+    args = {"amount": 900, "password": "hunter2-hunter2"}
+    asked = as_agent.submit(args=args, summary="Refund 900 euros", session="run")
+    as_shown = Request.objects.values("title", "preview").get()
+    assert as_reviewer.decide(asked, "edit", args=args | {"amount": 90}).status_code == 200
+    if released:
+        Request.objects.update(masked_json="", **as_shown)
+
+    for address in ("/activity?show=decided", "/sessions", "/session?name=run", "/search"):
+        page = client.get(address).text
+        assert "amount=90," in page
+        assert not any(wrong in page for wrong in ("amount=900", "900 euros", "hunter2"))
+    assert "amount from 900 to 90" in client.get("/session?name=run").text
+
+
+def test_both_approvers_are_named_but_not_one_who_was_overruled(client, as_agent, as_reviewer, as_admin):
+    set_policy('[[rules]]\ntool = "refund"\nthen = "review"\napprovals = 2')
+    for second in ("approve", "reject"):
+        asked = as_agent.submit()
+        as_reviewer.decide(asked, "approve")
+        as_admin.decide(asked, second)
+    for address in ("/activity?show=decided", "/search?person=reviewer"):
+        page = client.get(address).text
+        assert 'Approved <span class="muted">by reviewer and admin<' in page
+        assert 'Rejected <span class="muted">by admin<' in page

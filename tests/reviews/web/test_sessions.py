@@ -61,7 +61,12 @@ def test_the_timeline_tells_what_happened_in_order(client, as_agent, as_reviewer
     words = " ".join(strip_tags(client.get("/session?name=run").text.split("<main")[1]).split())
     story = [
         *("get_order", "Went through by itself", f"Stopped: {refund['why']}", "Edited by reviewer"),
-        *("Changed: amount Comment: Half came back", "It failed: card expired", "Try again?", "Answer: Yes"),
+        *(
+            "Changed: amount from 480 to 240 Comment: Half came back",
+            "It failed: card expired",
+            "Try again?",
+            "Answer: Yes",
+        ),
         *("Steps: click Continue", "send_email", "Waiting for a person"),
     ]
     assert re.search(".*".join(map(re.escape, story)), words), words

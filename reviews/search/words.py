@@ -1,0 +1,52 @@
+"""Cutting text into the words that are indexed and searched for, the same way on both databases.
+
+An id or address such as `A-1042` is its parts and each pair of neighbours. A search for it asks for the
+pairs, so it does not find a text that only has "a" and "1042" somewhere.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese, Chinese: each sign is a part
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are no letters to `\w`
+_IGNORED = re.compile("[\u0300-\u036f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_PLAIN = str.maketrans(
+    {"\xf8": "o", "\u0142": "l", "\u0111": "d", "\u0131": "i", "\xe6": "ae", "\u0153": "oe", "\u2019": "'"}
+    | dict.fromkeys("\u2010\u2012\u2013\u2212", "-")
+)
+_RUN = re.compile(rf"[\w{_UNSPACED}{_INDIC}./@+'-]+")
+_PART = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+")
+_LETTERS_THEN_NUMBER = re.compile(r"([a-z]{1,4})(\d{3,})")  # W5565470 is also found as 5565470
+
+
+def words_in(text: str) -> Iterator[str]:
+    """Everything that finds this text."""
+    for parts in _runs(text):
+        yield from parts
+        yield from map(" ".join, pairwise(parts))
+
+
+def words_wanted(typed: str) -> list[str]:
+    """What a text must have, to be found by what a person typed."""
+    wanted = (map(" ".join, pairwise(parts)) if len(parts) > 1 else parts for parts in _runs(typed))
+    return list(dict.fromkeys(word for words in wanted for word in words))
+
+
+def folded(text: str) -> str:
+    """Without case, accents and invisible characters."""
+    if text.isascii():
+        return text.lower()
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
+
+
+def _runs(text: str) -> Iterator[list[str]]:
+    for run in dict.fromkeys(_RUN.findall(folded(text))):
+        if run.isascii() and run.isalpha():  # most are, and are spared the rest
+            yield [run]
+            continue
+        parts: list[str] = []
+        for part in _PART.findall(run):
+            parts += found.groups() if (found := _LETTERS_THEN_NUMBER.fullmatch(part)) else [part]
+        yield parts
