@@ -68,11 +68,11 @@ def catch_up() -> Coverage:
     deadline = time.monotonic() + _SEARCH_SECONDS
     progress = _progress(head)
     try:
-        while (
-            progress.followed < head or 0 < progress.backlog <= SHORT_BACKLOG
-        ) and time.monotonic() < deadline:
+        while progress.followed < head or 0 < progress.backlog <= SHORT_BACKLOG:
             _step(head)
             progress = _progress(head)
+            if time.monotonic() > deadline:  # only now, so that a stalled server still takes one step
+                break
     except OperationalError as error:  # a database that takes no writes can still be searched
         logger.warning("The search index could not be brought up to date: %s", error)
     done = 100 * (progress.followed - progress.backlog) // progress.followed if progress.backlog else 100
