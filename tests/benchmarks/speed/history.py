@@ -46,9 +46,9 @@ def _without_indexes(database, dialect, table):
         database.execute(definition)
 
 
-def _changes(dialect, table, number, seconds, entries):
+def _changes(dialect, table, number, seconds, entries, now):
     """The SQL for each column in which copy `number` differs from its original."""
-    prefix = f"{int((time.time() - seconds) * 1000):012x}"  # a UUIDv7 starts with its time
+    prefix = f"{int((now - seconds) * 1000):012x}"  # a UUIDv7 starts with its time
     ids = {"reviews_request": "id", "reviews_decision": "request_id", "audit_entry": "request"}
     return {
         ids[table]: dialect.new_id.format(prefix=prefix, column=ids[table]),
@@ -67,6 +67,7 @@ def multiply(database, copies):
     for statement in dialect.hurry:
         database.execute(statement)
     entries = database.execute("SELECT MAX(seq) FROM audit_entry").fetchone()[0]
+    now = time.time()  # read once, so that a copy has the same id in every table
     for table, originals in _ORIGINALS.items():
         database.execute("BEGIN")
         database.execute(f"CREATE TEMPORARY TABLE originals AS {originals}")
@@ -77,7 +78,7 @@ def multiply(database, copies):
         with _without_indexes(database, dialect, table):
             for number in range(1, copies + 1):
                 age = _SPAN_SECONDS * (copies + 1 - number) // copies
-                changes = _changes(dialect, table, number, age, entries)
+                changes = _changes(dialect, table, number, age, entries, now)
                 values = ", ".join(changes.get(column, f'"{column}"') for column in columns)
                 database.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM originals")
         database.execute("DROP TABLE originals")

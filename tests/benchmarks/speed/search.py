@@ -56,6 +56,8 @@ async def _index_afresh(mode, site):
 
 async def _search(browser, query, showing):
     page = await browser.call(f"/search?{urlencode(query)}")
+    page = page.partition("<main")[2]  # the strip names requests too
+    assert (_NOTHING in page) == (showing == _NOTHING), f"{query} finds too much or too little"
     assert showing in page and "still being added" not in page, f"{query} does not show {showing}"
 
 
