@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from io import StringIO
 
@@ -9,7 +10,7 @@ from django.utils import timezone
 from audit.trail import COMMAND_LINE, Actor
 from hitl_site.celery import app
 from learning import accepting, tasks
-from learning.models import Progress
+from learning.models import Progress, Suggestion
 from learning.running import learn
 from reviews import workflow
 from reviews.access import Principal
@@ -260,6 +261,18 @@ def test_accepting_twice_is_one_artifact_that_only_the_agent_concerned_reads(rul
     [artifact] = as_agent.get("/artifacts", type="policy").json()["items"]
     assert (artifact["scope"], "evidence" in artifact) == (rule["scope"], False)
     assert Caller(add_agent("other", by=COMMAND_LINE)).get("/artifacts").json()["items"] == []
+
+
+@pytest.mark.parametrize("learns_first", [False, True])
+def test_an_offer_of_the_first_release_is_accepted_with_todays_guards(rule, as_admin, bring, learns_first):
+    stored = Suggestion.objects.get()
+    released = {name: stored.scope[name] for name in ("agent", "tool", "risk", "when")}
+    Suggestion.objects.update(scope_json=json.dumps(released))
+    if learns_first:
+        learn()
+    assert act(as_admin, rule, "accept").status_code == 200
+    extras = ({}, {"quantity": 100000})
+    assert [bring(1, args={"amount": 5} | extra)[0].proceed for extra in extras] == [True, False]
 
 
 def test_secrets_reach_no_rule_no_reason_and_no_audit_entry(bring, as_admin):
