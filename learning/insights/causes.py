@@ -70,14 +70,14 @@ class Asking:
 def asking_by_agent(requests: QuerySet[Request], most: int) -> list[Asking]:
     """Those that asked most come first. What a grant settled did not ask anyone."""
     requests = requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE])
-    totals = requests.values_list("agent__name").annotate(all=Count("*"), asked=Count("id", filter=_ASKED))
+    totals = requests.values_list("agent__name").annotate(all=Count("*"), asking=Count("id", filter=_ASKED))
     causes: dict[str, Counter[Cause]] = {}
     for agent, *cause, count in (
         requests.filter(_ASKED).values_list("agent__name", *_CAUSE).annotate(Count("id"))
     ):
         causes.setdefault(agent, Counter())[Cause(*cause)] = count
     found = []
-    for agent, total, asked in totals.order_by("-asked", "agent__name")[:most]:
+    for agent, total, asked in totals.order_by("-asking", "agent__name")[:most]:
         if agent not in causes:
             found.append(Asking(agent, total, asked))
             continue

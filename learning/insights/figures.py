@@ -97,9 +97,9 @@ class Figures:
         last, step = (hour, timedelta(hours=1)) if self._hourly else (hour.replace(hour=0), timedelta(days=1))
         # The period runs back from now, so the first and the last column each hold part of their day or hour.
         self._starts = [last - step * back for back in range(24 if self._hourly else days, -1, -1)]
-        self.requests = access.requests(who).filter(created_at__gte=now - timedelta(days=days))
+        self.in_period = access.requests(who).filter(created_at__gte=now - timedelta(days=days))
         if agent:
-            self.requests = self.requests.filter(agent__name=agent)
+            self.in_period = self.in_period.filter(agent__name=agent)
 
     def _column_of(self, starts: list[datetime], first: int = 0) -> Case | Value:
         """A binary search in SQL. Truncating dates would call back into Python for each row on SQLite."""
@@ -111,7 +111,7 @@ class Figures:
 
     @cached_property
     def _counts(self) -> list[tuple[int, str, str, int]]:
-        columns = self.requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE]).annotate(
+        columns = self.in_period.exclude(kind__in=[Kind.FLAG, Kind.NOTICE]).annotate(
             column=self._column_of(self._starts), got=_PATTERN_GOT
         )
         return list(columns.values_list("column", "got", "status").annotate(count=Count("*")))
@@ -153,7 +153,7 @@ class Figures:
 
     def _decided(self) -> QuerySet[Any]:
         waited = SecondsBetween("decided_at", "created_at")
-        return self.requests.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
+        return self.in_period.filter(_BY_A_PERSON).exclude(kind=Kind.FLAG).annotate(waited=waited)
 
     @cached_property
     def waits(self) -> Chart:
@@ -182,7 +182,7 @@ class Figures:
     def _rates(self, by: str) -> list[Rates]:
         closed = (_BY_A_PERSON & ~Q(status=Status.DONE)) | Q(status=Status.EXPIRED)
         rows = (
-            self.requests.filter(closed, kind=Kind.ACTION)
+            self.in_period.filter(closed, kind=Kind.ACTION)
             .values_list(by)
             .annotate(
                 approved=Count("id", filter=Q(proceed=True) & ~Q(status=Status.EDITED)),
@@ -207,7 +207,7 @@ class Figures:
         """What each rule, threshold and grant let through without asking anyone."""
         through = Q(status=Status.AUTO_APPROVED)
         rows = (
-            self.requests.filter(through | Q(spot_check=True))
+            self.in_period.filter(through | Q(spot_check=True))
             .annotate(
                 decider=Case(
                     When(_BY_A_GRANT, then=Value("grant")), default="basis", output_field=TextField()

@@ -26,7 +26,7 @@ def insights(request: SignedIn) -> HttpResponse:
     context = {
         "figures": figures,
         "savings": [(_name(saving, policy), saving) for saving in figures.savings],
-        "asking": _with_suggestions(asking_by_agent(figures.requests, MOST_ROWS), who, policy),
+        "asking": _with_suggestions(asking_by_agent(figures.in_period, MOST_ROWS), who, policy),
         "most_saved": max((saving.saved for saving in figures.savings), default=0),
         "most_rows": MOST_ROWS,
         "periods": PERIODS,

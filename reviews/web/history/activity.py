@@ -72,7 +72,9 @@ TABS = {
 
 class Filters(forms.Form):
     show = forms.ChoiceField(choices=[(name, name) for name in TABS], required=False)
-    agent = forms.ModelChoiceField(None, to_field_name="name", required=False, widget=forms.HiddenInput)
+    agent: "forms.ModelChoiceField[Agent]" = forms.ModelChoiceField(
+        None, to_field_name="name", required=False, widget=forms.HiddenInput
+    )
     effect = effect_filter()
     before = forms.UUIDField(required=False)
 
