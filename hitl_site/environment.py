@@ -15,6 +15,8 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from audit.db import patience
+
 SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -177,15 +179,27 @@ def database(folder: Path) -> dict[str, Any]:
         return {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": path,
-            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 15, "init_command": pragmas},
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": patience.SECONDS,
+                "init_command": pragmas,
+            },
         }
+    from audit.db.postgres import Connection  # SQLite's users are spared loading the driver
+
     config: dict[str, Any] = environ.Env.db_url_config(url)
     config["CONN_HEALTH_CHECKS"] = True
     config["OPTIONS"] = {
         "connect_timeout": 3,
-        "pool": {"min_size": 2, "max_size": 20, "timeout": 3, "reconnect_timeout": 2},
+        "pool": {
+            "min_size": 2,
+            "max_size": 20,
+            "timeout": 3,
+            "reconnect_timeout": 2,
+            "connection_class": Connection,
+        },
         # A frozen process must not keep the one writer's turn from all the others.
-        "options": "-c lock_timeout=15s -c idle_in_transaction_session_timeout=60s",
+        "options": "-c lock_timeout=15s -c idle_in_transaction_session_timeout=20s",
         **config.get("OPTIONS", {}),
     }
     return config

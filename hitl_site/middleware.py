@@ -9,6 +9,7 @@ from django.urls import is_valid_path
 from django.utils.cache import add_never_cache_headers
 from django.utils.html import format_html
 
+from audit.db import patience
 from reviews.errors import Refused
 
 
@@ -19,6 +20,10 @@ class PageManners:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        with patience.until(patience.from_now()):
+            return self._answer(request)
+
+    def _answer(self, request: HttpRequest) -> HttpResponse:
         if "%00" in request.META.get("QUERY_STRING", "") or "\x00" in request.path:
             return _plain("An address cannot hold the character \\u0000.", 400)
         try:

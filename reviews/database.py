@@ -1,12 +1,16 @@
 """Reaching the database from the event loop, on a fixed number of threads."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import connection
+
+from audit.db import patience
+from audit.db.writing import too_busy
 
 T = TypeVar("T")
 
@@ -25,5 +29,15 @@ def borrowed_connection() -> Iterator[None]:
             connection.close()
 
 
-async def in_thread(work: Callable[[], T], pool: ThreadPoolExecutor = READERS) -> T:
-    return await asyncio.get_running_loop().run_in_executor(pool, borrowed_connection()(work))
+async def in_thread(
+    work: Callable[[], T], pool: ThreadPoolExecutor = READERS, *, deadline: float | None = None
+) -> T:
+    """The time in the pool's queue counts towards the deadline, which is `patience.from_now()` by default."""
+    return await asyncio.get_running_loop().run_in_executor(pool, _run, work, deadline or patience.from_now())
+
+
+def _run(work: Callable[[], T], deadline: float) -> T:
+    if time.monotonic() > deadline:
+        raise too_busy()
+    with patience.until(deadline), borrowed_connection():
+        return work()

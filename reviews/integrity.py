@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef
 
 from audit.models import Entry
 from audit.verifying import Broken, Progress
-from reviews.models import Decision, Request
+from reviews.models import Decision, LargeContext, Request
 from reviews.models.requests import CONTENT_FIELDS
 from reviews.models.words import Kind, Status
 from reviews.workflow.events import CLAIMED, CREATED, DECIDED
@@ -57,10 +57,21 @@ class Stored:
             as_created["arguments"] = request.digest(request.args_json)
             as_decided["edited arguments"] = request.digest(request.edited_args_json)
             if request.kind != Kind.FLAG:
-                as_created["question or background"] = request.digest(request.asked_json)
+                as_created["question or background"] = (
+                    request.digest(request.asked_json) if _has_its_context(request) else ""
+                )
         is_closed = not request.is_pending or bool(request.decided_at or request.edited_args_json)
         reached = [True, is_closed, bool(request.claim), is_erased]
         return cls(request.id, as_created, as_decided, dict(zip(_STAGES, reached, strict=True)))
+
+
+def _has_its_context(request: Request) -> bool:
+    """Whether a context that is kept apart is the one whose digest was asked with."""
+    if LargeContext.DIGEST not in request.asked_json or not (
+        digest := request.asked.get(LargeContext.DIGEST)
+    ):
+        return True
+    return any(apart.digest == digest for apart in LargeContext.objects.filter(request=request))
 
 
 def _as_created(entry: Entry) -> Facts:

@@ -19,9 +19,7 @@ from reviews.text.sealing import unseal
 
 def for_agent(request: Request) -> dict[str, Any]:
     """With the real values. Only for the agent that asked."""
-    # An edit is told as a difference; otherwise the arguments, which can be large, need not be read.
-    as_stored = request.args_json and not request.edited_args_json
-    proposed = exact_json.Verbatim(request.args_json) if as_stored else request.proposed_args
+    proposed = _unread(request, request.args_json) or request.proposed_args
     shown = _represent(request, proposed, partial(getattr, request))
     if summary := request.asked.get("summary"):
         shown["summary"] = summary
@@ -31,10 +29,16 @@ def for_agent(request: Request) -> dict[str, Any]:
 
 
 def for_person(request: Request) -> dict[str, Any]:
-    shown = _represent(request, request.shown("proposed_args"), request.shown)
+    stored = "" if "proposed_args" in request.masked.parts else request.masked_args_json or request.args_json
+    shown = _represent(request, _unread(request, stored) or request.shown("proposed_args"), request.shown)
     if summary := request.shown("asked").get("summary", "").strip():
         shown["summary"] = one_line(summary, 200)
     return shown
+
+
+def _unread(request: Request, args_json: str) -> exact_json.Verbatim | None:
+    """Arguments can be large, and need not be read unless an edit must be told as a difference."""
+    return exact_json.Verbatim(args_json) if args_json and not request.edited_args_json else None
 
 
 def _represent(request: Request, proposed: Any, part: Callable[[Part], Any]) -> dict[str, Any]:

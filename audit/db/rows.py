@@ -34,10 +34,15 @@ def new(model: type[M], **values: Any) -> M:
     return _instance(model, constants | made | values)
 
 
-def select(model: type[M], clauses: str, parameters: Sequence[Any] = ()) -> list[M]:
-    """`clauses` is constant SQL that follows `FROM table`. Values go in `parameters`."""
+def select(
+    model: type[M], clauses: str, parameters: Sequence[Any] = (), *, without: tuple[str, ...] = ()
+) -> list[M]:
+    """`clauses` is constant SQL that follows `FROM table`. Values go in `parameters`.
+
+    Fields named in `without` are deferred.
+    """
     database = connections[DEFAULT_DB_ALIAS]
-    statement, names, converters = _reading(model)
+    statement, names, converters = _reading(model, without)
     with database.cursor() as cursor:
         cursor.execute(f"{statement} {clauses}", list(parameters))
         found = [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
@@ -45,6 +50,14 @@ def select(model: type[M], clauses: str, parameters: Sequence[Any] = ()) -> list
         for name, column, convert in converters:
             values[name] = convert(values[name], column, database)
     return _as_stored([_instance(model, values) for values in found])
+
+
+def refresh(instance: Model, *, without: tuple[str, ...]) -> None:
+    """Read the row again, but for the fields named in `without`."""
+    key = instance._meta.pk
+    stored_key = key.get_db_prep_value(instance.pk, connections[DEFAULT_DB_ALIAS])
+    [fresh] = select(type(instance), f'WHERE "{key.column}" = %s', [stored_key], without=without)
+    vars(instance).update(vars(fresh), _state=instance._state)
 
 
 def insert(instances: Sequence[Model]) -> None:
@@ -77,7 +90,7 @@ def insert(instances: Sequence[Model]) -> None:
 def update(instances: Sequence[Model], changes: dict[str, Any], *, where: str) -> int:
     """Change those of their rows that still meet `where`, which is constant SQL, and count them."""
     database, meta = connections[DEFAULT_DB_ALIAS], instances[0]._meta
-    fields = {field.attname: field for field in meta.concrete_fields}
+    fields = _fields(type(instances[0]))
     values = [fields[name].get_db_prep_save(value, database) for name, value in changes.items()]
     keys = [meta.pk.get_db_prep_value(instance.pk, database) for instance in instances]
     assignments = ", ".join(f'"{fields[name].column}" = %s' for name in changes)
@@ -109,6 +122,11 @@ def _columns(fields: Sequence["Field[Any, Any]"]) -> str:
 
 
 @cache
+def _fields(model: type[Model]) -> dict[str, "Field[Any, Any]"]:
+    return {field.attname: field for field in model._meta.concrete_fields}
+
+
+@cache
 def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Any]]:
     fields = model._meta.concrete_fields
     makers = {
@@ -118,8 +136,9 @@ def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 @cache
-def _reading(model: type[Model]) -> tuple[str, list[str], list[Any]]:
-    database, fields, table = connections[DEFAULT_DB_ALIAS], model._meta.concrete_fields, model._meta.db_table
+def _reading(model: type[Model], without: tuple[str, ...]) -> tuple[str, list[str], list[Any]]:
+    database, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    fields = [field for field in model._meta.concrete_fields if field.attname not in without]
     converters = [
         (field.attname, column, convert)
         for field, column in ((field, field.get_col(table)) for field in fields)

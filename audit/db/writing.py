@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from django.db import OperationalError, connection, transaction
 
-PATIENCE_SECONDS = 15
+from audit.db import patience
+
 _ADVISORY_LOCK = 0x6869746C
 
 # Threads queue here: left to SQLite's busy time-out they poll, and the unlucky ones starve.
@@ -30,11 +31,11 @@ def write_transaction() -> Iterator[None]:
         yield
         return
     connection.ensure_connection()  # a wait for the pool must not hold up other writers
-    if not _turn.acquire(timeout=PATIENCE_SECONDS):
-        raise OperationalError("The database is too busy to take this change.")
+    if not _turn.acquire(timeout=patience.left() or patience.SECONDS):
+        raise too_busy()
     _local.writing = True
     try:
-        with transaction.atomic():
+        with _patient_with_sqlite(), transaction.atomic():
             if connection.vendor == "postgresql":  # SQLite has its turn from BEGIN IMMEDIATE
                 with connection.cursor() as cursor:
                     cursor.execute(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
@@ -44,6 +45,25 @@ def write_transaction() -> Iterator[None]:
         _turn.release()
 
 
+def too_busy() -> OperationalError:
+    return OperationalError("The database is too busy to take this change.")
+
+
+@contextmanager
+def _patient_with_sqlite() -> Iterator[None]:
+    """A call that has queued for its turn does not wait all over again for another process."""
+    seconds = patience.left() or patience.SECONDS
+    if connection.vendor != "sqlite" or seconds > patience.SECONDS - 1:
+        yield
+        return
+    connection.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+    try:
+        yield
+    finally:
+        if connection.connection:
+            connection.connection.execute(f"PRAGMA busy_timeout = {patience.SECONDS * 1000}")
+
+
 def stop_writing() -> None:
     """On the way out: let the transaction under way commit, and begin no other."""
-    _turn.acquire(timeout=PATIENCE_SECONDS)
+    _turn.acquire(timeout=patience.SECONDS)

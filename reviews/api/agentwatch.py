@@ -7,7 +7,7 @@ from ninja import Router
 from pydantic import ConfigDict, StrictBool, StrictStr
 
 from reviews import workflow
-from reviews.api.auth import AGENT, ApiCall
+from reviews.api.auth import POSTING_AGENT, ApiCall
 from reviews.api.requests import NEW_OR_KNOWN, submitted
 from reviews.errors import invalid
 from reviews.inspection import paths
@@ -76,7 +76,7 @@ def _workspace(event: AgentWatchEvent) -> dict[str, str] | None:
     return {"root": folder} if isinstance(folder, str) and paths.is_absolute(folder) else None
 
 
-@router.post("/agentwatch/events", auth=AGENT, response=NEW_OR_KNOWN)
+@router.post("/agentwatch/events", auth=POSTING_AGENT, response=NEW_OR_KNOWN)
 def take_event(request: ApiCall, body: AgentWatchEvent) -> HttpResponse:
     """Answers like `POST /requests`. Fields that do not bear on a review are ignored."""
     call, safety = body.tool_call, body.safety

@@ -4,10 +4,12 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from reviews.access import Principal, require_role
+from reviews.api.turns import LARGE_BODY
 from reviews.errors import Refused
 from reviews.models import Token
 from reviews.models.people import Role
 from reviews.standing import require_standing
+from reviews.workflow.limits import refuse_if_spent
 
 
 class ApiCall(HttpRequest):
@@ -15,9 +17,9 @@ class ApiCall(HttpRequest):
 
 
 class BearerToken(HttpBearer):
-    def __init__(self, *, agents: bool, least_role: Role | None) -> None:
+    def __init__(self, *, agents: bool, least_role: Role | None, is_rate_limited: bool = False) -> None:
         super().__init__()
-        self.agents, self.least_role = agents, least_role
+        self.agents, self.least_role, self.is_rate_limited = agents, least_role, is_rate_limited
 
     def __call__(self, request: HttpRequest) -> Principal:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
@@ -25,6 +27,8 @@ class BearerToken(HttpBearer):
             raise Refused("unauthorized", "Send a token in the header `Authorization: Bearer TOKEN`.")
         who = self.authenticate(request, secret.strip())
         Token.note_use(secret.strip())
+        if self.is_rate_limited and len(request.body) > LARGE_BODY:  # here, because the body is parsed next
+            refuse_if_spent(who.agent)
         return who
 
     def authenticate(self, request: HttpRequest, token: str) -> Principal:
@@ -43,6 +47,7 @@ class BearerToken(HttpBearer):
 
 
 AGENT = BearerToken(agents=True, least_role=None)
+POSTING_AGENT = BearerToken(agents=True, least_role=None, is_rate_limited=True)
 ANYONE = BearerToken(agents=True, least_role=Role.VIEWER)
 PERSON = BearerToken(agents=False, least_role=Role.VIEWER)
 REVIEWER = BearerToken(agents=False, least_role=Role.REVIEWER)

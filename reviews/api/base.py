@@ -18,6 +18,11 @@ from reviews.text import exact_json
 logger = logging.getLogger(__name__)
 
 NO_SUCH_ROUTE = Refused("not_found", "There is no such route. /api/v1/docs lists them.")
+UNAVAILABLE = Refused(
+    "unavailable",
+    "The database cannot be used just now. Try again; with a `key` that is safe.",
+    retry_after=2,
+)
 
 
 class ExactParser(Parser):
@@ -51,8 +56,7 @@ class Api(NinjaAPI):
                 return problem(NO_SUCH_ROUTE)
             case OperationalError() | InterfaceError():
                 logger.error("The database cannot be used: %s", exc)
-                detail = "The database cannot be used just now. Try again; with a `key` that is safe."
-                return problem(Refused("unavailable", detail, retry_after=2))
+                return problem(UNAVAILABLE)
         raise exc
 
     def get_openapi_schema(self, **kwargs: Any) -> OpenAPISchema:

@@ -16,13 +16,14 @@ from uuid import UUID
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation
 from django.core.handlers.asgi import ASGIRequest
+from django.db import OperationalError
 from django.http import HttpResponse
 from django.urls import Resolver404, get_resolver
 
-from reviews.api.base import NO_SUCH_ROUTE
+from reviews.api.base import NO_SUCH_ROUTE, UNAVAILABLE
 from reviews.api.requests import StillPending
 from reviews.api.responses import json_response, problem
-from reviews.database import READERS, WRITERS, in_thread
+from reviews.api.turns import in_turn
 from reviews.errors import Refused, invalid
 from reviews.live.waiters import waiters
 
@@ -72,19 +73,27 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         more = message.get("more_body", False)
         if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             return await _send(send, problem(TOO_LARGE))
-    call = partial(answer, scope, bytes(body))
-    if waited := _WAIT.fullmatch(scope["path"]):
-        response = await _wait(UUID(waited[1]), call, receive)
-    else:
-        response = await in_thread(call, READERS if scope["method"] == "GET" else WRITERS)
+    call = partial(
+        in_turn,
+        partial(answer, scope, bytes(body)),
+        caller=dict(scope["headers"]).get(b"authorization", b""),
+        body_size=None if scope["method"] == "GET" else len(body),
+    )
+    try:
+        waited = _WAIT.fullmatch(scope["path"])
+        response = await (_wait(UUID(waited[1]), call, receive) if waited else call())
+    except OperationalError:
+        response = problem(UNAVAILABLE)
     if response:
         await _send(send, response)
 
 
-async def _wait(request_id: UUID, call: Callable[[], HttpResponse], receive: Receive) -> HttpResponse | None:
+async def _wait(
+    request_id: UUID, call: Callable[[], Awaitable[HttpResponse]], receive: Receive
+) -> HttpResponse | None:
     """Ask the view; while the request is pending, sleep until a hint or the time-out, and ask again."""
     with waiters.subscription(request_id) as closed:
-        response = await in_thread(call)
+        response = await call()
         if not isinstance(response, StillPending):
             return response
         patience = response.patience
@@ -97,7 +106,7 @@ async def _wait(request_id: UUID, call: Callable[[], HttpResponse], receive: Rec
                 return None
         finally:
             hung_up.cancel()
-    return await in_thread(call)
+    return await call()
 
 
 async def _send(send: Send, response: HttpResponse) -> None:

@@ -8,7 +8,7 @@ from audit.filters import matching
 from audit.models import Entry
 from reviews import access
 from reviews.api.auth import ANYONE, PERSON, ApiCall
-from reviews.api.paging import Page, page_of
+from reviews.api.paging import Page, first_that_fit, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import AuditEntry, AuditQuery, Caller, NeedsYou
 from reviews.live.needs_you import GROUPS, Audience, alerts, tally
@@ -29,7 +29,10 @@ def needs_you(request: ApiCall) -> HttpResponse:
         {
             "name": name,
             "count": count,
-            "items": [for_person(item) for item in waiting.filter(GROUPS[name])[:_ITEMS_IN_A_GROUP]],
+            "items": [
+                for_person(item)
+                for item in first_that_fit(waiting.filter(GROUPS[name]), _ITEMS_IN_A_GROUP)[0]
+            ],
         }
         for name, count in counted.groups.items()
         if count

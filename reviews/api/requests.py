@@ -7,7 +7,7 @@ from ninja import Query, Router
 
 from reviews import access, workflow
 from reviews.access import Principal
-from reviews.api.auth import AGENT, ANYONE, REVIEWER, ApiCall
+from reviews.api.auth import AGENT, ANYONE, POSTING_AGENT, REVIEWER, ApiCall
 from reviews.api.paging import Page, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import Batch, BatchOut, Claim, Cleared, Feedback, Outcome, RequestOut, RequestQuery
@@ -36,13 +36,13 @@ def submitted(result: workflow.Submitted) -> HttpResponse:
     return json_response(for_agent(result.request), 201 if result.is_new else 200)
 
 
-@router.post("/requests", auth=AGENT, response=NEW_OR_KNOWN)
+@router.post("/requests", auth=POSTING_AGENT, response=NEW_OR_KNOWN)
 def submit(request: ApiCall, body: workflow.Submission) -> HttpResponse:
     """Bring an action, a question or a handoff. A repeat with the same `key` answers 200."""
     return submitted(workflow.submit(request.auth, [body])[0])
 
 
-@router.post("/requests/batch", auth=AGENT, response={200: BatchOut, **PROBLEMS})
+@router.post("/requests/batch", auth=POSTING_AGENT, response={200: BatchOut, **PROBLEMS})
 def submit_batch(request: ApiCall, body: Batch) -> HttpResponse:
     """Up to 100 requests, all or none, answered in the same order."""
     results = workflow.submit(request.auth, body.requests)
@@ -114,7 +114,7 @@ def give_feedback(request: ApiCall, id: str, body: Feedback) -> HttpResponse:
     return json_response(for_person(workflow.give_feedback(id, body.verdict, by=request.auth)))
 
 
-@router.post("/flags", auth=AGENT, response=NEW_OR_KNOWN, tags=["flags"])
+@router.post("/flags", auth=POSTING_AGENT, response=NEW_OR_KNOWN, tags=["flags"])
 def raise_flag(request: ApiCall, body: workflow.Flag) -> HttpResponse:
     """Opens an episode (201), or refreshes the open one of this kind and target (200)."""
     return submitted(workflow.raise_flag(request.auth, body))
@@ -125,7 +125,7 @@ def clear_flag(request: ApiCall, body: workflow.FlagName) -> HttpResponse:
     return json_response({"cleared": workflow.clear_flag(request.auth, body)})
 
 
-@router.post("/notices", auth=AGENT, response={201: RequestOut, **PROBLEMS}, tags=["notices"])
+@router.post("/notices", auth=POSTING_AGENT, response={201: RequestOut, **PROBLEMS}, tags=["notices"])
 def post_notice(request: ApiCall, body: workflow.AgentNotice) -> HttpResponse:
     """Tell people something once. Nothing waits, and nothing is counted on the strip."""
     return json_response(for_agent(workflow.post_notice(request.auth, body)), 201)

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from audit.db import rows
+from reviews.inspection import Inspection
 from reviews.inspection.calls import ASIDES
 from reviews.intake.bodies import Flag, Submission
 from reviews.intake.describing import (
@@ -17,7 +18,8 @@ from reviews.intake.describing import (
     masked_inspection,
     visible_in,
 )
-from reviews.models import Agent, Request
+from reviews.models import Agent, LargeContext, Request
+from reviews.models.requests import LARGE
 from reviews.models.words import Kind, Risk
 from reviews.policy.calls import Treatment, call_of, inspect_under
 from reviews.policy.grant_terms import GrantTerms, terms_for
@@ -26,6 +28,7 @@ from reviews.policy.triage import triage
 from reviews.text import exact_json
 from reviews.text.marks import one_line
 from reviews.text.masked_content import MaskedContent
+from reviews.text.masking import Visible
 
 # Something is stopped on a question or a handoff, so they never sink below an unrated action.
 _URGENCY: dict[str, int] = {"critical": 0, "high": 1, "unrated": 2, "medium": 3, "low": 4, "safe": 4}
@@ -40,7 +43,6 @@ _KEPT_AS_SENT = (
     "answer_schema",
     "args_schema",
     "reasons",
-    "context",
 )
 
 
@@ -61,6 +63,7 @@ def new_digest_key() -> str:
 class Draft:
     request: Request
     sent: Submission
+    large_context: LargeContext | None
     treatment: Treatment | None = None  # of an action, by the policy alone
     call_digest: str = ""  # equal for calls that do the same
     terms: GrantTerms | None = None  # what a grant must cover to let it through, if it would wait
@@ -68,20 +71,27 @@ class Draft:
 
 def draft(agent: Agent, sent: Submission, policy: Policy) -> Draft:
     """Mask, inspect, describe and triage what was sent."""
-    request = _row(agent, sent)
-    if request.kind != Kind.ACTION:
+    request, large_context = _rows(agent, sent)
+    is_action = request.kind == Kind.ACTION
+    found = (
+        inspect_under(policy, request.tool, request.proposed_args or {}, request.workspace)
+        if is_action
+        else None
+    )
+    args = _mask(request, large_context, sent.context, visible_in(found))
+    _ = request.digests_as_asked  # worked out now, and not in the lock
+    if not is_action:
         _describe_question(request)
-        return Draft(request, sent)
-    _describe_action(request, policy)
+        return Draft(request, sent, large_context)
+    _describe_action(request, args, found)
     call = call_of(request, request.proposed_args, request.inspection)
     treatment = triage(policy, call, draw=1)
     if treatment.risk != request.risk:
         request.policy_risk, request.urgency = treatment.risk, urgency_of(Kind.ACTION, treatment.risk)
     if not request.session:
-        return Draft(request, sent, treatment)
-    return Draft(
-        request, sent, treatment, call_digest(request), terms_for(policy, call, treatment, request.masker())
-    )
+        return Draft(request, sent, large_context, treatment)
+    terms = terms_for(policy, call, treatment, request.masker())
+    return Draft(request, sent, large_context, treatment, call_digest(request), terms)
 
 
 def call_digest(request: Request) -> str:
@@ -97,9 +107,15 @@ def call_digest(request: Request) -> str:
     )
 
 
-def _row(agent: Agent, sent: Submission) -> Request:
+def _rows(agent: Agent, sent: Submission) -> tuple[Request, LargeContext | None]:
     args = {} if sent.args is None and sent.kind == Kind.ACTION else sent.args
     asked = {name: value for name in _KEPT_AS_SENT if (value := getattr(sent, name))}
+    large_context = None
+    if sent.context and len(context_json := exact_json.dumps(sent.context)) > LARGE:
+        large_context = rows.new(LargeContext, context_json=context_json)
+        asked[LargeContext.DIGEST] = large_context.digest
+    elif sent.context:
+        asked["context"] = sent.context
     if sent.links:
         asked["links"] = [link.model_dump() for link in sent.links]
     if sent.workspace:
@@ -125,17 +141,29 @@ def _row(agent: Agent, sent: Submission) -> Request:
         asked_json=exact_json.dumps(asked) if asked else "",
         args_json="" if args is None else exact_json.dumps(args),
     )
-    request.agent = agent
+    request.agent, request.args_size = agent, len(request.args_json)
     request.asked, request.proposed_args = asked, args  # spares reading back what was just written
     if sent.workspace:
         request.project = one_line(PureWindowsPath(sent.workspace.root).name or sent.workspace.root, 255)
-    return request
+    if large_context:
+        large_context.request_id = request.id
+    return request, large_context
 
 
-def _describe_action(request: Request, policy: Policy) -> None:
-    found = inspect_under(policy, request.tool, request.proposed_args or {}, request.workspace)
-    request.set_masked(MaskedContent.of(request.proposed_args, request.asked, visible=visible_in(found)))
-    args = request.shown("proposed_args")
+def _mask(request: Request, large_context: LargeContext | None, context: Any, visible: Visible) -> Any:
+    """Mask all as one, keep the bulky parts apart from the rest, and return the masked arguments."""
+    asked = request.asked | {"context": context} if large_context else request.asked
+    masked = MaskedContent.of(request.proposed_args, asked, visible=visible)
+    args = masked.parts.pop("proposed_args", request.proposed_args)
+    if args is not request.proposed_args:
+        request.masked_args_json = exact_json.dumps(args)
+    if large_context and (shown := masked.parts.get("asked", {}).pop("context", context)) is not context:
+        large_context.masked_json = exact_json.dumps(shown)
+    request.set_masked(masked)
+    return args
+
+
+def _describe_action(request: Request, args: dict[str, Any], found: Inspection | None) -> None:
     request.inspection = found = found and masked_inspection(found, request.masker(), args)
     if found:
         request.inspection_json = exact_json.dumps(found.as_json())
@@ -148,7 +176,6 @@ def _describe_action(request: Request, policy: Policy) -> None:
 
 
 def _describe_question(request: Request) -> None:
-    request.set_masked(MaskedContent.of(request.proposed_args, request.asked))
     asked = request.shown("asked")
     body = asked["handoff"]["instructions"] if "handoff" in asked else asked["question"]
     summary = asked.get("summary", "").strip()

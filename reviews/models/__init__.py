@@ -3,7 +3,7 @@ from reviews.models.delivery import Destination, Notice, SlackMember
 from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
 from reviews.models.policy import OwedSpotCheck, PolicyVersion, SuggestedRule
-from reviews.models.requests import CorrelationId, Decision, Request, Screenshot, SecretText
+from reviews.models.requests import CorrelationId, Decision, LargeContext, Request, Screenshot, SecretText
 
 __all__ = [
     "Agent",
@@ -15,6 +15,7 @@ __all__ = [
     "Grant",
     "Heartbeat",
     "Hold",
+    "LargeContext",
     "Notice",
     "OwedSpotCheck",
     "PolicyVersion",

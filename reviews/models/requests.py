@@ -24,10 +24,19 @@ CONTENT_FIELDS = (
     "reply_json",
     "outcome_json",
     "masked_json",
+    "masked_args_json",
     "inspection_json",
     "grant_terms_json",
 )
+LARGE = 16_384  # characters of JSON; beyond this, content is read only where it is shown
 _PENDING = Q(status="pending")
+
+
+class _Bytes(models.Func):
+    function, output_field = "OCTET_LENGTH", models.IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))", **extra)
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
@@ -47,6 +56,11 @@ class RequestQuerySet(models.QuerySet["Request"]):
 
     def most_urgent_first(self) -> Self:
         return self.order_by("urgency", "expires_at", "id")
+
+    def sizes(self) -> "models.QuerySet[Any, Any]":
+        """The id of each, and about how many bytes of content it has as JSON, where `args` stands twice."""
+        others = map(_Bytes, ("asked_json", "edited_args_json", "reply_json", "outcome_json"))
+        return self.values_list("id", sum(others, start=2 * models.F("args_size")))
 
     def for_lists(self) -> Self:
         """Without the content, which can run to megabytes."""
@@ -109,6 +123,8 @@ class Request(models.Model):
     sort = models.CharField(max_length=255, blank=True)  # of its worst part, such as "git push"
     project = models.CharField(max_length=255, blank=True)  # the name of the workspace's folder
 
+    args_size = models.PositiveIntegerField(default=0)  # of `args_json`, to tell without reading it
+
     # The content, as JSON text. It stands last because SQLite reads a row from the front.
     digest_key = models.CharField(max_length=32)
     correlation_json = models.TextField(blank=True)
@@ -118,6 +134,7 @@ class Request(models.Model):
     args_json = models.TextField(blank=True)
     edited_args_json = models.TextField(blank=True)
     masked_json = models.TextField(blank=True)  # blank on rows of the first release
+    masked_args_json = models.TextField(blank=True)  # blank if intake hid nothing in the arguments
     inspection_json = models.TextField(blank=True)
     grant_terms_json = models.TextField(blank=True)  # what a grant would cover; see `policy.grant_terms`
 
@@ -265,7 +282,22 @@ class Request(models.Model):
 
     def shown(self, part: Part) -> Any:
         """That part of the content as people see it."""
-        return self.masked.parts[part] if part in self.masked.parts else getattr(self, part)
+        if part in self.masked.parts:
+            return self.masked.parts[part]
+        if part == "proposed_args" and self.has_secrets and self.masked_args_json:
+            return self._masked_args
+        return getattr(self, part)
+
+    @cached_property
+    def _masked_args(self) -> dict[str, Any] | None:
+        return _read(self.masked_args_json)
+
+    def context(self, *, masked: bool) -> dict[str, Any] | None:
+        asked = self.shown("asked") if masked else self.asked
+        if LargeContext.DIGEST not in asked:
+            return asked.get("context")
+        apart = LargeContext.objects.filter(request=self).first()
+        return apart and _read((masked and apart.masked_json) or apart.context_json)
 
     def masker(self) -> Masker:
         """For other text that may repeat this request's secrets."""
@@ -280,6 +312,12 @@ class Request(models.Model):
         if not content_json:
             return None
         return hmac.new(self.digest_key.encode(), content_json.encode(), hashlib.sha256).hexdigest()
+
+    @cached_property
+    def digests_as_asked(self) -> dict[str, str | None]:
+        """For the trail's first entry. A flag is refreshed in place, so no digest of it would stay true."""
+        asked = None if self.kind == Kind.FLAG else self.digest(self.asked_json)
+        return {"args_digest": self.digest(self.args_json), "asked_digest": asked}
 
     def event(self, kind: EventType, /, *, by: Actor, data: dict[str, Any]) -> Event:
         return Event(kind, by, data, self.id, self.agent.name, self.session, self.correlation)
@@ -312,6 +350,20 @@ class Screenshot(models.Model):
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     image = models.BinaryField()
+
+
+class LargeContext(models.Model):
+    """A `context` that is kept apart, so that only the card pays for it. `asked` holds its digest."""
+
+    DIGEST = "context_sha256"
+
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="large_context")
+    context_json = models.TextField()
+    masked_json = models.TextField(blank=True)  # blank if nothing in it is hidden
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.context_json.encode()).hexdigest()
 
 
 class SecretText(models.Model):

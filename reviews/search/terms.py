@@ -66,7 +66,7 @@ def terms_of(request: Request) -> list[str]:
 def _searchable(request: Request) -> list[Any]:
     """What is short and what people wrote come first, so that the limit never cuts it."""
     asked = {name: value for name, value in request.shown("asked").items() if name not in UNMASKED}
-    reply = request.shown("reply")
+    asked["context"], reply = request.context(masked=True), request.shown("reply")
     return [
         [str(request.id), request.tool, request.session, request.agent.name, *request.correlation.values()],
         [request.first_approver, request.decided_by, request.inspection and request.inspection.headline],

@@ -11,7 +11,8 @@ from reviews.text.masking.declared import declared_secrets
 Part = Literal["proposed_args", "asked", "edited_args", "reply", "outcome"]
 
 _DECIDED_ON = ("question", "options", "handoff", "flag", "notice")
-UNMASKED = ("args_schema", "answer_schema", "workspace")  # their keys name secrets without holding one
+# These hold no secret, though their keys can name one.
+UNMASKED = ("args_schema", "answer_schema", "workspace", "context_sha256")
 
 
 @dataclass(frozen=True)

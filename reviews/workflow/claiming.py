@@ -5,7 +5,9 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit import trail
-from audit.db.writing import write_transaction
+from audit.db import rows
+from audit.db.sharing import write_shared
+from audit.trail import Event
 from reviews import access
 from reviews.access import Principal
 from reviews.errors import Refused
@@ -16,39 +18,48 @@ from reviews.workflow import events
 
 
 def claim(request_id: UUID | str, text: str, *, by: Principal) -> Request:
-    with write_transaction():
-        request = access.get_request(by, request_id)
-        if not request.proceed:
-            raise _not_approved(request)
-        if request.claim == text:
-            return request
-        if request.claim:
-            raise Refused("already_claimed", "This approval is spent: another run claimed it. Do not run it.")
+    request = access.get_request(by, request_id)
+    if not request.proceed:
+        raise _not_approved(request)
+    if not request.claim:
         if request.claim_by and request.claim_by < timezone.now():
             raise Refused("approval_lapsed", "This approval is too old to use. Ask again with a new key.")
-        request.claim = text
-        request.save(update_fields=["claim"])
-        trail.append([request.event(events.CLAIMED, by=by, data={"tool": request.tool})])
+        event = request.event(events.CLAIMED, by=by, data={"tool": request.tool})
+        request = _change_once(request, {"claim": text}, event, by=by, where="claim = ''")
+    if request.claim != text:
+        raise Refused("already_claimed", "This approval is spent: another run claimed it. Do not run it.")
     return request
 
 
 def report_outcome(request_id: UUID | str, *, ok: bool, detail: str | None, by: Principal) -> Request:
     """Record how it went when it ran. The first report stands."""
+    request = access.get_request(by, request_id)
+    if not request.proceed and (request.kind, request.status) != (Kind.HANDOFF, Status.DONE):
+        raise _not_approved(request)
+    if request.outcome_json or request.erased_at:
+        return request
     outcome = {"ok": ok, "detail": detail}
-    seen = access.get_request(by, request_id) if detail else None  # to mask the detail outside the lock
-    masked = seen and seen.masked.adding("outcome", outcome)
-    with write_transaction():
-        request = access.get_request(by, request_id)
-        if not request.proceed and (request.kind, request.status) != (Kind.HANDOFF, Status.DONE):
-            raise _not_approved(request)
-        if not request.outcome_json and not request.erased_at:
-            request.outcome_json = exact_json.dumps(outcome)
-            if seen and masked and masked.secrets:
-                is_current = seen.status == request.status
-                request.set_masked(masked if is_current else request.masked.adding("outcome", outcome))
-            request.save(update_fields=["outcome_json", "masked_json"])
-            # The detail may quote the arguments, so it stays outside the chain with them.
-            trail.append([request.event(events.OUTCOME, by=by, data={"ok": ok})])
+    changes = {"outcome_json": exact_json.dumps(outcome)}
+    if detail and (masked := request.masked.adding("outcome", outcome)).secrets:
+        changes["masked_json"] = masked.dumps()
+    # The detail may quote the arguments, so it stays outside the chain with them.
+    event = request.event(events.OUTCOME, by=by, data={"ok": ok})
+    return _change_once(request, changes, event, by=by, where="outcome_json = '' AND erased_at IS NULL")
+
+
+def _change_once(
+    request: Request, changes: dict[str, str], event: Event, *, by: Principal, where: str
+) -> Request:
+    """The request with these changes; or, if its row no longer meets `where`, as another call left it."""
+
+    def change() -> bool:
+        if is_first := bool(rows.update([request], changes, where=where)):
+            trail.append([event])
+        return is_first
+
+    if not write_shared(change):
+        return access.get_request(by, request.id)
+    vars(request).update(changes)
     return request
 
 

@@ -19,10 +19,12 @@ from reviews.delivery import outbox
 from reviews.errors import Refused
 from reviews.live import hints
 from reviews.models import Decision, OwedSpotCheck, Request, SecretText
+from reviews.models.requests import CONTENT_FIELDS
 from reviews.models.words import Kind, Status
 from reviews.workflow import events
 
 SECRET_LIFETIME = timedelta(minutes=15)
+_NOT_IN_A_CLOSING = tuple(set(CONTENT_FIELDS) - {"edited_args_json", "reply_json"})
 _AT_A_TIME = 200  # keeps a wave of expiries from holding the write lock for long
 
 
@@ -72,8 +74,14 @@ def pass_on_spot_checks(requests: Sequence[Request]) -> None:
     rows.insert([OwedSpotCheck(learned=request.learned) for request in requests if request.spot_check])
 
 
-def expire_if_overdue(request: Request) -> None:
-    """The deadline holds whether or not the sweep has come by."""
+def bring_up_to_date(request: Request) -> None:
+    """Inside a write transaction: read its state again, and hold it to its deadline, sweep or no sweep.
+
+    Of the content, which can be large, only a flag's changes while it waits.
+    """
+    rows.refresh(request, without=() if request.kind == Kind.FLAG else CONTENT_FIELDS)
+    if request.kind == Kind.FLAG:
+        vars(request).pop("asked", None)
     if request.is_pending and request.expires_at and request.expires_at <= timezone.now():
         close([request], Status.EXPIRED, by=events.CLOCK)
 
@@ -84,14 +92,14 @@ def expire_overdue() -> None:
 
     while overdue().exists():
         with write_transaction():
-            if batch := list(overdue().select_related("agent").defer("asked_json", "args_json")[:_AT_A_TIME]):
+            if batch := list(overdue().select_related("agent").defer(*_NOT_IN_A_CLOSING)[:_AT_A_TIME]):
                 close(batch, Status.EXPIRED, by=events.CLOCK)
 
 
 def withdraw(request_id: UUID | str, *, by: Principal) -> Request:
+    request = access.get_request(by, request_id)
     with write_transaction():
-        request = access.get_request(by, request_id)
-        expire_if_overdue(request)
+        bring_up_to_date(request)
         if request.is_pending and request.kind == Kind.FLAG:
             close_flag(request)
         elif request.is_pending:

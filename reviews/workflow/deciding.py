@@ -7,6 +7,8 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit import trail
+from audit.db import rows
+from audit.db.sharing import write_shared
 from audit.db.writing import write_transaction
 from reviews import access
 from reviews.access import Principal
@@ -16,6 +18,7 @@ from reviews.intake.replies import Reply, reply_to
 from reviews.live import hints
 from reviews.models import Request, SecretText
 from reviews.models.people import Role
+from reviews.models.requests import CONTENT_FIELDS
 from reviews.models.words import Kind, Severity, Status, Verb, Verdict
 from reviews.policy import grants, store
 from reviews.text.sealing import seal
@@ -23,8 +26,8 @@ from reviews.workflow import events, granting
 from reviews.workflow.closing import (
     SECRET_LIFETIME,
     already_decided,
+    bring_up_to_date,
     close,
-    expire_if_overdue,
     pass_on_spot_checks,
     record_decisions,
 )
@@ -53,28 +56,32 @@ def decide(
     With a grant, the waiting calls that it covers go too: all of them, or only those that were `named`.
     `confirmed_with` is the second factor that the person has just shown for this very request.
     """
-    seen = access.get_request(by, request_id)
-    if refusal := access.refusal_to_decide(by, seen):
+    request = access.get_request(by, request_id)
+    if refusal := access.refusal_to_decide(by, request):
         raise refusal
-    if not seen.is_pending:
-        raise already_decided(seen)
-    reply = reply_to(seen, choice)
+    if not request.is_pending:
+        raise already_decided(request)
+    prepared, severity_seen = reply_to(request, choice), choice.severity or request.severity
     if not confirmed_with:
-        refuse_if_it_needs_confirming(seen, reply.choice)
-    with write_transaction():
-        request = access.get_request(by, request_id)  # someone may have come first in the meantime
-        expire_if_overdue(request)
-        if request.is_pending:
-            if request.kind == Kind.FLAG:  # it may have been refreshed: worse, or with other secrets
-                _refuse_if_risen(request, choice.severity or seen.severity)
-                reply = reply_to(request, choice)
-            if confirmed_with:
-                trail.append([request.event(events.CONFIRMED, by=by, data={"with": confirmed_with})])
-            _apply(request, reply, by, bulk)
-            granting.after_decision(request, reply, by=by, named=named)
-            return request
-    # Raised outside the transaction, so that an expiry found here is kept.
-    raise already_decided(request)
+        refuse_if_it_needs_confirming(request, prepared.choice)
+
+    def record() -> bool:
+        bring_up_to_date(request)  # someone may have come first in the meantime
+        if not request.is_pending:
+            return False
+        reply = prepared
+        if request.kind == Kind.FLAG:  # it may have been refreshed: worse, or with other secrets
+            _refuse_if_risen(request, severity_seen)
+            reply = reply_to(request, choice)
+        if confirmed_with:
+            trail.append([request.event(events.CONFIRMED, by=by, data={"with": confirmed_with})])
+        _apply(request, reply, by, bulk)
+        granting.after_decision(request, reply, by=by, named=named)
+        return True
+
+    if not write_shared(record):  # refused outside the transaction, so that an expiry found there is kept
+        raise already_decided(request)
+    return request
 
 
 def _refuse_if_risen(flag: Request, shown: str) -> None:
@@ -123,8 +130,9 @@ def give_feedback(request_id: UUID | str, verdict: Verdict | str, *, by: Princip
     """A verdict on something that went through by itself. A later one replaces it; "" takes it back."""
     if not by.has_role(Role.REVIEWER):
         raise Refused("forbidden", "Feedback needs the reviewer role. An admin can give it to you.")
+    request = access.get_request(by, request_id)
     with write_transaction():
-        request = access.get_request(by, request_id)
+        rows.refresh(request, without=CONTENT_FIELDS)
         if request.status != Status.AUTO_APPROVED:
             detail = f"Feedback is for what went through by itself; this request is {request.status}."
             raise Refused("wrong_pattern", detail)

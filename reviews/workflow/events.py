@@ -2,7 +2,6 @@
 
 from audit.trail import Actor, Event, event_type
 from reviews.models import Request
-from reviews.models.words import Kind
 
 CREATED = event_type("request.created", "Request made")
 DECIDED = event_type("request.decided", "Request closed")
@@ -26,9 +25,7 @@ def created(request: Request) -> Event:
         "risk": request.risk or None,
         "pattern": request.pattern,
         "why": request.why,
-        "args_digest": request.digest(request.args_json),
-        # A flag is refreshed in place, so no digest of it would stay true.
-        "asked_digest": None if request.kind == Kind.FLAG else request.digest(request.asked_json),
+        **request.digests_as_asked,
     }
     if request.policy_risk:
         data["effective_risk"] = request.policy_risk

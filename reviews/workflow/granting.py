@@ -84,7 +84,9 @@ def waiting_and_covered(who: Principal, request: Request) -> list[Request]:
     terms = GrantTerms.loads(request.grant_terms_json)
     others = access.requests(who).pending().filter(session=request.session, expires_at__gt=timezone.now())
     others = others.narrowed_to(request.agent).exclude(grant_terms_json="").exclude(id=request.id)
-    others = others.select_related("agent").defer("args_json", "asked_json").order_by("id")
+    others = (
+        others.select_related("agent").defer("args_json", "masked_args_json", "asked_json").order_by("id")
+    )
     covered = [
         each for each in others[:_MOST_WAITING] if terms.covers(GrantTerms.loads(each.grant_terms_json))
     ]

@@ -1,10 +1,11 @@
-"""How much one agent may bring. Both checks run inside the write transaction."""
+"""How much one agent may bring. The checks that count run inside the write transaction."""
 
 import math
 from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
 from audit.db import rows
 from reviews.errors import Refused
@@ -12,6 +13,11 @@ from reviews.models import Agent
 
 MOST_OPEN = 10_000
 _MINUTE = timedelta(minutes=1)
+
+
+def refuse_if_spent(agent: Agent) -> None:
+    """The same answer that the transaction would give, before a large body is read for nothing."""
+    Allowance(agent.pk, timezone.now()).spend_post()
 
 
 class Allowance:

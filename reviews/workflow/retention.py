@@ -13,7 +13,7 @@ from audit.db.reading import batches
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type
 from reviews.delivery import pruning
-from reviews.models import Grant, Request, Screenshot, SuggestedRule
+from reviews.models import Grant, LargeContext, Request, Screenshot, SuggestedRule
 from reviews.models.requests import CONTENT_FIELDS
 from reviews.policy import budgets
 
@@ -55,6 +55,7 @@ def _erase(due: QuerySet[Request], ids: list[UUID]) -> None:
         still_due = due.filter(id__in=ids)  # another worker may have come first
         requests = list(still_due.select_related("agent").defer(*CONTENT_FIELDS))
         Screenshot.objects.filter(request__in=ids).delete()
+        LargeContext.objects.filter(request__in=ids).delete()
         SuggestedRule.objects.filter(request__in=ids).delete()  # no rule can be made of them now
         Grant.objects.filter(request__in=ids).update(call_digest="", terms_json="", sentence="", comment="")
         still_due.update(
@@ -62,6 +63,7 @@ def _erase(due: QuerySet[Request], ids: list[UUID]) -> None:
                 (*CONTENT_FIELDS, "title", "preview", "effects", "sort", "project", "digest_key"), ""
             ),
             glanceable=False,
+            args_size=0,
             # A fingerprint would confirm a guess at the arguments. But a raised flag is found by it.
             fingerprint=Case(When(raised=True, then=F("fingerprint")), default=Value("")),
             erased_at=timezone.now(),

@@ -1,11 +1,9 @@
 """New actions, questions and handoffs."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
-from threading import Lock
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from django.db import transaction
@@ -13,7 +11,7 @@ from django.utils import timezone
 
 from audit import trail
 from audit.db import rows
-from audit.db.writing import is_writing, write_transaction
+from audit.db.sharing import write_with_its_kind
 from reviews.access import Principal
 from reviews.delivery import outbox
 from reviews.errors import Refused
@@ -29,7 +27,6 @@ from reviews.workflow.closing import record_decisions
 from reviews.workflow.limits import Allowance
 
 Key = tuple[int, str, str]
-_FULL_GROUP = 100  # requests; more would share little, and keep decisions waiting for their turn
 
 
 class Submitted(NamedTuple):
@@ -47,56 +44,21 @@ class _Post:
     policy: Policy  # that the drafts were made under
     drafts: list[Draft]
     block_because: str
-    result: Future[list[Submitted]] = field(default_factory=Future)
-
-
-_waiting: deque[_Post] = deque()
-_leading = Lock()
 
 
 def submit(by: Principal, submissions: Sequence[Submission], *, block_because: str = "") -> list[Submitted]:
-    """Store all of them or none, and return once that is committed.
-
-    Posts that arrive while one is being written share the next transaction, and so its reads and its
-    flush to disk: whichever thread gets the turn writes for those that have waited longest.
-    """
-    if is_writing():
-        raise RuntimeError("`submit` opens its own transaction, which other threads' posts may share.")
+    """Store all of them or none, and return once that is committed."""
     policy = store.last_seen().policy
     while True:
         post = _Post(by.agent, policy, [draft(by.agent, sent, policy) for sent in submissions], block_because)
-        _waiting.append(post)
-        while not post.result.done():
-            with _leading:
-                if not post.result.done():
-                    _write_together(_next_group())
         try:
-            return post.result.result()
+            return write_with_its_kind(_write, post, size=len(submissions))
         except _PolicyChanged:  # triage is done again here, so that it never holds the lock
             policy = store.current().policy
 
 
-def _next_group() -> list[_Post]:
-    group, size = [], 0
-    while _waiting and size < _FULL_GROUP:
-        group.append(_waiting.popleft())
-        size += len(group[-1].drafts)
-    return group
-
-
-def _write_together(posts: list[_Post]) -> None:
-    try:
-        with write_transaction():
-            outcomes = _Transaction(posts).run()
-    except Exception as error:
-        for post in posts:
-            post.result.set_exception(error)
-        return
-    for post, outcome in zip(posts, outcomes, strict=True):
-        if isinstance(outcome, Exception):
-            post.result.set_exception(outcome)
-        else:
-            post.result.set_result(outcome)
+def _write(posts: list[_Post]) -> list[list[Submitted] | Exception]:
+    return _Transaction(posts).run()
 
 
 def _key(request: Request) -> Key:
@@ -166,6 +128,7 @@ class _Transaction:
             if sent.handoff and sent.handoff.screenshot:
                 Screenshot.objects.create(request=request, **asdict(sent.handoff.screenshot))
         rows.insert(ids)
+        rows.insert([each.large_context for each in self._accepted if each.large_context])
 
 
 def _stored(keyed: list[Request]) -> dict[Key, Request]:

@@ -14,6 +14,7 @@ from audit.models import Entry
 from audit.trail import COMMAND_LINE, GENESIS, TYPES, head, link_hash, record
 from reviews import integrity
 from reviews.models import Decision, Request
+from reviews.models.requests import CONTENT_FIELDS
 
 
 @pytest.fixture(autouse=True)
@@ -138,7 +139,7 @@ def test_reordered_entries_are_named(audit, unguarded):
         ("waiting", {"edited_args_json": '{"amount":4800}'}, "should have a request.decided entry"),
         (
             "waiting",
-            {"args_json": "", "masked_json": "", "erased_at": timezone.now()},
+            {**dict.fromkeys(CONTENT_FIELDS, ""), "erased_at": timezone.now()},
             "should have a request.erased entry",
         ),
         ("waiting", {"args_json": "{}", "erased_at": timezone.now()}, "in its arguments"),

@@ -68,7 +68,9 @@ def context(
         "heading": Row(item, [], True).heading,
         "asked": asked,
         "args": plan.arguments(item.tool, args) or marked_args,
-        "background": readable.value(asked["context"]) if "context" in asked else None,
+        "background": readable.value(background)
+        if (background := item.context(masked=not revealed))
+        else None,
         "edit_made": None if edited is None else readable.difference(args, edited),
         "reply": reply,
         "answer": None if reply.get("answer") is None else readable.value(reply["answer"]),

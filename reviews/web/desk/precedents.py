@@ -2,19 +2,16 @@
 
 from collections import Counter
 
-from django.db.models.functions import Length
-
 from reviews import access
 from reviews.access import Principal
 from reviews.inspection.effects import RISKS
 from reviews.models import Request
-from reviews.models.requests import RequestQuerySet
+from reviews.models.requests import LARGE, RequestQuerySet
 from reviews.models.words import Kind, Status
 from reviews.policy.traits import Traits, spelt_number, traits_of
 from reviews.text import exact_json
 
 _LOOKED_AT = 200
-_LARGEST_COMPARED = 16_384
 _FAR_ABOVE = 3  # times the highest that was approved
 _MOST_NOTES = 6
 
@@ -56,7 +53,7 @@ def unusual(who: Principal, item: Request) -> list[str]:
         return ["This is the first time that this agent uses this tool."]
     latest = earlier.values("id")[: 5 * _LOOKED_AT]
     passed = access.requests(who).filter(id__in=latest, proceed=True, erased_at=None).order_by("-id")
-    passed = passed.alias(size=Length("args_json")).filter(size__lte=_LARGEST_COMPARED)
+    passed = passed.filter(args_size__lte=LARGE)
     ran = passed.values_list("edited_args_json", "args_json")[:_LOOKED_AT]
     usual = [traits_of(exact_json.loads(edited or proposed)) for edited, proposed in ran]
     return (

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from reviews import access
 from reviews.access import Principal
 from reviews.models import Request
+from reviews.models.requests import LARGE
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, Change, changes
@@ -89,9 +90,10 @@ def aftermaths(who: Principal, ids: list[UUID]) -> dict[UUID, Aftermath]:
     eventful = (
         access.requests(who).filter(id__in=ids).exclude(reply_json="", outcome_json="", edited_args_json="")
     )
-    # The arguments can be large. Only an edit needs them, and a row of the first release, to be masked.
-    needs_all = Q(status=Status.EDITED) | Q(masked_json="")
-    parts = eventful.filter(needs_all), eventful.exclude(needs_all).defer("args_json", "asked_json")
+    # Only an edit needs the arguments, and a row of the first release, to be masked.
+    needs_all = Q(status=Status.EDITED, args_size__lte=LARGE) | Q(masked_json="")
+    bulky = ("asked_json", "args_json", "masked_args_json", "edited_args_json", "inspection_json")
+    parts = eventful.filter(needs_all), eventful.exclude(needs_all).defer(*bulky)
     return {row.id: _aftermath(row) for part in parts for row in part.iterator(chunk_size=10)}
 
 
@@ -105,19 +107,26 @@ def _aftermath(request: Request) -> Aftermath:
             else one_line(value if isinstance(value, str) else exact_json.dumps(value), 300)
         )
 
-    edited = request.shown("edited_args")
-    changed = [] if edited is None else list(changes(request.shown("proposed_args"), edited))
-    more = [f"{len(changed) - _CHANGES_SHOWN} more"] if len(changed) > _CHANGES_SHOWN else []
     return Aftermath(
         comment=line(reply.get("comment")),
         answer=line(reply.get("answer")),
         steps=[
             line(f"{step['type']} {step.get('label') or ''}".strip()) for step in reply.get("steps") or ()
         ],
-        changed=[*map(_in_words, changed[:_CHANGES_SHOWN]), *more],
+        changed=_changed(request),
         ran_ok=outcome.get("ok"),
         detail=line(outcome.get("detail")),
     )
+
+
+def _changed(request: Request) -> list[str]:
+    if request.status != Status.EDITED:
+        return []
+    if request.args_size > LARGE:
+        return ["part of its long arguments, which its card shows"]
+    changed = list(changes(request.shown("proposed_args"), request.shown("edited_args")))
+    more = [f"{len(changed) - _CHANGES_SHOWN} more"] if len(changed) > _CHANGES_SHOWN else []
+    return [*map(_in_words, changed[:_CHANGES_SHOWN]), *more]
 
 
 def _in_words(change: Change) -> str:

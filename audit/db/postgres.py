@@ -1,0 +1,21 @@
+"""A PostgreSQL connection that gives up on a silent server.
+
+A server that is paused keeps its sockets open and enforces none of its own time limits.
+"""
+
+from typing import Any
+
+import psycopg
+from psycopg.pq import TransactionStatus
+
+from audit.db import patience
+
+
+class Connection(psycopg.Connection[Any]):
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        try:
+            return super().wait(gen, interval, patience.left() if timeout is None else timeout)
+        except psycopg.OperationalError:
+            if self.pgconn.transaction_status == TransactionStatus.ACTIVE:
+                self.pgconn.finish()  # its answer may still come, and must not pass for that of another query
+            raise
