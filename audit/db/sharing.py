@@ -38,7 +38,11 @@ _leading, _queueing = Lock(), Lock()
 
 def write_shared(change: Callable[[], R]) -> R:
     """Run `change` in a write transaction, perhaps on another thread. If it raises, it alone is undone."""
-    return change() if is_writing() else write_with_its_kind(lambda _: [change()], None)
+
+    def write(_: list[None]) -> list[R]:
+        return [change()]
+
+    return change() if is_writing() else write_with_its_kind(write, None)
 
 
 def write_with_its_kind(write: Callable[[list[T]], Sequence[R | Exception]], item: T, *, size: int = 1) -> R:

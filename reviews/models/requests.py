@@ -297,7 +297,7 @@ class Request(models.Model):
         if LargeContext.DIGEST not in asked:
             return asked.get("context")
         apart = LargeContext.objects.filter(request=self).first()
-        return apart and _read((masked and apart.masked_json) or apart.context_json)
+        return _read((masked and apart.masked_json) or apart.context_json) if apart else None
 
     def masker(self) -> Masker:
         """For other text that may repeat this request's secrets."""

@@ -53,11 +53,12 @@ def test_after_kill_9_a_pending_request_is_still_there_and_its_agent_resumes(own
         own_server.kill()
     own_server.start()
     assert agent.post("/requests", json=call).json() == request
-    admin = "User.objects.get(username='admin')"
+    admin = "Principal.of(User.objects.get(username='admin'))"
     # Decided by another process, so no hint reaches the server: its own re-check must notice.
     with start_waiting(own_server, request["id"]) as waiting:
         own_server.shell(
             "from reviews import workflow as w; from django.contrib.auth.models import User;"
+            "from reviews.access import Principal;"
             f"w.decide('{request['id']}', w.Choice(decision='approve'), by={admin})"
         )
         assert waiting.recv(15) == b"HTTP/1.1 200 OK"

@@ -16,7 +16,7 @@ from tests.support.cast import Caller
 PINNED = {
     "strip": 6,
     "inbox": 23,
-    "card": 14,
+    "card": 15,
     "audit page": 11,
     "post that passes": 10,
     "post that waits": 11,

@@ -28,7 +28,7 @@ _SAYS_WHAT_RUNS = frozenset(
     ("command", "cmd", "cmdline", "script", "argv", "program", "sql", "statement", "query", "code")
 )
 _PROSE = frozenset(
-    ("text", "body", "message", "note", "subject", "comment", "description", "reason", "title")
+    ("text", "body", "message", "note", "subject", "comment", "description", "reason", "title", "plan")
 )
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -61,6 +62,11 @@ class Site(Server):
         """One of Linux's figures on the serving process, such as Threads, or VmRSS in KB."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"^{name}:\s+(\d+)", status, re.MULTILINE)[1])
+
+    def processor_seconds(self):
+        """What the serving process has used so far, on all its threads."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def close(self):
         for connection in self._connections:
