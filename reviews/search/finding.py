@@ -23,7 +23,7 @@ END = 2**63 - 1
 class Query:
     """All that is given must hold. Days are UTC, and both ends count."""
 
-    words: Sequence[str] = ()  # from `words.words_wanted`
+    words: Sequence[Sequence[str]] = ()  # from `words.words_wanted`
     agent: Agent | None = None
     tool: str = ""
     person: str = ""
@@ -52,7 +52,7 @@ def pages(who: Principal, query: Query, size: int, before: int = END) -> Iterato
 
 
 def _conditions(who: Principal, query: Query) -> Conditions:
-    conditions = [[term("word", word)] for word in query.words]
+    conditions = [[term("word", spelling) for spelling in word] for word in query.words]
     if query.agent:
         conditions.append([term("agent", query.agent.pk)])
     if query.tool:

@@ -6,7 +6,7 @@ pairs, so it does not find a text that only has "a" and "1042" somewhere.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese, Chinese: each sign is a part
@@ -19,19 +19,28 @@ _PLAIN = str.maketrans(
 _RUN = re.compile(rf"[\w{_UNSPACED}{_INDIC}./@+'-]+")
 _PART = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+")
 _LETTERS_THEN_NUMBER = re.compile(r"([a-z]{1,4})(\d{3,})")  # W5565470 is also found as 5565470
+_WITH_THOUSANDS = re.compile(r"(?<![\w.,-])[1-9]\d{0,2}(?:,\d{3})+(?!\w)")
+_WITH_CENTS = re.compile(r"(\d+)\.(\d\d?)\.?")
 
 
 def words_in(text: str) -> Iterator[str]:
     """Everything that finds this text."""
-    for parts in _runs(text):
+    for run in _runs(text, _without_thousands_commas(text)):
+        parts = _parts(run)
         yield from parts
         yield from map(" ".join, pairwise(parts))
 
 
-def words_wanted(typed: str) -> list[str]:
-    """What a text must have, to be found by what a person typed."""
-    wanted = (map(" ".join, pairwise(parts)) if len(parts) > 1 else parts for parts in _runs(typed))
-    return list(dict.fromkeys(word for words in wanted for word in words))
+def words_wanted(typed: str) -> list[tuple[str, ...]]:
+    """What a text must have, to be found by what a person typed: one spelling of each word."""
+    wanted: list[tuple[str, ...]] = []
+    for run in _runs(_without_thousands_commas(typed)):
+        if amount := _WITH_CENTS.fullmatch(run):
+            wanted.append(_spellings(*amount.groups()))
+        else:
+            parts = _parts(run)
+            wanted += [(word,) for word in (map(" ".join, pairwise(parts)) if len(parts) > 1 else parts)]
+    return list(dict.fromkeys(wanted))
 
 
 def folded(text: str) -> str:
@@ -41,12 +50,25 @@ def folded(text: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
 
 
-def _runs(text: str) -> Iterator[list[str]]:
-    for run in dict.fromkeys(_RUN.findall(folded(text))):
-        if run.isascii() and run.isalpha():  # most are, and are spared the rest
-            yield [run]
-            continue
-        parts: list[str] = []
-        for part in _PART.findall(run):
-            parts += found.groups() if (found := _LETTERS_THEN_NUMBER.fullmatch(part)) else [part]
-        yield parts
+def _without_thousands_commas(text: str) -> str:
+    return _WITH_THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+
+
+def _spellings(whole: str, cents: str) -> tuple[str, ...]:
+    """A receipt says 900.00 or 19.50 where an agent sends 900 or 19.5."""
+    endings = {cents.rstrip("0"), cents.rstrip("0") or "0", cents.ljust(2, "0")}
+    return tuple(f"{whole} {ending}".strip() for ending in sorted(endings))
+
+
+def _runs(*texts: str) -> Iterable[str]:
+    """What stands between spaces and punctuation, each once."""
+    return dict.fromkeys(run for text in dict.fromkeys(texts) for run in _RUN.findall(folded(text)))
+
+
+def _parts(run: str) -> list[str]:
+    if run.isascii() and run.isalpha():  # most are, and are spared the rest
+        return [run]
+    parts: list[str] = []
+    for part in _PART.findall(run):
+        parts += found.groups() if (found := _LETTERS_THEN_NUMBER.fullmatch(part)) else [part]
+    return parts

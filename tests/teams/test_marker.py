@@ -31,7 +31,7 @@ QUERIES = {
     "/activity": ["", "show=auto", "show=decided", "show=undecided"],
     "/sessions": ["", "q=ebr", "q=t-1"],
     "/session": ["name=run"],
-    "/search": ["", "q=who"],
+    "/search": ["", "q=who", "person=second"],
     "/audit": ["", "person=second"],
     "/api/v1/requests": ["", "session=run"],
 }
@@ -101,6 +101,7 @@ def test_an_outsider_finds_the_marker_nowhere(tmp_path, original, request):
                 "/audit/export.jsonl",
                 "/insights",
             ),
+            *("/search", "/search?q=who", "/search?person=second", "/search/export.csv"),
             *("/api/v1/requests", "/api/v1/needs-you", "/api/v1/audit", "/api/v1/grants"),
         }
         shown = everything_shown(server, "reviewer", "reviewer", own["id"])
@@ -112,4 +113,4 @@ def test_an_outsider_finds_the_marker_nowhere(tmp_path, original, request):
     assert "waiting for others" not in shown["socket"]
     assert sum(map(float, re.findall(r"^hitl_waiting\S+ (.+)", shown["/metrics"], re.MULTILINE))) == 1
     assert "hitl_recent_decisions 0.0" in shown["/metrics"]
-    assert own["id"] in shown["/audit/export.csv"]
+    assert all(own["id"] in shown[url] for url in ("/audit/export.csv", "/search", "/search/export.csv"))

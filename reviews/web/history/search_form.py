@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django import forms
+from django.contrib.auth.models import User
 
 from audit.forms import Day
 from reviews import access
@@ -11,9 +12,10 @@ from reviews.models import Agent
 from reviews.models.words import Status
 from reviews.search.finding import END, Query
 from reviews.search.terms import FAILED, RAN
-from reviews.search.words import words_wanted
+from reviews.search.words import folded, words_wanted
 
 MOST_WORDS = 40
+NAMES_OFFERED = 3
 
 
 class SearchForm(forms.Form):
@@ -31,7 +33,12 @@ class SearchForm(forms.Form):
         error_messages={"invalid_choice": "There is no agent of this name."},
     )
     tool = forms.CharField(required=False, max_length=255)
-    person = forms.CharField(label="Decided by", required=False, max_length=150)
+    person = forms.CharField(
+        label="Decided by",
+        required=False,
+        max_length=150,
+        widget=forms.TextInput({"list": "people", "autocomplete": "off", "autocapitalize": "none"}),
+    )
     outcome = forms.ChoiceField(
         required=False, choices=[("", "Any"), *Status.choices, (RAN, "It ran"), (FAILED, "It failed")]
     )
@@ -45,14 +52,28 @@ class SearchForm(forms.Form):
         agent.queryset = access.agents(who).order_by("name")
         agent.label_from_instance = lambda obj: obj.name  # type: ignore[method-assign]
         self.fields["q"].widget.attrs["autofocus"] = not data
+        self.people = list(User.objects.order_by("username").values_list("username", flat=True))
 
-    def clean_q(self) -> list[str]:
+    def clean_q(self) -> list[tuple[str, ...]]:
         words = words_wanted(self.cleaned_data["q"])
         if self.cleaned_data["q"] and not words:
             raise forms.ValidationError("Enter a word or a number. Signs alone cannot be searched for.")
         if len(words) > MOST_WORDS:
             raise forms.ValidationError(f"Search for at most {MOST_WORDS} words at a time.")
         return words
+
+    def clean_person(self) -> str:
+        """A provider's user names are long, so a part of one does if only one person has it."""
+        typed = folded(self.cleaned_data["person"])
+        if not typed or typed in map(folded, self.people):
+            return typed
+        fitting = [name for name in self.people if all(part in folded(name) for part in typed.split())]
+        if not fitting:
+            raise forms.ValidationError("There is nobody of this name.")
+        if len(fitting) > 1:
+            more = f" or {len(fitting) - NAMES_OFFERED} more" if len(fitting) > NAMES_OFFERED else ""
+            raise forms.ValidationError(f"Which one: {', '.join(fitting[:NAMES_OFFERED])}{more}?")
+        return fitting[0]
 
     def clean(self) -> None:
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")

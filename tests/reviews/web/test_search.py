@@ -17,7 +17,7 @@ from reviews.search import indexing, tables, terms
 from reviews.search.models import Progress
 from reviews.web.history import search
 from reviews.workflow.agents import add_agent
-from tests.support.cast import Caller, set_policy
+from tests.support.cast import Caller, person, set_policy
 
 
 @pytest.fixture
@@ -70,6 +70,24 @@ def test_words_and_ids_are_found_as_people_type_them(find, as_agent):
         assert find(q) == []
 
 
+def test_an_amount_is_found_as_a_receipt_spells_it(find, as_agent):
+    as_agent.submit(tool="number", args={"amount": 1200.5, "fee": 900, "ids": "7,100,250"})
+    as_agent.submit(tool="text", summary="Pay $1,200.50 and 900.00")
+    as_agent.submit(tool="other", args={"amount": 1200.05, "fee": 200, "host": "10.0.0.10", "v": "1.20.3"})
+    for q in ("$1,200.50", "1200.50", "1200.5", "900.00", "900.0", "900"):
+        assert find(q) == ["text", "number"], q
+    assert find("250") == find("7,100,250") == ["number"]
+    assert find("1.20") == find("1,200.05") == ["other"]
+    assert find("10.0.0.1") == find("900.50") == []
+
+
+def test_a_person_is_found_by_a_part_of_their_name(find, desk, as_agent):
+    for name in ("ana", "ana.lima@acme.example", "bo.lima@acme.example"):
+        Caller(person(name, "reviewer")).decide(as_agent.submit(tool=name), "approve")
+    assert (find(person="Ana"), find(person="Ana Lima")) == (["ana"], ["ana.lima@acme.example"])
+    assert "Which one: ana.lima@acme.example, bo.lima@acme.example?" in desk.get("/search?person=lima").text
+
+
 def test_what_happens_later_is_found_at_once(find, as_agent, as_reviewer):
     refund, question = as_agent.submit(args={"to": "Lyon"}), as_agent.submit(question="Which depot?")
     flag = {"kind": "stalled", "target": "1", "title": "Stalled"}
@@ -111,7 +129,7 @@ def test_filters_narrow_alone_and_together(find, as_agent, as_reviewer, as_admin
     assert find(until="2024-12-31") == ["a"]
     assert find(since="2024-12-31", until="2025-02-27") == ["b", "a"]
     assert find("kettle", person="admin", outcome="approved", since="2025-02-01", until="2025-02-28") == ["c"]
-    assert find(since="9999-12-31") == find(until="1999-01-01") == find(person="nobody") == []
+    assert find(since="9999-12-31") == find(until="1999-01-01") == []
 
 
 def test_another_teams_requests_do_not_exist(find, exported, desk, reviewer, as_agent):
@@ -215,6 +233,7 @@ def test_a_huge_request_is_found_by_its_start_and_its_comment(find, as_agent, as
         ({"q": "x" * 501}, "at most 500 characters"),
         ({"q": " ".join(map(str, range(41)))}, "at most 40 words"),
         ({"since": "2026-02-02", "until": "2026-02-01"}, "The last day is before the first"),
+        ({"person": "nobody"}, "There is nobody of this name"),
         ({"before": "9" * 30}, "“before” in the address"),
     ],
 )
