@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from reviews.inspection.calls import ASIDES
 from reviews.models.words import LETS_THROUGH, strictness
 from reviews.policy import sorts
 from reviews.policy.calls import Call, Treatment
-from reviews.policy.conditions import Judge, compile_condition, what_was_sent
+from reviews.policy.conditions import Judge, compile_condition, plain_values, what_was_sent
 from reviews.policy.patterns import Matcher, glob_matcher
 from reviews.policy.schema import Condition, Learned, Policy, Rule
 
@@ -24,7 +25,7 @@ class Clause:
         effects: tuple[str, ...] = (),
         admits: Callable[[Call], bool] | None = None,
     ) -> None:
-        self.admits = admits  # whether a call stays within what a learned rule names
+        self.admits = admits  # whether a call stays within what the rule names
         self.effects = effects
         self.scope = scope  # for agent, tool, risk and capability
         self.tests = [(each, _compile(each, gives.pattern)) for each in when]
@@ -116,7 +117,15 @@ def _admins_clause(policy: Policy, rule: Rule) -> Clause:
         budgets=((rule.name, rule.budget),) if rule.budget else (),
         message=rule.message,
     )
-    return Clause([*names, _among(rule.risk), _among(rule.capability)], rule.when, gives, rule.effect)
+    scope = [*names, _among(rule.risk), _among(rule.capability)]
+    admits = None if rule.only_args is None else partial(_has_only, glob_matcher(*rule.only_args))
+    return Clause(scope, rule.when, gives, rule.effect, admits)
+
+
+def _has_only(is_listed: Matcher, call: Call) -> bool:
+    """In a call that was read, what only says why or for how long needs no listing."""
+    args = {name: value for name, value in call.args.items() if not (call.findings and name in ASIDES)}
+    return all(is_listed(path) for path, _ in plain_values(args))
 
 
 def _learned_clause(policy: Policy, rule: Learned) -> Clause:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 from reviews.inspection import Workspace, paths
@@ -82,6 +82,16 @@ def what_was_sent(arg: str, args: Mapping[str, Any]) -> str:
 def look_up(args: Mapping[str, Any], arg: str) -> Any:
     """The value at a dotted path; something that is no JSON value if there is none."""
     return _look_up(args, arg.split("."))
+
+
+def plain_values(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain or empty value in a call's arguments, with its dotted path."""
+    if isinstance(value, dict | list) and (value or not path):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            step = str(key) or '""'
+            yield from plain_values(item, f"{path}.{step}" if path else step)
+    else:
+        yield path, value
 
 
 def type_of(value: Any) -> str | None:

@@ -60,7 +60,15 @@ def demands(rule: Rule) -> list[str]:
         named.append(
             f"{'every' if rule.then in LETS_THROUGH else 'any'} effect is {' or '.join(rule.effect)}"
         )
-    return [*named, *map(str, rule.when)]
+    return [*named, *map(str, rule.when), *_limit_on_arguments(rule)]
+
+
+def _limit_on_arguments(rule: Rule) -> list[str]:
+    if rule.only_args is None:
+        return []
+    if not set(rule.only_args) ^ {condition.arg for condition in rule.when}:
+        return ["there is no other argument" if rule.when else "there is no argument"]
+    return [f"there is no argument but {', '.join(rule.only_args)}".removesuffix(" but ")]
 
 
 def extras(rule: Rule) -> list[str]:

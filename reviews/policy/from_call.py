@@ -6,7 +6,6 @@ Its values come from the masked arguments, and only those that equal the real on
 import glob
 import posixpath
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, islice
@@ -24,7 +23,7 @@ from reviews.models.words import LETS_THROUGH, Kind, Pattern, Risk
 from reviews.policy import coding_agents, describe
 from reviews.policy.calls import Call, call_of, inspect_under
 from reviews.policy.clauses import compiled
-from reviews.policy.conditions import compile_condition
+from reviews.policy.conditions import compile_condition, plain_values
 from reviews.policy.schema import Condition, Policy, Rule
 from reviews.policy.triage import triage
 from reviews.text.marks import one_line
@@ -54,7 +53,7 @@ class RuleFromCall:
             names = {"agent": glob.escape(request.agent.name), "tool": glob.escape(request.tool)}
             self.rule = Rule.model_validate({"name": self._name(), **names, **scope})
         except ValidationError:
-            raise Refused("invalid", "A rule cannot hold the name of this tool or its capability.") from None
+            raise Refused("invalid", "A rule cannot hold a name that this call has.") from None
 
     @cached_property
     def inspection(self) -> Inspection | None:
@@ -108,19 +107,30 @@ class RuleFromCall:
         when, findings = self._exact_values(), self.call.findings
         if findings:
             self.notes.append("It holds in any workspace, but only while the call has no other effect.")
-        else:
-            self.notes.append("A rule does not look at arguments that it does not name.")
         if not all(finding.is_definite for finding in findings):
             self.notes.append("The same words may do something else next time: a part could not be read.")
-        if any(step.isdecimal() for each in when for step in each.arg.split(".")[1:]):
-            self.notes.append("A list that starts with the same items and has more would also go through.")
         return {
             "risk": self._risks(),
             "capability": self.call.capability or (),
             "effect": list(dict.fromkeys(finding.effect for finding in findings)),
             "when": when,
+            "only_args": self._argument_names(),
             "then": Pattern.AUTO.value,
         }
+
+    def _argument_names(self) -> list[str] | None:
+        """None for a file tool that was read whole: an argument that matters would be another effect."""
+        args = self.request.shown("proposed_args") or {}
+        if self.inspection:
+            args = {name: value for name, value in args.items() if name not in ASIDES}
+        if not (self.inspection and self.inspection.argument in path_arguments()):
+            return [glob.escape(path) for path, _ in plain_values(args)]
+        if all(finding.effect != Effect.UNKNOWN for finding in self.call.findings):
+            return None
+        return [
+            glob.escape(name) + ".*" * bool(value and isinstance(value, dict | list))
+            for name, value in args.items()
+        ]
 
     def _to_block(self) -> dict[str, Any]:
         if runs := self._worst_command():
@@ -164,7 +174,7 @@ class RuleFromCall:
             args = {name: value for name, value in args.items() if name in _SAY_WHICH_FILE}
         elif self.inspection:
             args = {name: value for name, value in args.items() if name not in ASIDES}
-        values = list(islice(_values(args, ""), MOST_CONDITIONS + 1))
+        values = list(islice(plain_values(args), MOST_CONDITIONS + 1))
         if len(values) > MOST_CONDITIONS:
             raise Refused("invalid", f"This call has over {MOST_CONDITIONS} values, too many for a rule.")
         found = {path: self._holding(path, "==", value) for path, value in values}
@@ -196,12 +206,3 @@ class RuleFromCall:
             return None
         holds = condition and compile_condition(condition.arg, op, condition.value)(self.call.args)
         return condition if holds else None
-
-
-def _values(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """Each plain or empty value, with its dotted path."""
-    if isinstance(value, dict | list) and (value or not path):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _values(item, f"{path}.{key}" if path else str(key))
-    else:
-        yield path, value

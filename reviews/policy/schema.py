@@ -105,6 +105,8 @@ class Rule(Part):
     capability: fields.Words = ()
     effect: fields.Effects = ()
     when: tuple[Condition, ...] = ()
+    # The call may have no argument but these. Left out when unset, so that older policies keep their digest.
+    only_args: fields.Globs | None = Field(None, exclude_if=lambda given: given is None)
     then: fields.PatternWord
     group: Annotated[fields.Line, Field(max_length=150)] = ""
     approvals: Annotated[fields.Whole, Field(ge=1, le=2)] = 1
@@ -122,6 +124,8 @@ class Rule(Part):
             raise ValueError('a passkey or code can be asked for only with then = "review"')
         if self.budget and self.then not in LETS_THROUGH:
             raise ValueError("a budget can stand only in a rule that lets through (auto or notify)")
+        if self.only_args is not None and self.then not in LETS_THROUGH:
+            raise ValueError("only_args can stand only in a rule that lets through (auto or notify)")
         if self.message and self.then != "block":
             raise ValueError('a message for the model can stand only with then = "block"')
         _check_shell_ops(self.when, self.then)

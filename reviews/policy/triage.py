@@ -50,7 +50,8 @@ def passed_over(policy: Policy, call: Call) -> Iterator[tuple[str, str]]:
             continue
         unmet = clause.unmet(call)
         if unmet is None and clause.fits(call) is False:
-            yield clause.gives.why, "the call does and sends only what was approved before"
+            learned = "the call does and sends only what was approved before"
+            yield clause.gives.why, learned if clause.gives.learned else "no argument that it does not list"
             continue
         if unmet is None:
             return

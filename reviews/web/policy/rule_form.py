@@ -20,7 +20,8 @@ from reviews.web.policy.typed import ConditionRow, read_value
 
 
 def _values(rule: Rule) -> dict[str, Any]:
-    return dict(rule) | {f"budget_{name}": value for name, value in rule.budget or ()}
+    arguments = {"limits_args": rule.only_args is not None, "only_args": rule.only_args or ()}
+    return dict(rule) | arguments | {f"budget_{name}": value for name, value in rule.budget or ()}
 
 
 class RuleForm(forms.Form):
@@ -41,6 +42,10 @@ class RuleForm(forms.Form):
         widget=forms.CheckboxSelectMultiple({"class": "choices effects"}),
         help_text="To go through, a call must have no effect but these. To wait or be blocked, one is "
         "enough. None ticked means any call, also one that the server cannot read.",
+    )
+    limits_args = forms.BooleanField(label="The call has no argument but those listed", required=False)
+    only_args = NamesField(
+        "Its arguments", "Names, such as order.total. items.* stands for all that is in items.", empty="none"
     )
     then = pattern_field("Pattern", initial="review")
     timeout = forms.IntegerField(label="Timeout in seconds", required=False, help_text="Empty: the default.")
@@ -105,7 +110,9 @@ class RuleForm(forms.Form):
         given = self.cleaned_data | {"when": tuple(filter(None, when))}
         budget = {name: given.pop(f"budget_{name}") for name in Budget.model_fields}
         has_limit = budget["sum"] or budget["calls"] is not None or budget["up_to"] is not None
-        # The page hides the budget and the message where the pattern has no use for them.
+        # The page hides these three where the pattern has no use for them.
+        if not (given.pop("limits_args") and given["then"] in LETS_THROUGH):
+            given["only_args"] = None
         has_budget = has_limit and given["then"] in LETS_THROUGH
         given["budget"] = budget | {"per": budget["per"] or "day"} if has_budget else None
         given["message"] = given["message"] if given["then"] == Pattern.BLOCK else ""

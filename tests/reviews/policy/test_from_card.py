@@ -23,7 +23,7 @@ def saved_as_offered(pages, request, always):
     page = opened(pages, request, always)
     form = page.context["form"]
     data = {field.name: field.value() for field in form if field.value() not in (None, False)}
-    data |= {name: "\n".join(form.initial[name]) for name in ("agent", "tool", "capability")}
+    data |= {name: "\n".join(form.initial[name]) for name in ("agent", "tool", "capability", "only_args")}
     data |= {name: [getattr(row, name) for row in form.rows] for name in ("arg", "op", "type", "value")}
     for _ in range(2):  # a double click
         assert pages.post("/policy/rule", data | hidden(page)).status_code == 302
@@ -51,7 +51,18 @@ def write(path, content="a"):
         ),
         ("allow", write("/etc/motd"), [write("/etc/motd", "b")], [write("/etc/passwd")]),
         ("allow", REFUND, [], [{"args": {"order": "1042", "amount": -30}}, REFUND | {"tool": "refunds"}]),
-        ("allow", {"tool": "a*, b"}, [], [{"tool": "ab, b"}, {"tool": "b"}]),
+        ("allow", REFUND, [], [{"args": REFUND["args"] | {name: 9}} for name in ("quantity", "reason")]),
+        (
+            "allow",
+            {"args": {"to": ["a"], "cc": [], "*": 1}},
+            [],
+            [
+                {"args": {"to": ["a"], "cc": [], "*": 1} | more}
+                for more in ({"to": ["a", "b"]}, {"cc": ["b"]}, {"bcc": "b"}, {"": {"cc": "b"}})
+            ],
+        ),
+        ("allow", shell("mytool sync"), [], [shell("", args={"command": "mytool sync", "host": "prod"})]),
+        ("allow", {"tool": "a*, b"}, [], [{"tool": "ab, b"}, {"tool": "b"}, {"tool": "a*, b", "args": {"a": 1}}]),
         (
             "block",
             shell("make test && git push origin main"),
