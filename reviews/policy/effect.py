@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import timedelta
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db.models import Case, F, TextField, When
@@ -15,9 +15,9 @@ from reviews.inspection import Inspection, Workspace
 from reviews.models import Request
 from reviews.models.requests import RequestQuerySet
 from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verdict
-from reviews.policy import store
+from reviews.policy import budgets, store
 from reviews.policy.calls import inspect_under
-from reviews.policy.schema import Policy
+from reviews.policy.schema import Policy, Rule
 from reviews.policy.triage import Call, Treatment, triage
 from reviews.text import exact_json
 
@@ -40,7 +40,7 @@ class Example(NamedTuple):
 
 @dataclass
 class Effect:
-    """Beside the policy that it replaces. Holds and spot checks are left out of both."""
+    """Beside the policy that it replaces. Holds, grants and spot checks are left out of both."""
 
     looked_at: int = 0
     complete: bool = True  # false when there were too many, and only the newest were looked at
@@ -71,28 +71,64 @@ class Effect:
             listed.append(example)
 
 
+class _Weighed(NamedTuple):
+    """A past call that the two policies may treat differently. Each list has the old, then the new."""
+
+    id: Any
+    title: str
+    objection: str
+    spender: tuple[str, str, datetime]  # the agent, the session and the moment
+    treatments: list[Treatment]
+    charges: list[list[budgets.Charge]]
+
+
 def effect_of(
     policy: Policy, *, instead_of: Policy | None = None, among: RequestQuerySet | None = None
 ) -> Effect:
     """`instead_of` is the policy in force, and `among` is all requests, unless given."""
     baseline = instead_of or store.current().policy
     policies = (baseline, policy)
-    reads_args = any(each.learned or any(rule.when for rule in each.rules) for each in policies)
+    reads_args = any(each.learned or any(map(_reads_args, each.rules)) for each in policies)
     # What was found when a call came still holds, unless the admins' own tools or programs differ.
     inspects_afresh = any(each.inspection.tools or each.inspection.programs for each in policies)
     effect, deadline = Effect(), time.monotonic() + MOST_SECONDS
+    weighed = []
     for row in _recent_actions(Request.objects.all() if among is None else among):
         if effect.looked_at >= MOST_CALLS or time.monotonic() > deadline:
             effect.complete = False
             break
         effect.looked_at += 1
-        before, after = (
-            triage(each, _call(row, each, reads_args, inspects_afresh), draw=1) for each in policies
-        )
+        calls = [_call(row, each, reads_args, inspects_afresh) for each in policies]
+        treatments = [triage(each, call, draw=1) for each, call in zip(policies, calls, strict=True)]
+        charges = [_charges(each, calls[0]) for each in treatments]
+        if any(charges) or _outcome(treatments[0]) != _outcome(treatments[1]):
+            spender = row.agent__name, row.session, row.created_at
+            weighed.append(_Weighed(row.id, row.title, _objection(row), spender, treatments, charges))
+    _hold_to_budgets(weighed[::-1])
+    for each in weighed:
+        before, after = each.treatments
         if _outcome(before) != _outcome(after):
-            path = f"/requests/{row.id}"
-            effect.count(Example(path, row.title, before.pattern, after.pattern, _objection(row)))
+            path = f"/requests/{each.id}"
+            effect.count(Example(path, each.title, before.pattern, after.pattern, each.objection))
     return effect
+
+
+def _reads_args(rule: Rule) -> bool:
+    return bool(rule.when or rule.only_args is not None or (rule.budget and rule.budget.sum))
+
+
+def _charges(treatment: Treatment, call: Call) -> list[budgets.Charge]:
+    return [
+        budgets.Charge(rule, each, budgets.amount_of(call.args, each)) for rule, each in treatment.budgets
+    ]
+
+
+def _hold_to_budgets(oldest_first: list[_Weighed]) -> None:
+    for side in (0, 1):
+        replay = budgets.Replay()
+        for each in oldest_first:
+            if not replay.spend(each.charges[side], *each.spender):
+                each.treatments[side] = replace(each.treatments[side], pattern=Pattern.REVIEW.value)
 
 
 def _outcome(treatment: Treatment) -> tuple[str, str, int, bool]:
@@ -153,7 +189,17 @@ def _recent_actions(among: RequestQuerySet) -> Iterator[Any]:
         for column in ("args_json", "asked_json", "inspection_json")
     }
     columns = ["id", "created_at", "erased_at", "agent__name", "tool", "risk", "capability", "require_human"]
-    columns += ["status", "proceed", "feedback", "title", "project", "effects", "is_released", *short]
+    columns += [
+        "status",
+        "proceed",
+        "feedback",
+        "title",
+        "session",
+        "project",
+        "effects",
+        "is_released",
+        *short,
+    ]
     older = actions = among.filter(kind=Kind.ACTION).annotate(
         is_released=Exact(F("masked_json"), ""), **short
     )

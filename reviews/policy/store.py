@@ -11,7 +11,7 @@ from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from reviews.errors import Refused
 from reviews.models import Alert, OwedSpotCheck, PolicyVersion
-from reviews.policy import groups, learned
+from reviews.policy import budgets, groups, learned
 from reviews.policy.grants import SAFEGUARD
 from reviews.policy.schema import Policy
 
@@ -84,6 +84,7 @@ def save(policy: Policy, *, by: Actor, note: str = "", based_on: int | None = No
         PolicyVersion.objects.create(number=number + 1, author=by.name, note=note, document=document)
         record(POLICY_CHANGED, by=by, version=number + 1, note=note, digest=digest(policy))
         _forget_what_is_gone(policy)
+        budgets.follow_renames(before.rules, policy.rules)
     return number + 1
 
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from audit.trail import COMMAND_LINE
-from reviews.policy import budgets, store
+from reviews.policy import budgets, effect, store
 from reviews.workflow import limits
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller, set_policy
@@ -57,6 +57,36 @@ def test_it_rolls_and_is_each_agents_own(as_agent):
         with time_machine.travel(start + timedelta(minutes=minutes)):
             assert go(as_agent, *[1] * len(expected)) == expected
     assert go(Caller(add_agent("other", by=COMMAND_LINE)), 1) == [True]
+
+
+@pytest.mark.parametrize("per", ["day", "session"])
+def test_a_renamed_rule_keeps_its_count(as_agent, per):
+    def rules(*names_and_tools, calls=2):
+        limit = f'then = "auto"\nbudget = {{ calls = {calls}, per = "{per}" }}\n'
+        set_policy("".join(f'[[rules]]\nname = "{n}"\ntool = "{t}"\n{limit}' for n, t in names_and_tools))
+
+    rules(("a", "refund"))
+    assert go(as_agent, 1, 1, session="run") == [True, True]
+    rules(("b", "refund"), calls=3)
+    assert go(as_agent, 1, 1, session="run") == [True, False]
+    rules(("b", "credit"), ("c", "refund"), calls=3)  # as when a nameless rule is put above another
+    assert go(as_agent, 1, tool="credit", session="run") + go(as_agent, 1, session="run") == [True, False]
+    rules(("c", "credit"), ("b", "refund"), calls=3)
+    assert go(as_agent, 1, session="run") == [False]
+    assert go(as_agent, 1, 1, 1, tool="credit", session="run") == [True, True, False]
+
+
+def test_the_30_day_effect_counts_past_calls_against_it(as_agent):
+    with time_machine.travel(timezone.now() - timedelta(hours=25)):
+        go(as_agent, 60)
+    go(as_agent, 60, 50, 40, -1)
+    before = store.current().policy
+    budget('sum = "amount", up_to = 100, per = "day"')
+    tight = store.current().policy
+    assert effect.effect_of(tight, instead_of=before).fewer_reviews == 3
+    budget('sum = "amount", up_to = 150, per = "day"')
+    [example] = effect.effect_of(tight).examples
+    assert example[1:4] == ("refund amount=50", "auto", "review")
 
 
 def test_a_post_that_is_refused_gives_it_back(as_agent, monkeypatch):

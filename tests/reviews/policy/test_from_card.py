@@ -62,7 +62,12 @@ def write(path, content="a"):
             ],
         ),
         ("allow", shell("mytool sync"), [], [shell("", args={"command": "mytool sync", "host": "prod"})]),
-        ("allow", {"tool": "a*, b"}, [], [{"tool": "ab, b"}, {"tool": "b"}, {"tool": "a*, b", "args": {"a": 1}}]),
+        (
+            "allow",
+            {"tool": "a*, b"},
+            [],
+            [{"tool": "ab, b"}, {"tool": "b"}, {"tool": "a*, b", "args": {"a": 1}}],
+        ),
         (
             "block",
             shell("make test && git push origin main"),
