@@ -1,5 +1,6 @@
 """The small pieces that every page shares."""
 
+import re
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -8,12 +9,23 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from reviews.models import Request
+from reviews.models.words import Kind
 from reviews.text.marks import marked
 
 register = template.Library()
 register.filter("marked", marked)
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+_ESCAPES = re.compile(r"((?:\\r\\n|\\n)+)|\\.")
+
+
+@register.filter
+def preview(request: Request) -> str:
+    """A row's preview, with the line breaks in a plan or a letter as marks. A command stays as typed."""
+    if request.kind != Kind.ACTION or request.effects:
+        return request.preview
+    return _ESCAPES.sub(lambda found: " ⏎ " if found[1] else found[0], request.preview)
 
 
 @register.filter

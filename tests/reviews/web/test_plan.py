@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.reviews.web.desk_pages import card, words
+from tests.support.cast import shell
 
 PLAN = """# Fix the totals
 
@@ -59,3 +60,12 @@ def test_a_plan_that_markdown_would_not_show_whole_is_shown_as_written(shown, pl
     markup = shown(plan)
 
     assert ('class="plan"' in markup, "then push" in words(markup)) == (False, True)
+
+
+def test_a_row_shows_line_breaks_as_marks_and_a_command_as_typed(desk, as_agent):
+    as_agent.submit(tool="ExitPlanMode", args={"plan": "# Totals\n\nMend C:\\new"})
+    as_agent.submit(**shell(r"printf 'a\nb' | mytool"))
+    listed = words(desk.get("/").text)
+
+    assert r"# Totals ⏎ Mend C:\\new" in listed
+    assert r"printf 'a\nb' | mytool" in listed
