@@ -1,4 +1,4 @@
-"""Whether a person may still act without a browser: by token, or from Slack.
+"""Whether a person may still act without a browser: by token, or from a chat.
 
 A browser's sign-in ends by itself. These doors have none, so they ask the site's accounts.
 """
@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from reviews.errors import Refused
 
-Door = Literal["token", "slack"]
+Door = Literal["token", "slack", "telegram"]
 
 
 def require_standing(user: User, door: Door) -> None:

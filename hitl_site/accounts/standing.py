@@ -1,4 +1,4 @@
-"""Pauses the tokens and Slack buttons of people who could not sign in as things stand."""
+"""Pauses the tokens and chat buttons of people who could not sign in as things stand."""
 
 from django.conf import settings
 from django.contrib.auth.models import User

@@ -13,6 +13,7 @@ from hitl_site.accounts.views import (
     people,
     signing_in,
     sso,
+    telegram,
 )
 
 urlpatterns = [
@@ -31,6 +32,8 @@ urlpatterns = [
     path("account/authenticator", factors.add_app, name="add-app"),
     path("account/recovery-codes", factors.recovery_codes, name="recovery-codes"),
     path("account/factors/<int:pk>/remove", factors.remove, name="remove-factor"),
+    path("account/telegram", telegram.link, name="link-telegram"),
+    path("telegram/<int:pk>/unlink", telegram.unlink, name="unlink-telegram"),
     path("requests/<uuid:request_id>/confirm", confirming.confirm, name="request-confirm"),
     path("tokens/<int:pk>/revoke", account.revoke, name="revoke-token"),
     path("settings", agents.first_page),

@@ -30,6 +30,8 @@ _MODELS_LEFT_OUT = {
     "accounts.wrongcodes",
     "reviews.presence",
     "reviews.heartbeat",
+    "reviews.telegrambot",
+    "reviews.telegramcode",
 }
 
 

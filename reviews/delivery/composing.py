@@ -20,6 +20,7 @@ from reviews.text.masking import mask
 Event = Notice.Event
 BODY_LIMIT = 2500
 DIGEST_LINES = 5
+MOST_OPTIONS = 10  # as buttons
 _GRAVEST_FIRST = ["critical", "high", "unrated", "warning", "medium", "low", "info", "safe"]
 
 
@@ -58,13 +59,20 @@ def _whole(listed: Request) -> Request:
 
 def can_approve_unseen(request: Request) -> bool:
     """Whether a message shows enough to approve on, without opening the card."""
-    return _shows_enough(request, _body(request))
+    return Verb.APPROVE in request.allowed and _shows_enough(request, _body(request))
+
+
+def options_to_offer(request: Request) -> list[str]:
+    """A question's options, if one press on a message can answer it."""
+    if request.kind != Kind.QUESTION or request.asked.get("multiple"):
+        return []
+    options: list[str] = request.asked.get("options") or []
+    return options if 0 < len(options) <= MOST_OPTIONS and _shows_enough(request, _body(request)) else []
 
 
 def _shows_enough(request: Request, body: str) -> bool:
     return (
         request.is_pending
-        and Verb.APPROVE in request.allowed
         and request.effective_risk != Risk.CRITICAL
         and not request.destroys
         and not request.has_secrets
@@ -76,7 +84,7 @@ def _shows_enough(request: Request, body: str) -> bool:
 def _about(request: Request, plain: Message) -> Message:
     masker = request.masker()
     body = _body(request)
-    can_approve = _shows_enough(request, body)
+    can_approve = Verb.APPROVE in request.allowed and _shows_enough(request, body)
     asked = request.shown("asked")
     flag, posted = asked.get("flag"), asked.get("notice") or {}
     facts = {
@@ -105,6 +113,7 @@ def _about(request: Request, plain: Message) -> Message:
         request_id=str(request.pk),
         can_approve=can_approve,
         can_reject=request.is_pending and Verb.REJECT in request.allowed,
+        options=options_to_offer(request),
     )
 
 
@@ -130,9 +139,10 @@ def _body(request: Request) -> str:
     else:
         flag, handoff = asked.get("flag") or asked.get("notice") or {}, asked.get("handoff") or {}
         lines = [flag.get("body"), handoff.get("instructions"), asked.get("question")]
-        lines += [f"- {option}" for option in asked.get("options") or []]
+        lines += [f"{number}. {option}" for number, option in enumerate(asked.get("options") or [], 1)]
         text = "\n".join(filter(None, lines))
-    return marked(text[: BODY_LIMIT + 1].replace("\r\n", "\n"), code=request.kind == Kind.ACTION)
+    # Line ends first, or a text that was cut could shrink to within the limit and pass for whole.
+    return marked(text.replace("\r\n", "\n")[: BODY_LIMIT + 1], code=request.kind == Kind.ACTION)
 
 
 def _with_history(message: Message, destination: Destination, notice: Notice) -> Message:

@@ -4,6 +4,7 @@ from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
 from reviews.models.policy import OwedSpotCheck, PolicyVersion, SuggestedRule
 from reviews.models.requests import CorrelationId, Decision, LargeContext, Request, Screenshot, SecretText
+from reviews.models.telegram import TelegramAccount, TelegramBot, TelegramCode
 
 __all__ = [
     "Agent",
@@ -25,5 +26,8 @@ __all__ = [
     "SecretText",
     "SlackMember",
     "SuggestedRule",
+    "TelegramAccount",
+    "TelegramBot",
+    "TelegramCode",
     "Token",
 ]

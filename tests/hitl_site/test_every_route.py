@@ -55,7 +55,8 @@ _PAGES = [
     (EVERYONE, "login logout welcome/* healthz readyz api/v1/docs api/v1/openapi.json"),
     (EVERYONE, "login/second-step login/sso login/sso/callback"),
     (PEOPLE, "account/connect account/passkey account/authenticator account/recovery-codes"),
-    (PEOPLE, "account/factors/*/remove"),
+    (PEOPLE, "account/factors/*/remove telegram/*/unlink"),
+    (DECIDERS, "account/telegram"),
     (ADMINS, "settings/people/*/reset-factors settings/people/*/disconnect settings/people/second-factor"),
     (set(), "login/passkey"),  # only a passkey opens it
     (DECIDERS, "requests/*/confirm"),

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.server import ROOT
 
-DOORS = """reviews/api reviews/web reviews/mcp reviews/search reviews/templatetags reviews/live
+DOORS = """reviews/api reviews/chat reviews/web reviews/mcp reviews/search reviews/templatetags reviews/live
     learning/api.py learning/views.py learning/context_processors.py learning/insights
     hitl_site/metrics.py hitl_site/health.py hitl_site/accounts/views audit/views.py audit/forms.py
     audit/exports.py"""

@@ -30,9 +30,9 @@ def draft_secret() -> str:
     return str(totp.get_totp_secret())
 
 
-def qr_code(user: User, secret: str) -> str:
+def qr_code(text: str) -> str:
     """As an address for an image."""
-    svg = get_adapter().build_totp_svg(app_address(user, secret))
+    svg = get_adapter().build_totp_svg(text)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 

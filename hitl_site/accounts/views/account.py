@@ -14,6 +14,7 @@ from hitl_site.accounts.factors import codes, managing
 from hitl_site.accounts.forms import ChangePasswordForm, refusals_shown_next
 from hitl_site.accounts.models import Identity
 from hitl_site.accounts.resending import token_once
+from reviews.chat import telegram_bots
 from reviews.models import Token
 from reviews.models.people import role_of
 from reviews.web.forms import form_page, posted
@@ -40,6 +41,7 @@ def account(request: SignedIn) -> HttpResponse:
         "identity": Identity.objects.filter(user=user).first(),
         "factors": managing.factors().filter(user=user),
         "has_app": managing.APP in managing.kinds_of(user),
+        "uses_telegram": bool(telegram_bots.in_use()),
         "codes_left": len(codes.unused_recovery_codes(user)),
     }
     return form_page(request, "accounts/account.html", form, **context)

@@ -65,7 +65,8 @@ def add_app(request: HttpRequest, user: User) -> HttpResponse:
             response = _add(request, user, lambda: codes.add_app(user, secret, form.cleaned_data["code"]))
             clear_totp_secret(request)
             return response
-    shown = {"secret": secret, "qr": codes.qr_code(user, secret), "address": codes.app_address(user, secret)}
+    address = codes.app_address(user, secret)
+    shown = {"secret": secret, "qr": codes.qr_code(address), "address": address}
     return form_page(request, "accounts/add_app.html", form, **shown)
 
 

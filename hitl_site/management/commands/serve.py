@@ -16,6 +16,7 @@ from hitl_site import celery, stand_in
 from hitl_site.accounts.links import first_admin_link
 from hitl_site.accounts.sessions import end_password_sign_ins_if_switched_off
 from hitl_site.management.base import HitlCommand
+from reviews.chat import telegram_polling
 
 
 class Command(HitlCommand):
@@ -37,12 +38,14 @@ class Command(HitlCommand):
         if not settings.REDIS_URL:
             celery.start_embedded()
         stand_in.start()
+        telegram_polling.start()
         end_password_sign_ins_if_switched_off()
         greeting = self.greeting()
         connection.close()
         gc.freeze()  # what is loaded stays, so the collector need not walk it again
         gc.set_threshold(20_000)  # a batch makes thousands of objects that need no collector
         Server(application, listener, lambda: print(greeting, flush=True)).run()
+        telegram_polling.stop()
         stop_writing()
 
     def greeting(self) -> str:

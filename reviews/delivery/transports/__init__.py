@@ -7,13 +7,24 @@ from reviews.delivery.transports.mail import Email
 from reviews.delivery.transports.ntfy import Ntfy
 from reviews.delivery.transports.pagerduty import PagerDuty
 from reviews.delivery.transports.slack import Slack
+from reviews.delivery.transports.telegram import Telegram
 from reviews.delivery.transports.webhook import Webhook
 from reviews.models import Destination
 
 COMMAND = Command.type
 ADDABLE: dict[str, Transport] = {
     transport.type: transport
-    for transport in (Slack(), PagerDuty(), Discord(), Ntfy(), Email(), Webhook(), GitHub(), Apprise())
+    for transport in (
+        Slack(),
+        Telegram(),
+        PagerDuty(),
+        Discord(),
+        Ntfy(),
+        Email(),
+        Webhook(),
+        GitHub(),
+        Apprise(),
+    )
 }
 _ALL = ADDABLE | {COMMAND: Command()}
 

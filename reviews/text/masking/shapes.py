@@ -37,6 +37,7 @@ BY_SHAPE = {
         ("whsec_", "npm_", "hf_", "pypi-ag", "hitl_"): (
             r"\b(whsec_[\w+/=]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}|hitl_[0-9a-f]{48})"
         ),
+        (":aa",): r"(?<!\d)\d{6,16}:(AA[\w-]{30,64})",  # a Telegram bot's token
         (".eyj",): r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
         ("hooks.slack.com", "/webhooks/"): (
             r"(?:hooks\.slack\.com/services|discord\.com/api/(?:v\d+/)?webhooks)/([\w/-]{16,})"

@@ -15,14 +15,11 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.db.writing import write_transaction
-from reviews import access, workflow
-from reviews.access import Principal
+from reviews.chat import buttons
 from reviews.delivery import outbox
-from reviews.delivery.composing import can_approve_unseen, compose
+from reviews.delivery.composing import compose
 from reviews.delivery.transports import transport_of
-from reviews.errors import Refused
 from reviews.models import Destination, Notice, Request, SlackMember
-from reviews.standing import require_standing
 from reviews.web.destinations import promptly
 
 MOST_SECONDS_OLD = 300
@@ -71,7 +68,7 @@ def _handle(request: HttpRequest, body: bytes) -> HttpResponse:
             with write_transaction():
                 outbox.enqueue([reply])
     except OperationalError:  # the outbox is out of reach too, and they must not think that it counted
-        reply.text = reply.text or "Needs You was too busy to take that. Press the button again."
+        reply.text = reply.text or buttons.TOO_BUSY
         destination = notice.destination
         settings = destination.settings | (destination.credentials or {})
         transport_of(destination).send(settings, compose(destination, reply))
@@ -96,15 +93,4 @@ def _decide(item: Request, press: _Press) -> str:
     member = SlackMember.objects.filter(member_id=press.user.id, user__is_active=True).first()
     if member is None:
         return f"Nothing was decided. Ask an admin of Needs You to link your member ID, {press.user.id}."
-    who = Principal.of(member.user)
-    if not access.may_see(who, item):
-        return "Nothing was decided. This request belongs to a team that you are not in."
-    decision = press.actions[0].action_id
-    if decision == "approve" and item.is_pending and not can_approve_unseen(item):
-        return "Nothing was decided. This one can be approved only on its card."
-    try:
-        require_standing(member.user, "slack")
-        decided = workflow.decide(item.pk, workflow.Choice(decision=decision), by=who)
-    except Refused as refusal:
-        return f"That changed nothing. {refusal.detail}"
-    return "Your approval is counted. It needs one more, from someone else." if decided.is_pending else ""
+    return buttons.press(member.user, item, press.actions[0].action_id, "slack")

@@ -1,0 +1,1 @@
+"""Deciding from a chat: the rules that all buttons share, and the door that polls Telegram."""
