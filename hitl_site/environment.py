@@ -60,6 +60,13 @@ def base_url() -> str:
     return value
 
 
+def origins(name: str) -> list[str]:
+    found = [item.lower().rstrip("/") for item in _listed(name)]
+    if not all(re.fullmatch(r"https?://[a-z0-9.-]+(:[0-9]{1,5})?", item) for item in found):
+        raise ImproperlyConfigured(f"{name} takes a list of addresses with no path, like https://example.com.")
+    return found
+
+
 def redis_url() -> str:
     return _address("HITL_REDIS_URL", ("redis", "rediss"), "redis://localhost:6379/0")
 

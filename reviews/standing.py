@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from reviews.errors import Refused
 
-Door = Literal["token", "slack", "telegram"]
+Door = Literal["token", "slack", "telegram", "push"]
 
 
 def require_standing(user: User, door: Door) -> None:

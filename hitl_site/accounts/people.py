@@ -9,7 +9,7 @@ from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from hitl_site.accounts.models import Identity, Link
 from hitl_site.accounts.sessions import sign_out
-from reviews.delivery import telegram_accounts
+from reviews.delivery import devices, telegram_accounts
 from reviews.errors import Refused
 from reviews.models.people import Role, give_role, has_role, role_of
 from reviews.policy import grants
@@ -84,10 +84,12 @@ def deactivate(user: User, *, by: Actor) -> None:
 
 
 def end_access(user: User, *, by: Actor) -> None:
-    """End their tokens, link, Telegram account and sign-ins."""
+    """End their tokens, link, Telegram account, sign-ins and pushes."""
     with write_transaction():
         for token in user.tokens.filter(revoked_at=None):
             revoke_token(token, by=by)
+        for device in user.devices.all():
+            devices.remove(device, by=by)
         Link.objects.filter(user=user).delete()
         telegram_accounts.unlink(user, by=by)
         sign_out([user])

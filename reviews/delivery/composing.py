@@ -9,9 +9,10 @@ from django.db import connection
 from audit.db import rows
 from reviews import representation
 from reviews.delivery.message import Message, cut
+from reviews.delivery.owners import owner_of
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice, Request
-from reviews.models.delivery import POSTS
+from reviews.models.delivery import POSTS, UNATTENDED
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb
 from reviews.text import exact_json
 from reviews.text.marks import marked, one_line
@@ -25,6 +26,7 @@ _GRAVEST_FIRST = ["critical", "high", "unrated", "warning", "medium", "low", "in
 
 
 def compose(destination: Destination, notice: Notice) -> Message:
+    owner = owner_of(destination)
     plain = Message(
         id=str(notice.pk),
         event=notice.event,
@@ -34,11 +36,18 @@ def compose(destination: Destination, notice: Notice) -> Message:
         url=f"{settings.BASE_URL}/",
         place=notice.place,
         reached=notice.reached.splitlines(),
+        waiting=owner.count_waiting() if owner else None,
     )
+    if owner and notice.event != Event.TEST and owner.must_sign_in():
+        return replace(plain, title="Sign in to see what is waiting", waiting=None)
     if notice.request:
         request = _whole(notice.request)
         if transport_of(destination).hears_everything:
             return replace(plain, data=representation.for_person(request))
+        if notice.event == Event.PERSONAL:
+            heading, _, note = notice.text.partition("\n")
+            message = _about(request, plain)
+            return replace(message, heading=heading, body=note or message.body)
         return _with_history(_about(request, plain), destination, notice)
     if notice.event == Event.DIGEST:
         return _digest(notice, plain)
@@ -111,6 +120,7 @@ def _about(request: Request, plain: Message) -> Message:
         facts=[(label, one_line(masker.text(value), 80)) for label, value in facts.items() if value],
         level=request.level,
         request_id=str(request.pk),
+        expires_at=request.expires_at,
         can_approve=can_approve,
         can_reject=request.is_pending and Verb.REJECT in request.allowed,
         options=options_to_offer(request),
@@ -165,16 +175,20 @@ def _digest(notice: Notice, plain: Message) -> Message:
     lines = [one_line(f"- {request.agent.name}: {request.title}", 160) for request in shown]
     if count > len(shown):
         lines.append(f"and {count - len(shown)} more")
-    if notice.subject == POSTS:
+    more = "" if notice.off_hours else " more"  # when the hours begin, nothing has come before it
+    if notice.subject == UNATTENDED:
+        heading, path = "Nobody is available", "/settings/people"
+        title = f"{count} {'request' if count == 1 else 'requests'} may expire undecided"
+    elif notice.subject == POSTS:
         heading, path = "Notices", "/activity"
-        title = f"{count} more {'notice' if count == 1 else 'notices'}"
+        title = f"{count}{more} {'notice' if count == 1 else 'notices'}"
     elif notice.subject:
         heading, path = "Went through", "/activity"
         tool = one_line(mask(shown[0].tool), 80)
-        title = f"{count} more {'call' if count == 1 else 'calls'} to {tool}"
+        title = f"{count}{more} {'call' if count == 1 else 'calls'} to {tool}"
     else:
         heading, path = "Needs you", "/"
-        title = f"{count} more {'request is' if count == 1 else 'requests are'} waiting"
+        title = f"{count}{more} {'request is' if count == 1 else 'requests are'} waiting"
     return replace(
         plain,
         heading=heading,

@@ -8,6 +8,7 @@ from reviews.models import Agent, Destination, Request
 from reviews.models.words import Kind, Risk, Severity
 
 _RISKS, _SEVERITIES = Risk.values, Severity.values  # Django lists them anew each time
+_RISK_OF_SEVERITY = {"info": "low", "warning": "high", "critical": "critical"}
 
 
 def severity_rank(severity: str) -> int:
@@ -23,6 +24,12 @@ def _grave_enough(destination: Destination, request: Request) -> bool:
     if request.kind in (Kind.FLAG, Kind.NOTICE):
         return severity_rank(request.severity) >= severity_rank(destination.least_severity)
     return _risk_rank(request.effective_risk) >= _risk_rank(destination.least_risk or Risk.SAFE)
+
+
+def reaches_risk(request: Request, least: str) -> bool:
+    """For a person, who has one threshold. A flag counts as low, high or critical by its severity."""
+    risk = _RISK_OF_SEVERITY[request.severity] if request.kind == Kind.FLAG else request.effective_risk
+    return _risk_rank(risk) >= _risk_rank(least or Risk.SAFE)
 
 
 def _globs(destination: Destination) -> list[str]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from reviews.delivery import health, outbox, pruning
+from reviews.delivery import health, off_hours, outbox, pruning
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice, SlackMember
@@ -55,6 +55,7 @@ def save(
             record(ADDED, by=by, settings=shown, **described)
         elif changes or mended:
             record(CHANGED, by=by, changed="; ".join(changes), settings=shown, **described)
+            off_hours.reconsider([destination.pk])
             outbox.wake([destination.pk])
     return bool(is_new or changes or mended)
 

@@ -22,6 +22,8 @@ class Message:
     can_reject: bool = False
     options: Sequence[str] = ()  # those that a button may answer with; `body` has each in full
     data: Any = None  # the contract's form, for a destination that hears everything
+    expires_at: datetime | None = None
+    waiting: int | None = None  # for a person's device: how many requests wait for them
     place: str = ""
     receipts: Sequence[str] = ()  # of the earlier messages on this request, oldest first
     reached: Sequence[str] = ()  # what earlier attempts reported as `NotSent.reached`

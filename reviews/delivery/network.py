@@ -159,7 +159,7 @@ def call(
     deadline: float | None = None,
     reply_limit: int = REPLY_LIMIT,
 ) -> Reply:
-    """One HTTP exchange, with `body` as JSON. It follows no redirect and uses no proxy."""
+    """One HTTP exchange, with `body` as JSON unless it is bytes. It follows no redirect and uses no proxy."""
     parts = urlsplit(url)
     host, secure = parts.hostname or "", parts.scheme == "https"
     port = parts.port or (443 if secure else 80)
@@ -170,7 +170,7 @@ def call(
     if parts.username is not None:
         pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         sent["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
-    content = None if body is None else exact_json.dumps(body).encode()
+    content = body if body is None or isinstance(body, bytes) else exact_json.dumps(body).encode()
     with connected(host, port, deadline) as sock:
         exchange = http.client.HTTPConnection(host, port)
         exchange.default_port = 443 if secure else 80

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,6 +15,7 @@ from audit.db import rows
 from audit.db.writing import write_transaction
 from reviews import background
 from reviews.delivery.filters import lets_by
+from reviews.delivery.owners import owners_of
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import COMMAND_NAME
@@ -23,10 +24,15 @@ from reviews.models.words import Kind, Pattern, Risk, Status
 Event = Notice.Event
 SETTLED = "It was settled first."
 _OF_A_CALL = ("pk", "destination", "request", "status", "due_at", "attempts", "place", "digest")
+_NOT_HELD = {"held": False, "off_hours": False}
 
 
 def destinations() -> list[Destination]:
-    """All of them. The command is among them only while HITL_NOTIFY_COMMAND is set."""
+    """Those that admins set up. The command is among them only while HITL_NOTIFY_COMMAND is set."""
+    return [row for row in _with_devices() if not row.owner_id]
+
+
+def _with_devices() -> list[Destination]:
     stored = rows.select(Destination, "ORDER BY name")
     if not settings.NOTIFY_COMMAND.strip():
         return [row for row in stored if row.type != COMMAND]
@@ -41,19 +47,16 @@ def created(requests: Sequence[Request]) -> None:
     if not news:
         return
     owed = []
-    for destination in destinations():
-        for request in news:
-            if (place := _place(destination, request)) is None:
-                continue
-            if request.is_pending:
-                owed.append(call(destination, request, Event.OPENED, place))
-            elif transport_of(destination).notifies and not (destination.after or destination.only_waiting):
-                owed.append(_telling(destination, request))
+    for destination, request, place in _hearers(news):
+        if request.is_pending:
+            owed.append(call(destination, request, Event.OPENED, place))
+        elif transport_of(destination).notifies and not (destination.after or destination.only_waiting):
+            owed.append(_telling(destination, request))
     enqueue(owed)
 
 
 def closed(requests: Sequence[Request]) -> None:
-    if not requests or not (everywhere := destinations()):
+    if not requests or not (everywhere := _with_devices()):
         return
     # By request alone: with more conditions SQLite would rather read a destination's whole history.
     calls = defaultdict(list)
@@ -72,9 +75,7 @@ def closed(requests: Sequence[Request]) -> None:
 
 
 def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
-    for destination in destinations():
-        if (place := _place(destination, request)) is None:
-            continue
+    for destination, _, place in _hearers([request]):
         calls = request.notices.calls().filter(destination=destination, place=place)
         last = calls.exclude(status=Notice.Status.OWED).order_by("id").last()
         waiting = calls.owed()
@@ -101,7 +102,7 @@ def flag_cleared(request: Request) -> None:
 
 def call(destination: Destination, request: Request, event: str, place: str) -> Notice:
     """An unsaved notice that the request waits, due as soon as the destination's `after` allows."""
-    return _about(
+    return about(
         destination,
         request,
         event,
@@ -117,7 +118,8 @@ def draft(destination: Destination, event: str, **columns: Any) -> Notice:
     return rows.new(Notice, destination_id=destination.pk, event=str(event), **columns)
 
 
-def _about(destination: Destination, request: Request, event: str, **columns: Any) -> Notice:
+def about(destination: Destination, request: Request, event: str, **columns: Any) -> Notice:
+    """An unsaved notice about a request."""
     return draft(destination, event, request_id=request.pk, asker=request.agent_id, **columns)
 
 
@@ -138,7 +140,7 @@ def _call_again(destination: Destination, request: Request, place: str, *, first
     again = call(destination, request, Event.REMINDER if told else Event.OPENED, place)
     if not destination.window and again.due_at <= timezone.now():
         enqueue([again])  # with no window, every raise is told
-    elif calls.owed().filter(attempts=0).update(due_at=again.due_at, urgent=again.urgent, held=False):
+    elif calls.owed().filter(attempts=0).update(due_at=again.due_at, urgent=again.urgent, **_NOT_HELD):
         wake([destination.pk])
     else:
         enqueue([again])
@@ -160,7 +162,7 @@ def _closings(destination: Destination, requests: Sequence[Request], calls: Sequ
         }
     by_id = {request.pk: request for request in requests}
     owed = [
-        _about(destination, by_id[request_id], Event.CLOSED, place=place, urgent=True)
+        about(destination, by_id[request_id], Event.CLOSED, place=place, urgent=True)
         for request_id, place in sorted(places)
     ]
     if transport.closes_digests:
@@ -177,6 +179,19 @@ def digest_is_open(destination: Destination, place: str) -> bool:
     """Whether anything still waits that was told in a digest at this place."""
     digested = destination.notices.filter(request=OuterRef("pk"), digest__attempts__gt=0, digest__place=place)
     return Request.objects.pending().filter(Exists(digested)).exists()
+
+
+def _hearers(requests: Sequence[Request]) -> Iterator[tuple[Destination, Request, str]]:
+    """Each destination and device with each of the requests that it hears of, and the place there."""
+    everywhere = _with_devices()
+    owners = owners_of(everywhere) if any(request.is_pending for request in requests) else {}
+    for destination in everywhere:
+        for request in requests:
+            if destination.owner_id:
+                if request.is_pending and owners[destination.owner_id].hears_of(request):
+                    yield destination, request, ""
+            elif (place := _place(destination, request)) is not None:
+                yield destination, request, place
 
 
 def _place(destination: Destination, request: Request) -> str | None:
@@ -198,12 +213,12 @@ def _telling(destination: Destination, request: Request) -> Notice:
     """An unsaved notice of something that does not wait."""
     if request.kind != Kind.NOTICE:
         subject = _subject("notify", request.agent.name, request.tool)
-        return _about(destination, request, Event.NOTIFIED, subject=subject)
+        return about(destination, request, Event.NOTIFIED, subject=subject)
     posted = request.asked["notice"]
     named = [posted["kind"] or "", posted["target"] or ""]
     # With neither a kind nor a target, only the same words from the same agent are a repeat.
     same = named if any(named) else [request.agent.name, request.title, request.preview]
-    return _about(
+    return about(
         destination,
         request,
         Event.POSTED,

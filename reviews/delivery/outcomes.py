@@ -12,7 +12,7 @@ from uuid import UUID
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from reviews.delivery import health, outbox
+from reviews.delivery import devices, health, outbox
 from reviews.delivery.failure import NotSent
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice, Request
@@ -85,6 +85,9 @@ def _failed(destination: Destination, notice: Notice, failure: NotSent) -> None:
         # It counts as told, or each raise of a flag would go again to those who have it.
         row.update(reached="\n".join([*notice.reached.splitlines(), *failure.reached]), sent_at=now)
         _mark_members_told(notice)
+    if failure.gone and destination.owner_id:
+        devices.remove(destination, by=health.DELIVERY)
+        return
     # Whoever sent a test is looking at its result already.
     health.note_failure(destination, reason, pause=pause, alert=final and notice.event != Event.TEST)
     if failure.gone:

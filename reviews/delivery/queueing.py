@@ -11,6 +11,7 @@ from audit.db import rows
 from reviews.models import Destination, Notice, Request
 
 _ORDINARY_SHARE = 8  # one place in so many, so that a flood of closings cannot stop all the rest
+_OUTLINE = ("agent", "kind", "severity", "status", "risk", "policy_risk", "group", "first_approver")
 
 # The literal lets the planner use the partial index `notice_by_turn`.
 _DUE = "WHERE status = 'owed' AND destination_id = %s AND urgent = %s AND due_at <= %s"
@@ -20,7 +21,7 @@ def next_due(destination: Destination, most: int) -> list[Notice]:
     """Up to `most` notices in the order to send them, with what the throttle reads of their requests."""
     urgent = _in_turns(destination, most - most // _ORDINARY_SHARE, urgent=True)
     due = urgent + _in_turns(destination, most - len(urgent), urgent=False)
-    outlines = Request.objects.select_related("agent").only("agent", "kind", "severity", "status")
+    outlines = Request.objects.select_related("agent").only(*_OUTLINE)
     requests = outlines.in_bulk({each.request_id for each in due if each.request_id})
     for notice in due:
         notice.request = requests.get(notice.request_id)

@@ -141,7 +141,8 @@ def _attempt(batch: _Batch, held: lease.Lease, seconds: float) -> list[Result]:
         time.sleep(_BREATH_SECONDS)
         return []
     if (credentials := destination.credentials) is None:
-        return [NotSent(ENTER_AGAIN)]
+        # A device's subscription is bound to the old key, so there is nothing to enter again.
+        return [NotSent(ENTER_AGAIN, gone=destination.owner_id is not None)]
     transport, settings = transport_of(destination), destination.settings | credentials
     # The transport gets a thread of its own, so that this one can keep the lease alive.
     with ThreadPoolExecutor(1, "transport") as thread:

@@ -7,11 +7,12 @@ from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
-from reviews.delivery import outbox
+from reviews.delivery import off_hours, outbox
 from reviews.delivery.filters import may_hear, of_other_teams, severity_rank
+from reviews.delivery.owners import Owner, owner_of
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
-from reviews.models.delivery import POSTS, NoticeQuerySet
+from reviews.models.delivery import POSTS, UNATTENDED, NoticeQuerySet
 from reviews.models.words import Kind, Severity, Status
 
 Event = Notice.Event
@@ -28,25 +29,32 @@ def sift(destination: Destination, due: Sequence[Notice]) -> tuple[list[Notice],
     It stops before a notice whose fate depends on how an earlier one of the same batch goes.
     """
     taken, admitted, seen = [], [], set[object]()
+    owner = owner_of(destination)
+    schedule = owner.availability.schedule if owner else destination.schedule
     for notice in due:
         ties = {notice.is_call and notice.request_id, destination.window and notice.subject}
         if any(ties & seen):
             break
         seen |= ties
         taken.append(notice)
-        if _admits(destination, notice):
+        if off_hours.keep_back(destination, schedule, notice):
+            break
+        if _admits(destination, owner, notice):
             admitted.append(notice)
         elif notice.held:  # others have been folded with it
             break
     return taken, admitted
 
 
-def _admits(destination: Destination, notice: Notice) -> bool:
+def _admits(destination: Destination, owner: Owner | None, notice: Notice) -> bool:
     """True if the notice is to be sent now. Otherwise it has been dropped, put off or folded."""
+    if notice.held and notice.off_hours and _held_with(destination, notice)[:2].count() == 1:
+        notice.held = False  # by itself it says more than a digest of one line would
+        _only(notice).update(held=False)
     if notice.held:
         _fold(destination, notice)
         return False
-    if reason := _needless(destination, notice):
+    if reason := _needless(destination, owner, notice):
         _only(notice).drop(reason)
         return False
     if notice.reached:  # the others have it, so the rest get the same
@@ -64,16 +72,20 @@ def _only(notice: Notice) -> NoticeQuerySet:
     return Notice.objects.filter(pk=notice.pk)
 
 
-def _needless(destination: Destination, notice: Notice) -> str:
+def _needless(destination: Destination, owner: Owner | None, notice: Notice) -> str:
     if destination.type == COMMAND and _command_was_unset(notice):
         return "HITL_NOTIFY_COMMAND is no longer set."
-    if _is_of_another_team(destination, notice):
+    if owner and (reason := owner.why_not_told(notice)):
+        return reason
+    if not owner and _is_of_another_team(destination, notice):
         return OF_A_TEAM
     if notice.event == Event.CLOSED:
         return _needless_closing(destination, notice)
-    if notice.event == Event.DIGEST and not notice.subject:
+    if notice.event == Event.DIGEST and notice.subject in ("", UNATTENDED):
         notice.members.exclude(request__status=Status.PENDING).drop(outbox.SETTLED)
         return "" if notice.members.filter(status=Notice.Status.FOLDED).exists() else outbox.SETTLED
+    if notice.request and notice.event == Event.PERSONAL:
+        return "" if notice.request.is_pending else outbox.SETTLED
     if notice.request is None or not notice.is_call:
         return ""
     # A flag's reminder can be news: a raise, or a rise in severity.
@@ -182,22 +194,30 @@ def _admits_in_burst(destination: Destination, notice: Notice) -> bool:
     return False
 
 
+def _held_with(destination: Destination, notice: Notice) -> NoticeQuerySet:
+    """All that would share a digest with this notice, itself included."""
+    held = destination.notices.due().filter(held=True)
+    if notice.event == Event.NOTIFIED:
+        return held.filter(event=Event.NOTIFIED, subject=notice.subject)
+    return held.filter(event=Event.POSTED) if notice.event == Event.POSTED else held.calls()
+
+
 def _fold(destination: Destination, notice: Notice) -> None:
     """Make one digest of all that was held with this notice."""
-    held = destination.notices.due().filter(held=True)
+    held = _held_with(destination, notice)
     digests = destination.notices.filter(event=Event.DIGEST)
     if notice.event == Event.NOTIFIED:
-        held = held.filter(event=Event.NOTIFIED, subject=notice.subject)
         digest = digests.create(destination=destination, event=Event.DIGEST, subject=notice.subject)
     elif notice.event == Event.POSTED:
-        held = held.filter(event=Event.POSTED)
         digest = digests.create(destination=destination, event=Event.DIGEST, subject=POSTS)
     else:
-        held, digests, now = held.calls(), digests.filter(subject=""), timezone.now()
+        digests, now = digests.filter(subject=""), timezone.now()
         if last := _latest(digests.filter(sent_at__gt=now - MINUTE)):
             held.update(due_at=last + MINUTE)
             return
         digest = _digest_of_calls(destination, held, digests)
+    if notice.off_hours:
+        _only(digest).update(off_hours=True)
     held.update(status=Notice.Status.FOLDED, held=False, digest=digest)
 
 

@@ -2,6 +2,7 @@ from reviews.models.agents import Agent, Hold, Token
 from reviews.models.delivery import Destination, Notice, SlackMember
 from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
+from reviews.models.people import Availability
 from reviews.models.policy import OwedSpotCheck, PolicyVersion, SuggestedRule
 from reviews.models.requests import CorrelationId, Decision, LargeContext, Request, Screenshot, SecretText
 from reviews.models.telegram import TelegramAccount, TelegramBot, TelegramCode
@@ -9,6 +10,7 @@ from reviews.models.telegram import TelegramAccount, TelegramBot, TelegramCode
 __all__ = [
     "Agent",
     "Alert",
+    "Availability",
     "BudgetUse",
     "CorrelationId",
     "Decision",

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 from uuid_utils.compat import uuid7
 
+from reviews.hours import Schedule
 from reviews.models.requests import Request
 from reviews.text.sealing import unseal
 
@@ -13,13 +14,15 @@ DEFAULT_WINDOW = 1800
 ENTER_AGAIN = "Its credentials were stored under another secret key, and must be entered again."
 COMMAND_NAME = "HITL_NOTIFY_COMMAND"
 POSTS = "posts"  # the subject of a digest of agents' notices
+UNATTENDED = "unattended"  # and of one that tells an admin of requests for which nobody is available
 
 
 class Destination(models.Model):
-    """A place that notices go to."""
+    """A place that notices go to: one that admins set up, or with an `owner`, a person's own device."""
 
     name = models.CharField(max_length=255, unique=True)
     type = models.CharField(max_length=16)
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="devices")
     enabled = models.BooleanField(default=True)
     settings_json = models.TextField(default="{}")  # what may be shown
     sealed = models.TextField(blank=True)  # the credentials
@@ -35,6 +38,11 @@ class Destination(models.Model):
     window = models.PositiveIntegerField(default=DEFAULT_WINDOW)
     after = models.PositiveIntegerField(default=0)
 
+    # A device goes by its owner's `Availability` instead.
+    hours = models.TextField(blank=True)  # see `reviews.hours`; blank for always
+    time_zone = models.CharField(max_length=64, blank=True)
+    critical_anytime = models.BooleanField(default=True)
+
     sender = models.CharField(max_length=32, blank=True)  # who holds the lease
     leased_until = models.DateTimeField(null=True)
     last_asker = models.BigIntegerField(default=0)  # the agent whose turn it was
@@ -43,7 +51,13 @@ class Destination(models.Model):
     last_error = models.TextField(blank=True)
 
     def get_absolute_url(self) -> str:
+        if self.owner_id:
+            return f"/settings/deliveries?destination={self.pk}"
         return f"/settings/destinations/{self.pk}"
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.hours, self.time_zone, self.critical_anytime)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -72,12 +86,14 @@ class Destination(models.Model):
             self.least_severity and f"severity {self.least_severity} or more",
             self.agents and f"from {self.agents}",
             self.group and f"for {self.group}",
+            self.hours and f"{self.hours} ({self.time_zone or 'UTC'})",
         ]
         return "; ".join(phrase for phrase in phrases if phrase)
 
     @property
     def alert_key(self) -> str:
-        return f"destination:{self.pk}"
+        """Devices share one alert: when a push service cannot be reached, they all fail."""
+        return "devices" if self.owner_id else f"destination:{self.pk}"
 
 
 class NoticeQuerySet(models.QuerySet["Notice"]):
@@ -116,6 +132,8 @@ class Notice(models.Model):
         CLOSED = "closed", "Closing"
         NOTIFIED = "notified", "Went through"
         POSTED = "posted"  # an agent's own notice
+        PERSONAL = "personal"  # to one person about a request, such as that it was passed to them
+        UNATTENDED = "unattended", "Nobody available"  # only ever a line of a digest
         DIGEST = "digest"
         TEST = "test"
         REPLY = "reply"  # to someone who pressed a button in Slack
@@ -138,10 +156,11 @@ class Notice(models.Model):
     urgent = models.BooleanField(default=False)  # it goes first, and into no digest
     asker = models.BigIntegerField(default=0)  # the id of the request's agent: agents take turns
     held = models.BooleanField(default=False)  # for a digest
+    off_hours = models.BooleanField(default=False)  # it was kept back until the hours began
     subject = models.CharField(max_length=64, blank=True)  # notices with the same one share a window
     severity = models.CharField(max_length=16, blank=True)  # a flag's, as it was told
     place = models.CharField(max_length=255, blank=True)  # where in the destination, such as which issue
-    text = models.TextField(blank=True)  # of a reply
+    text = models.TextField(blank=True)  # of a reply; of a personal notice, its heading and then its note
 
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)

@@ -1,7 +1,10 @@
-"""Roles, kept in the flags of Django's user: staff may decide, and a superuser may administer."""
+"""A person's role and hours. Roles are the flags of Django's user: staff decide, a superuser administers."""
 
 from django.contrib.auth.models import User
+from django.db import models
 from django.db.models import TextChoices
+
+from reviews.hours import Schedule
 
 
 class Role(TextChoices):
@@ -23,3 +26,23 @@ def has_role(user: User, least: Role) -> bool:
 def give_role(user: User, role: Role) -> None:
     user.is_staff = role != Role.VIEWER
     user.is_superuser = role == Role.ADMIN
+
+
+class Availability(models.Model):
+    """When a person wants to be disturbed, and by what. It never changes what they may decide."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="availability")
+    time_zone = models.CharField(max_length=64, blank=True)
+    hours = models.TextField(blank=True)  # see `reviews.hours`; blank for always
+    critical_anytime = models.BooleanField(default=True)
+    away_until = models.DateTimeField(null=True)
+    least_risk = models.CharField(max_length=16, blank=True)
+
+    @classmethod
+    def of(cls, user: User) -> "Availability":
+        """Theirs, or an unsaved one with the defaults."""
+        return getattr(user, "availability", None) or cls(user_id=user.pk)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.hours, self.time_zone, self.critical_anytime, self.away_until)

@@ -23,7 +23,8 @@ class Command(HitlCommand):
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         self.stdout.write(f"Restored {rows:,} rows. Check them with `hitl audit verify`.")
-        if locked := [row.name for row in Destination.objects.order_by("name") if row.credentials is None]:
+        set_up = Destination.objects.filter(owner=None).order_by("name")
+        if locked := [row.name for row in set_up if row.credentials is None]:
             self.stdout.write(
                 f"The secret key is another one, so no notice can go to: {', '.join(locked)}. "
                 "Set HITL_SECRET_KEY to the old key, or enter their credentials again."

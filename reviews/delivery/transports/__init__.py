@@ -6,6 +6,7 @@ from reviews.delivery.transports.github import GitHub
 from reviews.delivery.transports.mail import Email
 from reviews.delivery.transports.ntfy import Ntfy
 from reviews.delivery.transports.pagerduty import PagerDuty
+from reviews.delivery.transports.push import Push
 from reviews.delivery.transports.slack import Slack
 from reviews.delivery.transports.telegram import Telegram
 from reviews.delivery.transports.webhook import Webhook
@@ -26,7 +27,7 @@ ADDABLE: dict[str, Transport] = {
         Apprise(),
     )
 }
-_ALL = ADDABLE | {COMMAND: Command()}
+_ALL = ADDABLE | {COMMAND: Command(), Push.type: Push()}
 
 
 def transport_of(destination: Destination) -> Transport:

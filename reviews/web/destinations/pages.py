@@ -22,6 +22,9 @@ from reviews.web.forms import posted, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
 
+_SET_UP = Destination.objects.filter(owner=None)  # a device is its owner's to change
+
+
 def _given_up() -> NoticeQuerySet:
     return Notice.objects.filter(status=Notice.Status.FAILED).retriable()
 
@@ -53,7 +56,7 @@ def add(request: SignedIn, type_: str) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def change(request: SignedIn, pk: int) -> HttpResponse:
-    return _edit(request, get_object_or_404(Destination, pk=pk))
+    return _edit(request, get_object_or_404(_SET_UP, pk=pk))
 
 
 def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
@@ -109,7 +112,7 @@ def _test_named(text: str, destination: Destination) -> Notice | None:
 @requires(Role.ADMIN)
 @require_POST
 def remove(request: SignedIn, pk: int) -> HttpResponse:
-    destination = get_object_or_404(Destination, pk=pk)
+    destination = get_object_or_404(_SET_UP, pk=pk)
     with reported(request, f"Removed {destination.name}."):
         managing.remove(destination, by=principal(request))
     return redirect("destinations")
@@ -119,7 +122,7 @@ def remove(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def send_test(request: SignedIn, pk: int) -> HttpResponse:
     """The test takes the way that every notice takes, so it also shows whether a worker is running."""
-    destination = get_object_or_404(Destination, pk=pk)
+    destination = get_object_or_404(_SET_UP, pk=pk)
     if editing.has_unsaved_changes(destination, request.POST):
         return render(request, "destinations/_test.html", {"unsaved": True}, status=409)
     try:
