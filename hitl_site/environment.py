@@ -63,7 +63,9 @@ def base_url() -> str:
 def origins(name: str) -> list[str]:
     found = [item.lower().rstrip("/") for item in _listed(name)]
     if not all(re.fullmatch(r"https?://[a-z0-9.-]+(:[0-9]{1,5})?", item) for item in found):
-        raise ImproperlyConfigured(f"{name} takes a list of addresses with no path, like https://example.com.")
+        raise ImproperlyConfigured(
+            f"{name} takes a list of addresses with no path, like https://example.com."
+        )
     return found
 
 

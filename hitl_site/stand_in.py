@@ -1,5 +1,6 @@
 """Keeps deadlines, notices and the search going from the server while beat, broker or workers are away."""
 
+import itertools
 import logging
 import threading
 import time
@@ -21,12 +22,14 @@ def start() -> None:
 
 def _watch() -> None:
     senders = ThreadPoolExecutor(WORKER_THREADS, thread_name_prefix="stand-in")
-    while True:
+    for second in itertools.count():
         time.sleep(1)
         try:
             with borrowed_connection():
                 if not Heartbeat.is_within(tasks.HEARTBEAT_SECONDS + 2):
                     tasks.meet_deadlines()
+                    if second % 20 == 0:
+                        tasks.tell_of_unattended()
                     senders.submit(borrowed_connection()(indexing.work_in_background))
                     for destination_id in sending.due_destinations():
                         senders.submit(borrowed_connection()(sending.drain), destination_id)

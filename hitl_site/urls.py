@@ -8,6 +8,7 @@ from reviews.web.signed_in import principal
 urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("hitl_site.accounts.urls")),
+    path("", include("reviews.web.personal.urls")),
     path("", include("reviews.web.desk.urls")),
     path("", include("reviews.web.history.urls")),
     path("", include("reviews.web.policy.urls")),

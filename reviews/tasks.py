@@ -4,7 +4,7 @@ from django.utils import timezone
 from audit.db.writing import write_transaction
 from reviews import workflow
 from reviews.background import start_task
-from reviews.delivery import sending
+from reviews.delivery import sending, unattended
 from reviews.models import Heartbeat, Presence
 from reviews.search import indexing
 from reviews.workflow import retention
@@ -32,6 +32,11 @@ def meet_deadlines() -> None:
 @shared_task(name="reviews.deliver")
 def deliver(destination_id: int) -> None:
     sending.drain(destination_id)
+
+
+@shared_task(name="reviews.tell_of_unattended")
+def tell_of_unattended() -> None:
+    unattended.tell_admins()
 
 
 @shared_task(name="reviews.index")

@@ -88,8 +88,7 @@ def end_access(user: User, *, by: Actor) -> None:
     with write_transaction():
         for token in user.tokens.filter(revoked_at=None):
             revoke_token(token, by=by)
-        for device in user.devices.all():
-            devices.remove(device, by=by)
+        devices.remove_all(user, by=by)
         Link.objects.filter(user=user).delete()
         telegram_accounts.unlink(user, by=by)
         sign_out([user])

@@ -12,7 +12,7 @@ from reviews.api.paging import Page, first_that_fit, page_of
 from reviews.api.responses import PROBLEMS, json_response
 from reviews.api.shapes import AuditEntry, AuditQuery, Caller, NeedsYou
 from reviews.live.needs_you import GROUPS, Audience, alerts, tally
-from reviews.live.stranded import as_alerts, stranded
+from reviews.live.stranded import as_alerts, stranded, unattended_alerts
 from reviews.representation import for_person
 
 router = Router(tags=["overview"])
@@ -37,7 +37,8 @@ def needs_you(request: ApiCall) -> HttpResponse:
         for name, count in counted.groups.items()
         if count
     ]
-    troubles = as_alerts(stranded(audience) if audience.is_admin else {}) + alerts(audience)
+    troubles = as_alerts(stranded(audience) if audience.is_admin else {})
+    troubles += unattended_alerts(audience) + alerts(audience)
     to_mend = [{"text": alert.text, "url": settings.BASE_URL + alert.path} for alert in troubles]
     return json_response({"count": counted.count, "groups": groups, "alerts": to_mend})
 

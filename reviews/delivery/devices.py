@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
-from reviews.delivery import health
+from reviews.delivery import health, pruning
 from reviews.delivery.transports.push import Push
 from reviews.errors import Refused
 from reviews.models import Destination
@@ -50,11 +50,17 @@ def marked(mark: str) -> Destination | None:
 
 def remove(device: Destination, *, by: Actor) -> None:
     """Its log goes with it."""
+    pruning.empty_log(device)
     with write_transaction():
         if device.owner and Destination.objects.filter(pk=device.pk).delete()[0]:
             if device.failures:
                 health.forget_failures(device)
             record(REMOVED, by=by, person=device.owner.username, device=device.settings["label"])
+
+
+def remove_all(owner: User, *, by: Actor) -> None:
+    for device in owner.devices.all():
+        remove(device, by=by)
 
 
 def _name(owner: User, label: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any, cast
 from django import forms
 from django.contrib.auth.models import Group
 
+from reviews.delivery.hours_fields import HoursField, TimeZoneField
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination
 from reviews.models.delivery import COMMAND_NAME, DEFAULT_WINDOW
@@ -66,6 +67,11 @@ class RoutingForm(forms.Form):
         min_value=0,
         max_value=LONGEST_SECONDS,
         help_text="Repeats keep quiet this long, and reminders come this often. 0 turns both off.",
+    )
+    hours = HoursField(label="Hours")
+    time_zone = TimeZoneField()
+    critical_anytime = forms.BooleanField(
+        label="Let what is critical through outside these hours", required=False, initial=True
     )
     enabled = forms.BooleanField(label="Switched on", required=False, initial=True)
 

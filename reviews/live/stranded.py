@@ -1,4 +1,4 @@
-"""Requests that wait though nobody may decide them, as when a group's last reviewer has left."""
+"""Requests that wait though nobody may decide them, as when a group's last reviewer has left, or is away."""
 
 from django.contrib.auth.models import User
 from django.db.models import Count, Value
@@ -6,8 +6,10 @@ from django.db.models.functions import Coalesce, NullIf
 
 from reviews import access
 from reviews.access import Principal
+from reviews.availability import unattended
 from reviews.live.needs_you import Audience
 from reviews.models import Alert
+from reviews.models.requests import RequestQuerySet
 
 
 def stranded(audience: Audience) -> dict[str, int]:
@@ -16,7 +18,11 @@ def stranded(audience: Audience) -> dict[str, int]:
     left = audience.pending()
     for each in set(Audience.of_all(reviewers.values()).values()):
         left = left.exclude(each.theirs & access.visible(each.who))
-    named = left.annotate(needs=Coalesce(NullIf("group", Value("")), "agent__team__name", Value("")))
+    return _by_group(left)
+
+
+def _by_group(requests: RequestQuerySet) -> dict[str, int]:
+    named = requests.annotate(needs=Coalesce(NullIf("group", Value("")), "agent__team__name", Value("")))
     return dict(named.order_by("needs").values_list("needs").annotate(Count("urgency")))
 
 
@@ -29,4 +35,18 @@ def as_alerts(counts: dict[str, int]) -> list[Alert]:
             path="/settings/groups" if group else "/settings/people",
         )
         for group, count in counts.items()
+    ]
+
+
+def unattended_alerts(audience: Audience) -> list[Alert]:
+    """For admins: what will expire before those who may decide it are back."""
+    if not audience.is_admin:
+        return []
+    return [
+        Alert(
+            text=f"Nobody{f' in {group}' if group else ''} is available before "
+            f"{count} {'requests expire' if count > 1 else 'request expires'}.",
+            path="/settings/people",
+        )
+        for group, count in _by_group(unattended(audience.pending())).items()
     ]

@@ -34,6 +34,26 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Availability",
+            fields=[
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="availability",
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("hours", models.TextField(blank=True)),
+                ("critical_anytime", models.BooleanField(default=True)),
+                ("away_until", models.DateTimeField(null=True)),
+                ("least_risk", models.CharField(blank=True, max_length=16)),
+            ],
+        ),
+        migrations.CreateModel(
             name="BudgetUse",
             fields=[
                 (
@@ -153,13 +173,43 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="destination",
+            name="critical_anytime",
+            field=models.BooleanField(default=True),
+        ),
+        migrations.AddField(
+            model_name="destination",
+            name="hours",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="destination",
             name="last_asker",
             field=models.BigIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="destination",
+            name="owner",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="devices",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="destination",
+            name="time_zone",
+            field=models.CharField(blank=True, max_length=64),
         ),
         migrations.AddField(
             model_name="notice",
             name="asker",
             field=models.BigIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="notice",
+            name="off_hours",
+            field=models.BooleanField(default=False),
         ),
         migrations.AddField(
             model_name="notice",
@@ -268,6 +318,8 @@ class Migration(migrations.Migration):
                     ("closed", "Closing"),
                     ("notified", "Went through"),
                     ("posted", "Posted"),
+                    ("personal", "Personal"),
+                    ("unattended", "Nobody available"),
                     ("digest", "Digest"),
                     ("test", "Test"),
                     ("reply", "Reply"),

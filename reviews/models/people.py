@@ -1,8 +1,11 @@
 """A person's role and hours. Roles are the flags of Django's user: staff decide, a superuser administers."""
 
+from datetime import datetime
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import TextChoices
+from django.utils import timezone
 
 from reviews.hours import Schedule
 
@@ -46,3 +49,9 @@ class Availability(models.Model):
     @property
     def schedule(self) -> Schedule:
         return Schedule(self.hours, self.time_zone, self.critical_anytime, self.away_until)
+
+    @property
+    def back_at(self) -> datetime | None:
+        """When they are next available; None if they are now."""
+        now = timezone.now()
+        return opens if (opens := self.schedule.next_open(now)) > now else None

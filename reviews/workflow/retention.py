@@ -13,7 +13,7 @@ from audit.db.reading import batches
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type
 from reviews.delivery import pruning
-from reviews.models import Grant, LargeContext, Request, Screenshot, SuggestedRule
+from reviews.models import Grant, LargeContext, Notice, Request, Screenshot, SuggestedRule
 from reviews.models.requests import CONTENT_FIELDS
 from reviews.policy import budgets
 
@@ -56,6 +56,7 @@ def _erase(due: QuerySet[Request], ids: list[UUID]) -> None:
         requests = list(still_due.select_related("agent").defer(*CONTENT_FIELDS))
         Screenshot.objects.filter(request__in=ids).delete()
         LargeContext.objects.filter(request__in=ids).delete()
+        Notice.objects.filter(request__in=ids).exclude(text="").update(text="")  # a note may quote it
         SuggestedRule.objects.filter(request__in=ids).delete()  # no rule can be made of them now
         Grant.objects.filter(request__in=ids).update(call_digest="", terms_json="", sentence="", comment="")
         still_due.update(

@@ -36,6 +36,7 @@
       const known = new Set([...content.querySelectorAll("[data-id]")].map((chip) => chip.dataset.id));
       const before = count();
       content.innerHTML = message.html;
+      document.dispatchEvent(new CustomEvent("needsyou:counted", { detail: { count: count(), before } }));
       notifyOfArrivals(known, before);
     }
     setState("live");

@@ -57,6 +57,10 @@ _PAGES = [
     (PEOPLE, "account/connect account/passkey account/authenticator account/recovery-codes"),
     (PEOPLE, "account/factors/*/remove telegram/*/unlink"),
     (DECIDERS, "account/telegram"),
+    (EVERYONE, "service-worker.js"),
+    (PEOPLE, "account/notifications account/notifications/back account/notifications/tests/*"),
+    (PEOPLE, "account/notifications/devices/*/test account/notifications/devices/*/remove"),
+    (DECIDERS, "account/notifications/devices"),
     (ADMINS, "settings/people/*/reset-factors settings/people/*/disconnect settings/people/second-factor"),
     (set(), "login/passkey"),  # only a passkey opens it
     (DECIDERS, "requests/*/confirm"),

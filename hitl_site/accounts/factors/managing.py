@@ -9,6 +9,7 @@ from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from hitl_site.accounts.models import FactorRequirement, WrongCodes
 from hitl_site.accounts.sessions import sign_out
+from reviews.delivery import devices
 from reviews.errors import Refused
 
 PASSKEY, APP, RECOVERY = "webauthn", "totp", "recovery_codes"
@@ -80,11 +81,12 @@ def remove(user: User, factor_id: int) -> None:
 
 
 def reset(user: User, *, by: Actor) -> None:
-    """For a lost device. Also signs them out everywhere, since a sign-in may be on it."""
+    """For a lost device. Also signs them out everywhere, and ends their pushes, since either may be on it."""
     with write_transaction():
         if Authenticator.objects.filter(user=user).delete()[0]:
             WrongCodes.objects.filter(user=user).delete()
             sign_out([user])
+            devices.remove_all(user, by=by)
             record(RESET, by=by, person=user.username)
 
 

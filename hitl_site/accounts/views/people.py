@@ -32,7 +32,9 @@ def everyone(request: SignedIn) -> HttpResponse:
         with refusals_shown_on(form):
             return _link_page(request, link_once(request, invite))
     users = (
-        User.objects.order_by("-is_active", "username").select_related("identity").prefetch_related("groups")
+        User.objects.order_by("-is_active", "username")
+        .select_related("identity", "availability")
+        .prefetch_related("groups")
     )
     locked = lockouts.locked_until()
     listed = [(user, role_of(user), locked.get(user.username)) for user in users]

@@ -109,7 +109,7 @@ def _content(message: Message) -> bytes:
         "title": cut(message.headline, _TITLE_BYTES, "utf-8"),
         "body": cut("\n".join(filter(None, [byline, message.body])), _BODY_BYTES, "utf-8"),
         "path": urlsplit(message.url).path,
-        "tag": message.request_id or message.heading,
+        "tag": message.request_id or (message.event if message.event == "test" else message.heading),
         "count": message.waiting,
         "critical": message.level == "critical",
     }

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from reviews.delivery import managing, outbox
 from reviews.delivery.forms import RoutingForm, settings_form
+from reviews.delivery.hours_fields import time_zones
 from reviews.delivery.transports import ADDABLE, transport_of
 from reviews.errors import Refused
 from reviews.models import Destination, Notice
@@ -20,7 +21,6 @@ from reviews.models.people import Role
 from reviews.web.destinations import editing
 from reviews.web.forms import posted, reported
 from reviews.web.signed_in import SignedIn, principal, requires
-
 
 _SET_UP = Destination.objects.filter(owner=None)  # a device is its owner's to change
 
@@ -80,6 +80,7 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
         "routing": routing,
         "own": own,
         "shown": shown,
+        "time_zones": time_zones().values(),
         "notice": _test_named(request.GET.get("test", ""), destination),
         "failed": _given_up().filter(destination=destination.pk).count() if destination.pk else 0,
         "callback": settings.BASE_URL + reverse("slack-actions"),

@@ -3,7 +3,7 @@
 from django.template.loader import render_to_string
 
 from reviews.live.needs_you import Audience, alerts, held_agents, tally
-from reviews.live.stranded import as_alerts, stranded
+from reviews.live.stranded import as_alerts, stranded, unattended_alerts
 from reviews.models import Request
 
 _CHIPS = 4
@@ -17,6 +17,7 @@ def draw(audience: Audience) -> str:
         unlike.setdefault((item.agent_id, item.fingerprint, item.title), item)
     urgent = list(unlike.values())[:_CHIPS]
     stuck = stranded(audience) if counted.for_others else {}
+    late = unattended_alerts(audience) if counted.count or counted.for_others else []
     context = {
         "tally": counted,
         "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],
@@ -26,7 +27,7 @@ def draw(audience: Audience) -> str:
         "held": [name for name in held if name],
         "stranded": sum(stuck.values()),
         "for_others": counted.for_others - sum(stuck.values()),
-        "alerts": as_alerts(stuck if audience.is_admin else {}) + alerts(audience),
+        "alerts": as_alerts(stuck if audience.is_admin else {}) + late + alerts(audience),
         "is_admin": audience.is_admin,
     }
     return render_to_string("strip/content.html", context)

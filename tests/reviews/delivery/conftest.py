@@ -2,11 +2,13 @@ from contextlib import ExitStack
 
 import pytest
 import time_machine
+from django.test import Client
 from django.utils import timezone
 
 from audit.trail import COMMAND_LINE
 from reviews.workflow.agents import add_agent
 from tests.reviews.delivery import fakes
+from tests.reviews.delivery.fake_push import PushService
 from tests.reviews.delivery.helpers import add, deliver
 from tests.support.cast import Caller
 
@@ -54,3 +56,25 @@ def slack(connect):
 @pytest.fixture
 def as_other_agent(db):
     return Caller(add_agent("other", by=COMMAND_LINE))
+
+
+@pytest.fixture
+def push_service(settings):
+    with PushService() as service:
+        settings.PUSH_SERVICES = [service.url]
+        yield service
+
+
+@pytest.fixture
+def phone_of(push_service):
+    """Signs a person in on a new phone and turns push on. The phone's `pushes` begin after the test push."""
+
+    def turn_on(user):
+        client = Client()
+        client.force_login(user)
+        phone = push_service.turn_on(client)
+        deliver()
+        assert phone.pushes.pop()["title"] == "Needs You: This is a test"
+        return phone
+
+    return turn_on

@@ -1,0 +1,59 @@
+"""Which requests will expire before enough of the people who may decide them are available."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from reviews import access
+from reviews.access import Principal
+from reviews.models import Availability, Destination, Request
+from reviews.models.requests import RequestQuerySet
+from reviews.models.words import Risk
+
+# All that says who may decide a request, and how many must.
+_LIKENESS = ("agent_id", "group", "first_approver", "approvals_needed", "policy_risk", "risk")
+
+
+class _Reviewer(NamedTuple):
+    user: User
+    back_at: datetime
+    can_be_woken: bool  # by a critical request, on a device
+
+
+def unattended(requests: RequestQuerySet, *, stranded_too: bool = False) -> RequestQuerySet:
+    """Those of them that wait so. With `stranded_too`, also those that too few people may decide at all."""
+    now = timezone.now()
+    reviewers = _reviewers(now)
+    if not stranded_too and all(each.back_at <= now for each in reviewers):
+        return requests.none()
+    people = Principal.of_people([each.user for each in reviewers])
+    expiring = requests.pending().filter(expires_at__gt=now)
+    # By agent last, which keeps the condition short however many agents there are.
+    late: dict[Q, list[int]] = {}
+    for likeness in expiring.order_by().values(*_LIKENESS).distinct():
+        sample = Request(**likeness)
+        times = sorted(
+            now if each.can_be_woken and sample.level == Risk.CRITICAL else each.back_at
+            for each in reviewers
+            if access.may_decide(people[each.user.pk], sample) and each.user.username != sample.first_approver
+        )
+        needed = max(sample.approvals_needed - bool(sample.first_approver), 1)
+        alike = Q(**{name: value for name, value in likeness.items() if name != "agent_id"})
+        if len(times) >= needed and times[needed - 1] > now:
+            late.setdefault(alike & Q(expires_at__lte=times[needed - 1]), []).append(sample.agent_id)
+        elif len(times) < needed and stranded_too:
+            late.setdefault(alike, []).append(sample.agent_id)
+    any_of = Q(*(alike & Q(agent__in=agents) for alike, agents in late.items()), _connector=Q.OR)
+    return expiring.filter(any_of) if late else requests.none()
+
+
+def _reviewers(now: datetime) -> list[_Reviewer]:
+    users = User.objects.filter(is_active=True, is_staff=True).select_related("availability")
+    found = []
+    for user in users.annotate(has_device=Exists(Destination.objects.filter(owner=OuterRef("pk")))):
+        schedule = Availability.of(user).schedule
+        found.append(_Reviewer(user, schedule.next_open(now), user.has_device and schedule.critical_anytime))
+    return found
