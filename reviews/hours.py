@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 EXAMPLE = "Mon-Fri 9:00-17:00"
 _DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _WEEK = frozenset(range(7))
-_DAY = 24 * 60
+_NOON, _DAY = 12 * 60, 24 * 60
 _ALIASES = {
     r"\s*(?:[-\u2010-\u2015\u2212]|\b(?:to|until|till|through)\b)\s*": "-",
     r"\b(?:weekdays?|workdays?)\b": "mon-fri",
@@ -122,10 +122,11 @@ def _times(part: re.Match[str]) -> tuple[int, int]:
     start, end = _minutes(*part.group(1, 2, 3)), _minutes(*part.group(4, 5, 6))
     if not {part[3], part[6]} <= {None, "h"}:
         # In "1-5pm" and "9am-5", the bare time is the nearer of its two readings.
-        if not part[3] and start + _DAY // 2 < end:
-            start += _DAY // 2
-        elif not part[6] and end <= start < end + _DAY // 2:
-            end += _DAY // 2
+        is_long = (end - start - 1) % _DAY >= _NOON
+        if is_long and not part[3] and start < _NOON and not part[1].startswith("0"):
+            start += _NOON
+        elif is_long and not part[6] and end < _NOON and not part[4].startswith("0"):
+            end += _NOON
     elif 0 < end < start < 13 * 60 and not part[4].startswith("0"):
         # "9-5" means an office day to most people, and twenty hours on a 24-hour clock.
         raise ValueError(f"“{part[0].strip()}” can be read in two ways. Write 9am-5pm, 9-17 or 22:00-06:00.")

@@ -107,7 +107,7 @@ def test_away_until_is_in_their_zone_and_can_be_cut_short(phone, as_agent):
 
 
 def test_the_least_risk_holds_for_requests_flags_and_reminders(later, phone, as_agent):
-    set_policy('[[rules]]\nname = "all"\ntool = "refund"\npattern = "review"\n')
+    set_policy('[[rules]]\nname = "all"\ntool = "refund"\nthen = "review"\n')
     ask(as_agent, summary="before", risk="medium", **LONG)
     wish(phone, least_risk="high")
     for risk in ("medium", "high"):
@@ -178,7 +178,7 @@ def test_admins_are_told_once_of_what_expires_before_anybody_is_back(
     later, phone, phone_of, reviewer, admin, as_admin, as_reviewer, as_agent
 ):
     reviewer.groups.add(Group.objects.create(name="finance"))
-    set_policy('[[rules]]\nname = "pay"\ntool = "pay"\npattern = "review"\ngroup = "finance"\n')
+    set_policy('[[rules]]\nname = "pay"\ntool = "pay"\nthen = "review"\ngroup = "finance"\n')
     admins = phone_of(admin)
     wish(phone, **DAYTIME, critical_anytime="on")
     later(HOUR)
@@ -203,7 +203,7 @@ def test_admins_are_told_once_of_what_expires_before_anybody_is_back(
 def test_two_approvals_need_two_people_and_a_sleeping_admin_is_told_on_waking(
     later, phone, phone_of, admin, as_admin, as_agent
 ):
-    set_policy('[[rules]]\nname = "two"\ntool = "refund"\npattern = "review"\napprovals = 2\n')
+    set_policy('[[rules]]\nname = "two"\ntool = "refund"\nthen = "review"\napprovals = 2\n')
     admins = phone_of(admin)
     wish(admins, **DAYTIME)
     wish(phone, away_until="2027-04-20T09:00")

@@ -31,7 +31,7 @@ from tests.support.cast import person, set_policy
 from tests.support.server import PASSWORD
 
 SECRET = "ghp_" + "a1B2" * 9
-FOR_FINANCE = '[[rules]]\nname = "pay"\ntool = "pay"\npattern = "review"\ngroup = "finance"\n'
+FOR_FINANCE = '[[rules]]\nname = "pay"\ntool = "pay"\nthen = "review"\ngroup = "finance"\n'
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_rights_are_checked_again_for_reminders_and_digests(later, phone, review
 
 
 def test_the_first_of_two_approvers_is_not_reminded(later, phone, phone_of, admin, as_agent, as_reviewer):
-    set_policy('[[rules]]\nname = "two"\ntool = "refund"\npattern = "review"\napprovals = 2\n')
+    set_policy('[[rules]]\nname = "two"\ntool = "refund"\nthen = "review"\napprovals = 2\n')
     other = phone_of(admin)
     settle(as_reviewer, ask(as_agent, timeout=7200))
     later(1800)
