@@ -1,4 +1,4 @@
-"""Sends each connection to its door: the token API, the strip's websocket, or the pages."""
+"""Sends each connection to its door: the token API, MCP, the strip's websocket, or the pages."""
 
 import os
 from typing import Any
@@ -10,6 +10,7 @@ pages: Any = get_asgi_application()
 
 from reviews.api import gateway  # noqa: E402  (models can be imported only once Django is set up)
 from reviews.live import hub  # noqa: E402
+from reviews.mcp import endpoint as mcp  # noqa: E402
 from reviews.web.strip import socket  # noqa: E402
 
 _API_PAGES = ("/api/v1", "/api/v1/docs", "/api/v1/openapi.json")
@@ -25,6 +26,8 @@ async def application(scope: gateway.Scope, receive: gateway.Receive, send: gate
         await pages({**scope, "path": "/api/v1/docs" if path == "/api/v1" else path}, receive, send)
     elif path.startswith("/api/v1/"):
         await gateway.application(scope, receive, send)
+    elif path == "/mcp":
+        await mcp.application(scope, receive, send)
     elif path in _PROBES:
         # Load balancers and monitors call a server by its own address, which is no allowed host.
         token = [header for header in scope["headers"] if header[0] == b"authorization"]

@@ -64,18 +64,12 @@ def tidied(scope: Scope) -> Scope:
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
-    scope, body, more = tidied(scope), bytearray(), True
-    while more:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            return
-        body += message.get("body", b"")
-        more = message.get("more_body", False)
-        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            return await _send(send, problem(TOO_LARGE))
+    if (body := await read_body(receive, send)) is None:
+        return
+    scope = tidied(scope)
     call = partial(
         in_turn,
-        partial(answer, scope, bytes(body)),
+        partial(answer, scope, body),
         caller=dict(scope["headers"]).get(b"authorization", b""),
         body_size=None if scope["method"] == "GET" else len(body),
     )
@@ -85,7 +79,22 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     except OperationalError:
         response = problem(UNAVAILABLE)
     if response:
-        await _send(send, response)
+        await send_response(send, response)
+
+
+async def read_body(receive: Receive, send: Send) -> bytes | None:
+    """The whole body. None if the caller has hung up, or has been told that it is too large."""
+    body, more = bytearray(), True
+    while more:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            await send_response(send, problem(TOO_LARGE))
+            return None
+    return bytes(body)
 
 
 async def _wait(
@@ -109,7 +118,7 @@ async def _wait(
     return await call()
 
 
-async def _send(send: Send, response: HttpResponse) -> None:
+async def send_response(send: Send, response: HttpResponse) -> None:
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     headers += [
         (b"Content-Length", b"%d" % len(response.content)),

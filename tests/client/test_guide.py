@@ -16,19 +16,22 @@ from tests.support.programs import require
 from .coding_agents import CodingAgent, output
 from .desk import BIN, Program, in_background
 from .frameworks import FINAL, LangChain, OpenAIAgents, PydanticAI
-from .test_mcp_proxy import SHOP, connected, read
+from .mcp_clients import SHOP, connected, over_http, read
 
 ROOT = Path(__file__).parents[2]
+PAGES = ["docs/agents.md", "docs/coding-agents.md", "docs/frameworks.md", "docs/mcp.md", "client/README.md"]
+# By test_deferred.py and test_typescript.py.
+RUN_ELSEWHERE = ("Waits of", "Deferring", "From TypeScript")
 SCENES = {}
 
 
 def snippets():
-    for page in ("docs/agents.md", "docs/coding-agents.md", "docs/frameworks.md", "client/README.md"):
+    for page in PAGES:
         heading, number = None, 0
         for match in re.finditer(r"^#+ ([^\n]+)|^```\w*\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if match[1]:
                 heading, number = match[1], 0
-            elif not heading.startswith(("Waits of", "Deferring")):  # test_deferred.py runs those
+            elif not heading.startswith(RUN_ELSEWHERE):
                 number += 1
                 yield pytest.param(heading, number, match[2], id=f"{heading} {number}")
 
@@ -183,7 +186,22 @@ def hook_settings(code, desk, fixture):
     assert "--risk 'mcp__docs__*=safe'" in entry["hooks"][0]["command"]
 
 
-@scene("MCP servers")
+@scene("The server's own tools")
+def own_tools(code, desk, fixture):
+    code = code.replace("http://127.0.0.1:8000", desk.url).replace("TOKEN", desk.agent_token)
+    config = json.loads(code)["mcpServers"]["needs-you"]
+    with connected(over_http(config["url"], config["headers"])) as session:
+        assert session.structured("notify", title="Nightly finished")["id"] == desk.only()["id"]
+
+
+@scene("From Python")
+def official_client(code, desk, fixture):
+    printed = python(code)
+    desk.decide("answer", answer="us")
+    assert printed() == ["us"]
+
+
+@scene("The proxy")
 def proxy(code, desk, fixture):
     config = json.loads(code)["mcpServers"]["shop"]
     assert config["env"].keys() == {"HITL_URL", "HITL_TOKEN"}

@@ -1,6 +1,5 @@
 """The proxy between the real `mcp` client and a real `mcp` server."""
 
-import contextlib
 import json
 import os
 import sys
@@ -8,41 +7,11 @@ from pathlib import Path
 
 import mcp
 import pytest
-from anyio.from_thread import start_blocking_portal
 
 from tests.support.server import until
 
 from .desk import BIN, PATIENCE, hitl_agent, in_background
-
-SHOP = Path(__file__).with_name("shop_server.py")
-
-
-class Shop:
-    def __init__(self, portal, client):
-        self.portal = portal
-        self.client = client
-
-    def start(self, tool, progress=None, **args):
-        return self.portal.start_task_soon(
-            lambda: self.client.call_tool(tool, args, progress_callback=progress)
-        )
-
-    def call(self, tool, **args):
-        return read(self.start(tool, **args))
-
-
-def read(call):
-    result = call.result(PATIENCE)
-    return result.is_error, [each.text for each in result.content]
-
-
-@contextlib.contextmanager
-def connected(parameters, **settings):
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(mcp.Client(parameters, **settings)) as client,
-    ):
-        yield Shop(portal, client)
+from .mcp_clients import SHOP, connected, read
 
 
 def proxied(*options, **settings):

@@ -15,14 +15,14 @@ from hatchling.builders.wheel import WheelBuilder
 
 from tests.support.programs import require
 
-from .desk import Program
+from .desk import BIN, Program
+from .mcp_clients import SHOP
 
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "client/typescript"
 TOOLS = SOURCE / "node_modules"
-GUARD, REVIEW, AI_SDK = SNIPPETS = re.findall(
-    r"^```ts\n(.*?)^```", (ROOT / "docs/typescript.md").read_text(), re.M | re.S
-)
+GUIDES = "".join((ROOT / "docs" / page).read_text() for page in ("typescript.md", "mcp.md"))
+GUARD, REVIEW, AI_SDK, MCP = SNIPPETS = re.findall(r"^```ts\n(.*?)^```", GUIDES, re.M | re.S)
 
 
 def run(*command, cwd, **env):
@@ -46,7 +46,7 @@ def project(tmp_path_factory):
     (folder / "package.json").write_text('{"type": "module"}')
     run(npm, "pack", "--pack-destination", folder, cwd=SOURCE)
     run(*install, *folder.glob("*.tgz"), cwd=folder)
-    for name in ("ai", "zod", "@types"):
+    for name in ("ai", "zod", "@types", "@modelcontextprotocol"):
         (folder / "node_modules" / name).symlink_to(TOOLS / name)
 
     shutil.copytree(SOURCE / "test", folder / "src")
@@ -61,7 +61,8 @@ def project(tmp_path_factory):
 
 @pytest.mark.parametrize("file", sorted(each.stem for each in SOURCE.glob("test/*.test.ts")))
 def test_its_own_tests_pass(file, project, desk):
-    report = run("node", "--test-reporter=tap", f"{file}.js", cwd=project, REVIEWER_TOKEN=desk.reviewer_token)
+    given = {"REVIEWER_TOKEN": desk.reviewer_token, "PYTHON_BIN": str(BIN), "SHOP_SERVER": str(SHOP)}
+    report = run("node", "--test-reporter=tap", f"{file}.js", cwd=project, **given)
 
     assert re.search(r"^# pass [1-9]", report, re.M), report
 
@@ -70,7 +71,7 @@ def snippet(project, code):
     return Program("node", project / f"snippet{SNIPPETS.index(code)}.js")
 
 
-@pytest.mark.parametrize("code", [GUARD, AI_SDK], ids=["guard", "AI SDK"])
+@pytest.mark.parametrize("code", [GUARD, AI_SDK, MCP], ids=["guard", "AI SDK", "MCP"])
 def test_the_guides_refund_follows_an_edit(code, project, desk):
     script = snippet(project, code)
     desk.decide("edit", args={"order": "W2378156", "amount": 48.5})

@@ -13,6 +13,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from audit.trail import COMMAND_LINE
+from reviews.mcp import methods as mcp
 from reviews.workflow.agents import set_team
 from tests.support.cast import Caller, person
 from tests.support.pictures import handoff_with_screenshot
@@ -172,6 +173,16 @@ def test_every_api_route_admits_exactly_those_it_is_for(visitor, client, real_id
             if name == "outsider" and is_about_one(route) and "reviewer" in API[route]:
                 assert status == 404, route
     assert found == expected(name, API)
+
+
+def test_mcp_admits_only_agents(visitor):
+    name, caller, _ = visitor
+    headers = [(b"authorization", f"Bearer {caller.token}".encode())] if caller.token else []
+    listing = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
+
+    answer = mcp.answer({"method": "POST", "query_string": b"", "headers": headers}, listing)
+
+    assert answer.status_code == {"agent": 200, "stranger": 401}.get(name, 403)
 
 
 def test_every_page_admits_exactly_those_it_is_for(visitor, real_id):

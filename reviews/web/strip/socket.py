@@ -14,7 +14,6 @@ from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.http import parse_cookie
-from django.http.request import split_domain_port, validate_host
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
@@ -23,6 +22,7 @@ from reviews.access import Principal
 from reviews.database import in_thread
 from reviews.live import hub
 from reviews.live.needs_you import Audience
+from reviews.origins import is_our_origin
 from reviews.web.strip.drawing import draw
 
 logger = logging.getLogger(__name__)
@@ -114,7 +114,7 @@ class StripSocket(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         self.session_key = _session_key(headers.get("cookie", ""))
-        welcome = self.scope["path"].rstrip("/") == PATH and _is_our_origin(headers)
+        welcome = self.scope["path"].rstrip("/") == PATH and is_our_origin(headers)
         if welcome and await in_thread(lambda: self.session_key in _signed_in({self.session_key})):
             await self.accept()
             painter.add(self)
@@ -139,15 +139,6 @@ class StripSocket(AsyncWebsocketConsumer):
 
 def _session_key(cookies: str) -> str:
     return parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME, "")
-
-
-def _is_our_origin(headers: dict[str, str]) -> bool:
-    """The port counts: a page on another port of this host would be sent our cookies too."""
-    origin, host = headers.get("origin", ""), headers.get("host", "")
-    same_host = origin in (f"http://{host}", f"https://{host}")
-    return origin == settings.BASE_URL or (
-        same_host and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-    )
 
 
 application: Any = StripSocket.as_asgi()
