@@ -1,7 +1,7 @@
 """Makes a form that creates a token or a link safe to send twice, as a reload or a double click does.
 
 The secret is derived from the form as it was sent, so the same form shows the same secret again and the
-server still stores only its hash. Django masks the CSRF token anew for each page, which tells forms apart.
+server still stores only its hash. `{% form_id %}` tells one drawing of a form from the next.
 """
 
 import secrets
@@ -9,7 +9,6 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -42,7 +41,7 @@ def link_once(request: SignedIn, make: Callable[[str], object]) -> str:
 
 
 def _randomness(request: SignedIn) -> str:
-    if len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:  # a script, and not a page
+    if not request.POST.get("form_id"):  # a script, and not a page
         return secrets.token_hex(24)
     sent = repr((request.user.pk, request.path, sorted(request.POST.lists())))
     return salted_hmac("hitl.resending", sent, algorithm="sha256").hexdigest()[:48]

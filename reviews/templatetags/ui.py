@@ -1,6 +1,7 @@
 """The small pieces that every page shares."""
 
 import re
+import secrets
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -78,6 +79,12 @@ def _time(moment: datetime, mode: str, words: str) -> str:
 def level(word: str) -> str:
     """A risk or a severity: the only things that get a colour, and never without the word."""
     return format_html('<span class="badge level-{0}">{0}</span>', word) if word else ""
+
+
+@register.simple_tag
+def form_id() -> str:
+    """Tells a form that is sent twice from a new one. The CSRF token cannot: page.js replaces it."""
+    return format_html('<input type="hidden" name="form_id" value="{}">', secrets.token_hex(16))
 
 
 @register.simple_tag(takes_context=True)

@@ -14,12 +14,15 @@ def activity(server):
     return f"{server.url}/activity?agent=other-agent"
 
 
-def test_a_new_token_is_copied_with_one_click(new_page, server):
+def test_a_new_token_outlasts_a_double_click_and_a_reload_and_is_copied(new_page, server):
     page = new_page(permissions=["clipboard-read", "clipboard-write"])
     sign_in(page, server.url, "admin", PASSWORD)
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Name", exact=True).fill("copied")
-    page.get_by_role("button", name="Add agent").click()
+    page.get_by_role("button", name="Add agent").dblclick()
+    token = page.locator("#token").inner_text()
+    page.reload()
+    expect(page.locator("#token")).to_have_text(token)
     page.get_by_role("button", name="Copy").first.click()
 
     expect(page.get_by_role("button", name="Copied", exact=True)).to_be_visible()
