@@ -29,9 +29,12 @@
   }
 
   // With nothing waiting, any push about a request that still shows is about a settled one.
+  // Others stay, such as that to an admin about requests which are not theirs to decide.
   async function closePushes() {
     const registration = await navigator.serviceWorker?.getRegistration();
-    for (const shown of (await registration?.getNotifications?.()) ?? []) if (shown.tag !== "test") shown.close();
+    for (const shown of (await registration?.getNotifications?.()) ?? []) {
+      if (shown.tag !== "test" && /^\/($|requests\/)/.test(shown.data.path)) shown.close();
+    }
   }
 
   document.addEventListener("needsyou:counted", ({ detail: { count, before } }) => {

@@ -86,8 +86,17 @@ def test_one_tap_turns_push_on_and_the_worker_shows_what_arrives(new_page, desk,
     devtools.send("ServiceWorker.enable")
     until(lambda: page.evaluate("true") and registrations and len(phone.pushes) == 2)
     to = {"origin": url, "registrationId": registrations[0]["registrationId"]}
-    devtools.send("ServiceWorker.deliverPushMessage", to | {"data": json.dumps(phone.pushes[1])})
-    [shown] = until(lambda: page.evaluate(_SHOWN))
+    [worker] = context.service_workers
+    worker.evaluate("() => { navigator.setAppBadge = async (count) => { self.badge = count; }; }")
+
+    def deliver(push):
+        """Waits for the worker's last step: Chromium can forget a notification that is listed too early."""
+        worker.evaluate("self.badge = null")
+        devtools.send("ServiceWorker.deliverPushMessage", to | {"data": json.dumps(push)})
+        assert until(lambda: worker.evaluate("self.badge")) == push["count"]
+
+    deliver(phone.pushes[1])
+    [shown] = page.evaluate(_SHOWN)
     assert shown == {
         "title": "Review needed: Refund order 7",
         "body": "High · agent\nrefund {}",
@@ -95,7 +104,7 @@ def test_one_tap_turns_push_on_and_the_worker_shows_what_arrives(new_page, desk,
     }
 
     # Only a real tap may open a window.
-    opened = context.service_workers[0].evaluate("""async () => {
+    opened = worker.evaluate("""async () => {
         const [notification] = await registration.getNotifications();
         const url = new Promise((resolve) => { clients.openWindow = resolve; });
         const tap = new NotificationEvent("notificationclick", { notification });
@@ -104,6 +113,13 @@ def test_one_tap_turns_push_on_and_the_worker_shows_what_arrives(new_page, desk,
         return url;
     }""")
     assert (opened, desk.told(request, wait=0)["status"]) == (request["url"], "pending")
+
+    deliver(phone.pushes[1])
+    deliver({"title": "Nobody is available", "tag": "admins", "path": "/settings/people", "count": 1})
+    desk.agent.post(f"/requests/{request['id']}/withdraw").raise_for_status()
+    page.wait_for_function("() => badge == 0")
+    until(lambda: len(page.evaluate(_SHOWN)) < 2)
+    assert [each["title"] for each in page.evaluate(_SHOWN)] == ["Nobody is available"]
 
     page.evaluate("localStorage.removeItem('subscription')")
     page.goto(url + PAGE)
