@@ -25,7 +25,7 @@ LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 @functools.cache
-def _default_tls(needed: bool) -> ssl.SSLContext:
+def default_tls(needed: bool) -> ssl.SSLContext:
     """Loading certificates is slow, and plain http needs none. An empty context trusts nobody."""
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
@@ -81,7 +81,7 @@ class Connection:
         self._settings: dict[str, Any] = {
             "base_url": f"{url}/api/v1/",
             "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            "verify": tls or _default_tls(httpx.URL(url).scheme == "https"),
+            "verify": tls or default_tls(httpx.URL(url).scheme == "https"),
             "limits": LIMITS,
             "transport": transport,
             "trust_env": not is_loopback(httpx.URL(url).host),

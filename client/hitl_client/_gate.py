@@ -44,6 +44,8 @@ class Attempt:
 
     result: Result
     failure: str | None = None
+    # Set when the action goes on out of sight, so that no outcome is reported.
+    unknown: bool = False
 
     @property
     def notice(self) -> str | None:
@@ -120,8 +122,10 @@ class Gate:
         return require(self._client._defaults, tool, args, **options)
 
     def _report(self, attempt: Attempt, withheld: Withheld) -> Flow[bool]:
+        if attempt.unknown:
+            return False
         detail = attempt.failure and without_secrets(attempt.failure, withheld)
-        return report(self._client._defaults, attempt.result, attempt.failure is None, detail)
+        return (yield from report(self._client._defaults, attempt.result, attempt.failure is None, detail))
 
 
 def without_secrets(text: str, withheld: Withheld) -> str:

@@ -188,7 +188,7 @@ def _post(defaults: Defaults, body: Mapping[str, Any], deadline: Deadline, withd
         raise
     except BaseException:
         if withdraw:
-            yield from _abandon_post(body)
+            yield from abandon_post(body)
         raise
 
 
@@ -258,7 +258,7 @@ def _abandon(requests: Sequence[Result | str]) -> Flow[None]:
         log.warning("The request was not withdrawn and will expire by itself. %s", error)
 
 
-def _abandon_post(body: Mapping[str, Any]) -> Flow[None]:
+def abandon_post(body: Mapping[str, Any]) -> Flow[None]:
     """A post that we gave up on may have been stored all the same, or be about to."""
     deadline = Deadline.after(GRACE_SECONDS)
     yield Sleep(0.2, shielded=True)

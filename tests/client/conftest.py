@@ -50,6 +50,14 @@ def network(desk, monkeypatch):
         yield network
 
 
+@pytest.fixture(scope="session")
+def shop_site():
+    from .shop_site import ShopSite  # MCP's server is slow to import
+
+    with contextlib.closing(ShopSite()) as site:
+        yield site
+
+
 @pytest.fixture
 def server_down(monkeypatch):
     """Points agents at a port that the test holds and on which nothing listens."""

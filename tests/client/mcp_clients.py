@@ -1,6 +1,7 @@
 """The official Python MCP client, driven from a test that is not async."""
 
 import contextlib
+import os
 from pathlib import Path
 
 import httpx2
@@ -8,7 +9,7 @@ import mcp
 from anyio.from_thread import start_blocking_portal
 from mcp.client.streamable_http import streamable_http_client
 
-from .desk import PATIENCE
+from .desk import BIN, PATIENCE
 
 SHOP = Path(__file__).with_name("shop_server.py")
 
@@ -45,6 +46,16 @@ def connected(server, **settings):
         portal.wrap_async_context_manager(mcp.Client(server, **settings)) as client,
     ):
         yield Session(portal, client)
+
+
+def through_proxy(*words, **settings):
+    command = str(BIN / "hitl-agent")
+    return connected(
+        mcp.StdioServerParameters(
+            command=command, args=["mcp-proxy", *map(str, words)], env=dict(os.environ)
+        ),
+        **settings,
+    )
 
 
 @contextlib.asynccontextmanager

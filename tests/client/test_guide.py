@@ -212,6 +212,15 @@ def proxy(code, desk, fixture):
         assert read(call) == (False, ["refunded 5"])
 
 
+@scene("Before an HTTP server")
+def proxy_over_http(code, desk, fixture):
+    site = fixture("shop_site")
+    config = json.loads(code.replace("https://shop.example/mcp", site.url))["mcpServers"]["shop"]
+    config["env"] |= {"HITL_URL": desk.url, "HITL_TOKEN": desk.agent_token, "PATH": str(BIN)}
+    with connected(mcp.StdioServerParameters(**config)) as shop:
+        assert {"ask_person", "refund"} <= shop.tools().keys()
+
+
 @scene("Plain curl")
 def curl(code, desk, fixture):
     require("curl")

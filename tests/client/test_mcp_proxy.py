@@ -1,25 +1,21 @@
 """The proxy between the real `mcp` client and a real `mcp` server."""
 
 import json
-import os
 import sys
 from pathlib import Path
 
 import mcp
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from tests.support.server import until
 
-from .desk import BIN, PATIENCE, hitl_agent, in_background
-from .mcp_clients import SHOP, connected, read
+from .desk import PATIENCE, hitl_agent, in_background
+from .mcp_clients import SHOP, read, through_proxy
 
 
 def proxied(*options, **settings):
-    args = ["mcp-proxy", *options, "--", sys.executable, str(SHOP)]
-    return connected(
-        mcp.StdioServerParameters(command=str(BIN / "hitl-agent"), args=args, env=dict(os.environ)),
-        **settings,
-    )
+    return through_proxy(*options, "--", sys.executable, SHOP, **settings)
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -45,7 +41,14 @@ def test_it_holds_only_the_calls_that_wait_and_gives_each_its_own_ending(desk, m
         desk.decide("approve", asked["A"])
         assert read(calls["A"]) == (False, ["refunded 480"])
 
-        assert shop.call("ledger") == (False, ["B:50 A:480"])
+        with pytest.raises(MCPError, match="timed out"):
+            shop.call("refund", patience=0.2, order="F", amount=1)
+        retry = shop.start("refund", order="F", amount=1)
+        desk.decide("approve")
+        assert read(retry) == (False, ["refunded 1"])
+        assert desk.statuses().count("withdrawn") == 1
+
+        assert shop.call("ledger") == (False, ["B:50 A:480 F:1"])
 
 
 def test_output_schemas_second_rounds_failures_and_progress(desk):
@@ -68,6 +71,34 @@ def test_output_schemas_second_rounds_failures_and_progress(desk):
 
     outcomes = [(each["tool"], each["outcome"] and each["outcome"]["ok"]) for each in desk.requests()]
     assert outcomes == [("close_shop", None), ("transfer", True), ("refund", False)]
+
+
+def test_a_slow_decision_or_tool_is_answered_in_time_and_picked_up_by_the_retry(desk):
+    def call(name, /, unless="could not be reached", **args):
+        """With so little time, a busy Needs You counts as out of reach, and a model would call again."""
+        return until(lambda: unless not in str(told := shop.call(name, **args)) and told)
+
+    with proxied("--answer-within=0.2", "--ask-person") as shop:
+        is_error, (text,) = call("ship")
+        assert is_error and "still waiting" in text and desk.next()["id"] in text
+        assert call("ship") == (True, [text])
+        desk.decide("approve")
+        assert "still running" in call("ship")[1][0]
+        call("arrive")
+        assert call("ship", unless="still running") == (False, ["shipped 1"])
+
+        question = {"question": "Which region?", "options": ["eu", "us"]}
+        assert {"ask_person", "ship"} <= shop.tools().keys()
+        assert "not key" in call("ask_person", **question, key="k")[1][0]
+        assert "options" in call("ask_person", question="Which?", options=5)[1][0]
+        assert "still waiting" in call("ask_person", **question)[1][0]
+        answered = desk.decide("answer", answer="eu")
+        assert call("ask_person", **question) == (False, [answered["message"]])
+
+        assert "still waiting" in call("ship")[1][0]
+
+    assert desk.statuses() == ["approved", "auto_approved", "answered", "withdrawn"]
+    assert desk.requests()[0]["outcome"]["ok"] is True
 
 
 @pytest.mark.parametrize(

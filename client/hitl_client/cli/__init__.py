@@ -35,7 +35,8 @@ def _command(words: Sequence[str]) -> int:
     import signal
 
     from ..errors import HitlError, NotApproved, Unreachable
-    from . import ask, connect, doctor, flags, mcp_proxy, notify, run
+    from . import ask, connect, doctor, flags, notify, run
+    from .mcp import proxy
 
     parser = argparse.ArgumentParser(
         prog="hitl-agent",
@@ -44,7 +45,7 @@ def _command(words: Sequence[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, ask, flags, notify, connect, mcp_proxy, doctor):
+    for module in (run, ask, flags, notify, connect, proxy, doctor):
         module.register(commands)
     options = parser.parse_args(words)
     logging.basicConfig(format="hitl-agent: %(message)s")

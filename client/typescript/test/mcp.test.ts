@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Desk } from "./desk.js";
 
-const { HITL_URL, HITL_TOKEN } = process.env as Record<string, string>;
+const { HITL_URL, HITL_TOKEN, PYTHON_BIN, SHOP_SERVER } = process.env as Record<string, string>;
 const VERSIONS = { legacy: "2025-11-25", auto: "2026-07-28" } as const;
 
 async function connected(t: TestContext, transport: Transport, mode: keyof typeof VERSIONS = "legacy") {
@@ -35,3 +36,22 @@ for (const mode of ["legacy", "auto"] as const) {
     assert.equal((await call("wait_for_person", { id: waiting.id })).proceed, false);
   });
 }
+
+test("the proxy keeps the request of a call that timed out, and its retry reads the edit", async (t) => {
+  const desk = new Desk();
+  const transport = new StdioClientTransport({
+    command: `${PYTHON_BIN}/hitl-agent`,
+    args: ["mcp-proxy", "--session", desk.session, "--", `${PYTHON_BIN}/python`, SHOP_SERVER!],
+    env: process.env as Record<string, string>,
+  });
+  const client = await connected(t, transport);
+  await client.listTools(); // from now on the client checks results against their schemas
+  const call = { name: "credit", arguments: { amount: 480 } };
+
+  await assert.rejects(client.callTool(call, { timeout: 200 }), /timed out/);
+  const retry = client.callTool(call);
+  const edited = await desk.decide({ decision: "edit", args: { amount: 48 } });
+
+  assert.deepEqual((await retry).structuredContent, { amount: 48, reviewer_notice: edited.message });
+  assert.deepEqual(await desk.statuses(), ["edited"]);
+});

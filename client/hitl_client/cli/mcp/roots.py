@@ -8,11 +8,11 @@ import uuid
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from .mcp_messages import Message, part
-from .workspace import guessed_workspace
+from ..workspace import guessed_workspace
+from .messages import META, Message, part
 
 ANSWER_SECONDS = 5
-CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+CAPABILITIES = f"{META}clientCapabilities"
 # Marks the proxy's own question, whose answer the server must not see.
 OURS = "hitl-roots"
 
