@@ -34,6 +34,7 @@ app.conf.update(
         "sweep": {"task": "reviews.sweep", "schedule": 0.5, "options": {"expires": 5}},
         "index": {"task": "reviews.index", "schedule": 1.0, "options": {"expires": 5}},
         "unattended": {"task": "reviews.tell_of_unattended", "schedule": 20.0, "options": {"expires": 20}},
+        "count": {"task": "learning.count", "schedule": 5.0, "options": {"expires": 5}},
         "learn": {"task": "learning.learn", "schedule": 300.0, "options": {"expires": 300}},
         "erase_old": {"task": "reviews.erase_old", "schedule": 600.0, "options": {"expires": 600}},
     },

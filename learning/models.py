@@ -164,3 +164,47 @@ class Progress(models.Model):
     @property
     def percent(self) -> int:
         return min(100 * self.approvals // self.needed, 100) if self.needed else 0
+
+
+class Stretch(models.Model):
+    """A stretch of time whose requests are counted already, for Insights. See `insights.stretches`."""
+
+    hours = models.PositiveSmallIntegerField()  # 1 or 24: its requests all came in one hour, or on one day
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    as_of = models.BigIntegerField()  # its counts were true at this audit entry
+
+
+class Subtotal(models.Model):
+    """The closed requests of a stretch that are alike. `insights.counting` defines each column."""
+
+    stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField()  # of the stretch's first request
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    group = models.CharField(max_length=150, blank=True)
+
+    kind = models.CharField(max_length=16)
+    got = models.CharField(max_length=16)
+    decider = models.TextField(blank=True)
+    learned = models.CharField(max_length=64, blank=True)
+    spot_check = models.BooleanField()
+    asked_tool = models.CharField(max_length=255, blank=True)
+    asked_sort = models.CharField(max_length=255, blank=True)
+
+    requests = models.PositiveIntegerField()
+    approved = models.PositiveIntegerField()
+    edited = models.PositiveIntegerField()
+    rejected = models.PositiveIntegerField()
+    expired = models.PositiveIntegerField()
+    saved = models.PositiveIntegerField()
+    failed = models.PositiveIntegerField()
+    needed_review = models.PositiveIntegerField()
+    fit_for_a_rule = models.PositiveIntegerField()
+    waits = models.TextField(blank=True)
+
+
+class LeftOpen(models.Model):
+    """A request that was pending when its stretch was counted, and so is in none of the subtotals."""
+
+    stretch = models.ForeignKey(Stretch, models.CASCADE, related_name="+")
+    request = models.UUIDField()

@@ -6,11 +6,17 @@ from django.utils import timezone
 
 from audit.models import Entry
 from learning import accepting, running
+from learning.insights import stretches
 from reviews.errors import Refused
 from reviews.policy.store import POLICY_CHANGED
 from reviews.workflow import events
 
 _NEWS = (events.HUMAN_ACTION, events.FEEDBACK, POLICY_CHANGED, accepting.WENT_STALE)
+
+
+@shared_task(name="learning.count")
+def count() -> None:
+    stretches.work_in_background()
 
 
 @shared_task(name="learning.learn")

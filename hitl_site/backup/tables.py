@@ -32,6 +32,9 @@ _MODELS_LEFT_OUT = {
     "reviews.heartbeat",
     "reviews.telegrambot",
     "reviews.telegramcode",
+    "learning.stretch",  # this and the next two are counted again from the requests
+    "learning.subtotal",
+    "learning.leftopen",
 }
 
 

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import QuerySet
 
+from learning.insights.counting import ASKED, ASKING_PATTERNS, FIT_FOR_A_RULE
 from learning.insights.figures import percentage
-from reviews.inspection import Effect
+from learning.insights.period import Period, Row
 from reviews.models import Request
-from reviews.models.words import Kind, Pattern, Status
+from reviews.models.words import Kind
 
-_ASKED = Q(pattern__in=[Pattern.QUESTION, Pattern.REVIEW], granted_by="")
-_CAUSE = ("kind", "tool", "sort", "basis", "spot_check")
+_MOST_COMPARED = 5000
 _FLOORS = {
     "critical": "critical risk always needs review",
     "require_human": "the agent asked for a person",
@@ -25,7 +25,7 @@ _FLOORS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cause:
     """Requests that waited for the same reason."""
 
@@ -60,42 +60,42 @@ class Asking:
     asked: int
     cause: Cause | None = None
     caused: int = 0
-    example: UUID | None = None  # a typical request to make a rule from, if a rule should spare it
+    has_example: bool = False  # a rule should spare it, and there is a request to make one from
 
     @property
     def share(self) -> str:
         return percentage(self.asked, self.requests)
 
 
-def asking_by_agent(requests: QuerySet[Request], most: int) -> list[Asking]:
+def asking_by_agent(period: Period, most: int) -> list[Asking]:
     """Those that asked most come first. What a grant settled did not ask anyone."""
-    requests = requests.exclude(kind__in=[Kind.FLAG, Kind.NOTICE])
-    totals = requests.values_list("agent__name").annotate(all=Count("*"), asking=Count("id", filter=_ASKED))
-    causes: dict[str, Counter[Cause]] = {}
-    for agent, *cause, count in (
-        requests.filter(_ASKED).values_list("agent__name", *_CAUSE).annotate(Count("id"))
-    ):
-        causes.setdefault(agent, Counter())[Cause(*cause)] = count
-    found = []
-    for agent, total, asked in totals.order_by("-asking", "agent__name")[:most]:
-        if agent not in causes:
-            found.append(Asking(agent, total, asked))
-            continue
-        [(top, caused)] = causes[agent].most_common(1)
-        alike = requests.filter(_ASKED, agent__name=agent, **vars(top))
-        found.append(
-            Asking(agent, total, asked, top, caused, _typical(alike) if top.yields_to_a_rule else None)
-        )
-    return found
+    totals = period.totals(lambda row: row["agent_id"] if row["kind"] != Kind.NOTICE else None)
+    causes: dict[int, dict[Cause, Counter[str]]] = {agent: {} for agent in totals}
+    for (agent, cause), counts in period.totals(_agent_and_cause).items():
+        causes[agent][cause] = counts
+    found = [_asking(period.agent_names[agent], totals[agent]["requests"], causes[agent]) for agent in totals]
+    return sorted(found, key=lambda each: (-each.asked, each.agent))[:most]
 
 
-def _typical(alike: QuerySet[Any]) -> UUID | None:
-    """The newest of the most repeated call, if nobody objected to it and it is fit for a rule."""
-    fit = alike.filter(Q(proceed=True) | Q(decided_by=""), erased_at=None).exclude(status=Status.EDITED)
-    for effect in (Effect.SECRET, Effect.DESTROY):
-        fit = fit.exclude(effects__contains=f"{effect} ")
-    commonest = fit.values("fingerprint").annotate(times=Count("*")).order_by("-times", "fingerprint").first()
-    if commonest is None:
+def _agent_and_cause(row: Row) -> tuple[int, Cause] | None:
+    if row["kind"] == Kind.NOTICE or row["got"] not in ASKING_PATTERNS:
         return None
-    newest: UUID = fit.filter(fingerprint=commonest["fingerprint"]).values_list("id", flat=True).latest("id")
-    return newest
+    cause = Cause(row["kind"], row["asked_tool"], row["asked_sort"], row["decider"], row["spot_check"])
+    return row["agent_id"], cause
+
+
+def _asking(agent: str, requests: int, causes: dict[Cause, Counter[str]]) -> Asking:
+    if not causes:
+        return Asking(agent, requests, 0)
+    asked = sum(counts["requests"] for counts in causes.values())
+    top = min(causes, key=lambda cause: (-causes[cause]["requests"], cause))
+    has_example = top.yields_to_a_rule and causes[top]["fit_for_a_rule"] > 0
+    return Asking(agent, requests, asked, top, causes[top]["requests"], has_example)
+
+
+def typical_request(of_agent: QuerySet[Request], cause: Cause, since: datetime) -> UUID | None:
+    """The newest of the call that was repeated most of late, among those that are fit for a rule."""
+    alike = of_agent.filter(ASKED, FIT_FOR_A_RULE, created_at__gte=since, **vars(cause))
+    recent = list(alike.order_by("-id").values_list("fingerprint", "id")[:_MOST_COMPARED])
+    times = Counter(fingerprint for fingerprint, _ in recent)
+    return min(recent, key=lambda each: (-times[each[0]], each[0]))[1] if recent else None

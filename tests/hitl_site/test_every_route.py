@@ -73,7 +73,7 @@ _PAGES = [
         metrics api/v1/""",
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
-    (DECIDERS, "requests/*/rule requests/*/form grants/*/revoke"),
+    (DECIDERS, "requests/*/rule insights/rule requests/*/form grants/*/revoke"),
     (PEOPLE, "grants search search/export.csv"),
     (
         ADMINS,

@@ -88,10 +88,11 @@ def test_insights_show_each_agents_share_its_cause_and_the_rule_that_would_spare
     assert ("Grants for the rest of a run", 2) in [
         (name, each.saved) for name, each in page.context["savings"]
     ]
-    link = f"/requests/{newest.id}/rule?always=allow"
-    assertContains(page, link)
+    link = "/insights/rule?days=30&agent=agent"
+    assertContains(page, link.replace("&", "&amp;"))
+    assert signed_in(admin).get(link).url == f"/requests/{newest.id}/rule?always=allow"
     assertContains(signed_in(admin).get(link, follow=True), "git push origin fix/a")
-    assertNotContains(signed_in(viewer).get("/insights"), link)
+    assertNotContains(signed_in(viewer).get("/insights"), "/insights/rule")
 
     signed_in(admin).post("/suggestions/learn")
     suggestion = Suggestion.objects.get(level="")

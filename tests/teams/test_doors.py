@@ -25,6 +25,9 @@ EXCUSED = {
     ("reviews/search/indexing.py", "_step"),
     ("reviews/search/indexing.py", "_documents"),
     ("reviews/search/indexing.py", "_requests"),
+    ("learning/insights/stretches.py", "still_true"),  # these keep counts, which are read through `access`
+    ("learning/insights/stretches.py", "_review"),
+    ("learning/insights/stretches.py", "_count"),
 }
 
 

@@ -1,0 +1,81 @@
+"""What Insights counts of requests. The database does it, alike for what is kept and for what is live."""
+
+from typing import Any
+
+from django.db.models import Aggregate, Case, Count, F, FloatField, Func, Q, QuerySet, TextField, Value, When
+
+from reviews.inspection import Effect
+from reviews.models import Request
+from reviews.models.words import Kind, Pattern, Status, Verdict
+
+ASKING_PATTERNS = (Pattern.QUESTION, Pattern.REVIEW)
+ASKED = Q(pattern__in=ASKING_PATTERNS, granted_by="")
+FIT_FOR_A_RULE = (
+    (Q(proceed=True) | Q(decided_by=""))
+    & Q(erased_at=None)
+    & ~Q(status=Status.EDITED)
+    & ~Q(effects__contains=f"{Effect.SECRET} ")
+    & ~Q(effects__contains=f"{Effect.DESTROY} ")
+)
+_BY_A_PERSON = Q(decided_by__gt="")
+_BY_A_GRANT = Q(granted_by__gt="")
+_JUDGED = _BY_A_PERSON & ~Q(status=Status.DONE)
+_EXPIRED = Q(status=Status.EXPIRED)
+
+
+class _SecondsBetween(Func):
+    """Later first. Django's own subtraction of times calls back into Python for each row on SQLite."""
+
+    template, arg_joiner = "EXTRACT(EPOCH FROM %(expressions)s)::float", " - "
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "ROUND((julianday(%(expressions)s)) * 86400, 3)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") - julianday(", **extra)
+
+
+class Listed(Aggregate):
+    """The values with commas between them."""
+
+    function, template = "STRING_AGG", "%(function)s(CAST(%(expressions)s AS TEXT), ',')"
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, function="GROUP_CONCAT", **extra)
+
+
+def _text(*cases: When, default: Any) -> Case:
+    return Case(*cases, default=default, output_field=TextField())
+
+
+_DERIVED = {
+    # A waiting call that a grant settled keeps the pattern `review`, though nobody was asked about it.
+    "got": _text(
+        When(_BY_A_GRANT & Q(proceed=True), then=Value(Pattern.AUTO.value)),
+        When(_BY_A_GRANT, then=Value(Pattern.BLOCK.value)),
+        default=F("pattern"),
+    ),
+    "decider": _text(When(_BY_A_GRANT, then=Value("grant")), default=F("basis")),
+    # No figure needs these two of what went through, and without them there are far fewer subtotals.
+    "asked_tool": _text(When(ASKED | _BY_A_PERSON | _EXPIRED, then=F("tool")), default=Value("")),
+    "asked_sort": _text(When(ASKED, then=F("sort")), default=Value("")),
+}
+ALIKE_IN = ("kind", "learned", "spot_check", *_DERIVED, "agent_id")
+COUNTS = {
+    "requests": Count("*"),
+    "approved": Count("kind", filter=_JUDGED & Q(proceed=True) & ~Q(status=Status.EDITED)),
+    "edited": Count("kind", filter=Q(status=Status.EDITED)),
+    "rejected": Count("kind", filter=_JUDGED & Q(proceed=False)),
+    "expired": Count("kind", filter=_EXPIRED),
+    "saved": Count("kind", filter=Q(status=Status.AUTO_APPROVED)),
+    "failed": Count("kind", filter=Q(spot_check=True, status__in=[Status.REJECTED, Status.EDITED])),
+    "needed_review": Count("kind", filter=Q(feedback=Verdict.NEEDED_REVIEW)),
+    "fit_for_a_rule": Count("kind", filter=ASKED & FIT_FOR_A_RULE),
+}
+
+
+def subtotals(requests: QuerySet[Request], *also_by: str) -> list[dict[str, Any]]:
+    """A row for each set of requests that are alike, with `COUNTS` and the seconds that people took."""
+    waits = Listed(_SecondsBetween("decided_at", "created_at"), filter=_BY_A_PERSON, default=Value(""))
+    alike = requests.exclude(kind=Kind.FLAG).annotate(**_DERIVED).values(*ALIKE_IN, *also_by)
+    return list(alike.annotate(**COUNTS, waits=waits))
