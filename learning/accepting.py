@@ -1,11 +1,13 @@
 """Accepting, dismissing and undoing a suggestion. Repeating one of these changes nothing."""
 
+from functools import partial
+
 from django.db.models import Q
 from django.utils import timezone
 
 from audit.db.writing import write_transaction
 from audit.trail import Actor, EventType, event_type, record
-from learning import survey
+from learning import child, survey
 from learning.core.proposals import applied, is_same_offer
 from learning.models import State, Suggestion, Type, learned_ids, scope_json
 from learning.representation import for_trail
@@ -13,6 +15,7 @@ from reviews.background import start_task
 from reviews.errors import Refused
 from reviews.policy import store
 from reviews.policy.learned import without_change
+from reviews.policy.schema import Learned
 
 ARTIFACT = event_type("learning.artifact", "Suggestion accepted")
 DISMISSED = event_type("learning.dismissed", "Suggestion dismissed")
@@ -31,7 +34,11 @@ def find(suggestion_id: str) -> Suggestion:
 def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
     """The evidence is weighed again first: it may be minutes older than a rejection or a new policy."""
     suggestion, memory = find(suggestion_id), survey.recall(timezone.now())
-    supported = suggestion.status == State.OPEN and _supported(suggestion, memory)
+    supported = suggestion.status == State.OPEN and (
+        child.call(partial(_supported, suggestion.offer, memory), is_awaited=by != LEARNER)
+        if suggestion.type == Type.POLICY
+        else suggestion.scope_json
+    )
     with write_transaction():
         suggestion = find(suggestion_id)
         if suggestion.status == State.ACCEPTED:
@@ -47,11 +54,8 @@ def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
     )
 
 
-def _supported(suggestion: Suggestion, memory: survey.Memory) -> str | None:
+def _supported(offer: Learned, memory: survey.Memory) -> str | None:
     """Its scope as the evidence supports it now, with any guard that it lacked; None if it is overtaken."""
-    if suggestion.type != Type.POLICY:
-        return suggestion.scope_json
-    offer = suggestion.offer
     scope = (
         Q(basis=f"threshold:{offer.level}") if offer.level else Q(agent__name=offer.agent, tool=offer.tool)
     )

@@ -12,17 +12,16 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ParamSpec, TypeVar
+from typing import TypeVar
 
 import django
 from django.conf import settings
 
 from reviews.errors import Refused
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
-_NICENESS = 10  # a tenth of a busy core, so that an admin who waits for it still gets an answer
+_NICENESS = 10  # a tenth of a busy core, so that a run still ends on a server that is never idle
 _MOST_SECONDS = 900
 _is_wanted = False
 
@@ -33,20 +32,23 @@ def use_from_now_on() -> None:
     _is_wanted = True
 
 
-def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """The function's result. Call it outside a transaction: a child sees only what is committed."""
+def call(function: Callable[[], T], *, is_awaited: bool) -> T:
+    """The function's result. Call it outside a transaction: a child sees only what is committed.
+
+    Unless a person awaits it, the child has a low priority.
+    """
     if not _is_wanted:
-        return function(*args, **kwargs)
+        return function()
     same_code_and_data = {"PYTHONPATH": os.pathsep.join(sys.path), "HITL_DATA_DIR": str(settings.DATA_DIR)}
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-m", __name__, str(0 if is_awaited else _NICENESS)],
         env=os.environ | same_code_and_data,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     ) as child:
         assert child.stdin and child.stdout
         with suppress(BrokenPipeError):
-            child.stdin.write(pickle.dumps((function, args, kwargs)))
+            child.stdin.write(pickle.dumps(function))
             child.stdin.flush()
         answer = child.stdout.read()
         if child.wait():
@@ -61,15 +63,15 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _answer() -> None:
-    os.nice(_NICENESS)
+def _answer(niceness: int) -> None:
+    os.nice(niceness)
     signal.alarm(_MOST_SECONDS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C on the server reaches us too
     django.setup()
     try:
-        function, args, kwargs = pickle.load(sys.stdin.buffer)
+        function = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        pickle.dump(function(*args, **kwargs), sys.stdout.buffer)
+        pickle.dump(function(), sys.stdout.buffer)
     except EOFError:  # the parent has gone already
         sys.exit(1)
     except Exception:
@@ -78,4 +80,4 @@ def _answer() -> None:
 
 
 if __name__ == "__main__":
-    _answer()
+    _answer(int(sys.argv[1]))

@@ -1,28 +1,44 @@
 """A run of the learner: bring the suggestions into line with the evidence."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from uuid import UUID
 
 from django.utils import timezone
 from uuid_utils.compat import uuid7
 
+from audit import trail
+from audit.db import rows
 from audit.db.writing import write_transaction
+from audit.models import Entry
 from audit.trail import event_type, record
-from learning import accepting, drafts, evidence, survey
+from learning import accepting, child, findings, survey
 from learning.accepting import LEARNER
-from learning.core.proposals import Standing, interruptions_saved, is_same_offer
-from learning.core.selectors import Repair, agreed_repairs
+from learning.core.proposals import is_same_offer
 from learning.drafts import Draft
+from learning.findings import Findings
 from learning.models import Progress, State, Suggestion, Type
 from learning.representation import for_trail
 from reviews.errors import Refused
 from reviews.models import Agent
+from reviews.policy.store import POLICY_CHANGED
 
 SUGGESTED = event_type("learning.suggested", "Suggestion made")
-MOST_STANDINGS = 50
 _ATTEMPTS = 3
 _KEPT_CURRENT = ("reason", "warning", "evidence_json", "scope_json")
+_OVERTAKING = [
+    kind.name
+    for kind in (
+        POLICY_CHANGED,
+        SUGGESTED,
+        accepting.ARTIFACT,
+        accepting.DISMISSED,
+        accepting.UNDONE,
+        accepting.WENT_STALE,
+    )
+]
 
 
 @dataclass
@@ -33,75 +49,98 @@ class Report:
     open: int = 0
 
 
-def learn() -> Report:
+def learn(*, is_awaited: bool = False) -> Report:
     report = Report()
-    if due := _refresh(report):
+    if due := _refresh(report, is_awaited=is_awaited):
         for suggestion_id in due:
             with suppress(Refused):  # the one before may have spent its evidence
                 accepting.accept(str(suggestion_id), by=LEARNER)
                 report.applied += 1
-        _refresh(report)
+        _refresh(report, is_awaited=is_awaited)
     report.open = Suggestion.objects.filter(state=State.OPEN).count()
     return report
 
 
-def _refresh(report: Report) -> list[UUID]:
-    """Returns the suggestions that `auto_apply` covers. The thinking is done before the lock is taken."""
-    for _ in range(_ATTEMPTS):
-        now = timezone.now()
-        memory, repairs = survey.recall(now), evidence.repairs(now)
-        assessment, policy = survey.assessment(memory), memory.policy
-        found = [
-            drafts.of_proposal(
-                each,
-                saves=interruptions_saved(policy, each.change, assessment.verdicts),
-                reaches=evidence.reached_by(each.change.level, now) if each.change.level else {},
-                applies_itself=each.applies_itself(policy),
-            )
-            for each in assessment.proposals
-        ]
-        found += [
-            drafts.of_repairs(agreed, applies_itself=policy.learner.auto_apply == "all")
-            for agreed in agreed_repairs(repairs, memory.settled_selectors)
-        ]
+class _Overtaken(Exception):
+    """Somebody else has changed the policy or a suggestion since the run began."""
+
+
+class _Turns:
+    """A run takes the write lock for one change at a time, so that a decision never waits for all of them."""
+
+    def __init__(self) -> None:
+        self._seen, _ = trail.head()
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
         with write_transaction():
-            if survey.recall(now) == memory:
-                _store_standings(assessment.standings)
-                return _store(_not_yet_known(found, repairs), report)
+            if Entry.objects.filter(type__in=_OVERTAKING, seq__gt=self._seen).exists():
+                raise _Overtaken
+            yield
+            self._seen, _ = trail.head()
+
+
+def _refresh(report: Report, *, is_awaited: bool) -> list[UUID]:
+    """Returns the suggestions that `auto_apply` covers."""
+    for _ in range(_ATTEMPTS):
+        turns, now = _Turns(), timezone.now()
+        found = child.call(partial(findings.find, survey.recall(now), now), is_awaited=is_awaited)
+        with suppress(_Overtaken):
+            progress = [Progress(**asdict(each)) for each in found.standings]
+            with turns.take():
+                Progress.objects.all().delete()
+                rows.insert(progress)
+            return _store(_not_yet_known(found, turns), turns, report)
     raise Refused("conflict", "The policy kept changing while the learner read it. Try again.")
 
 
-def _not_yet_known(found: list[Draft], repairs: list[Repair]) -> list[Draft]:
+def _not_yet_known(found: Findings, turns: _Turns) -> list[Draft]:
     """An accepted selector is not suggested again; it is passed on to each agent that needs it."""
-    known = Suggestion.objects.filter(type=Type.UI_REF_UPDATE, state=State.ACCEPTED)
+    known = Suggestion.objects.filter(type=Type.UI_REF_UPDATE, state=State.ACCEPTED).prefetch_related(
+        "agents"
+    )
     for accepted in known:
-        element = accepted.site, accepted.scope["name"]
-        _concern(accepted, {repair.agent for repair in repairs if (repair.site, repair.name) == element})
+        names = found.agents_by_element.get((accepted.site, accepted.scope["name"]), set())
+        if names - _agents_of(accepted):
+            with turns.take():
+                _concern(accepted, names)
     subjects = {accepted.subject for accepted in known}
-    return [draft for draft in found if draft.suggestion.subject not in subjects]
+    return [draft for draft in found.drafts if draft.suggestion.subject not in subjects]
 
 
-def _store(found: list[Draft], report: Report) -> list[UUID]:
-    waiting = {each.subject: each for each in Suggestion.objects.filter(state=State.OPEN)}
+def _store(found: list[Draft], turns: _Turns, report: Report) -> list[UUID]:
+    waiting = {
+        each.subject: each for each in Suggestion.objects.filter(state=State.OPEN).prefetch_related("agents")
+    }
     offers = {draft.suggestion.subject: draft.suggestion for draft in found}
     for subject, suggestion in list(waiting.items()):
         if subject not in offers or not _offers_the_same(suggestion, offers[subject]):
-            accepting.mark_stale(waiting.pop(subject))
+            with turns.take():
+                accepting.mark_stale(waiting.pop(subject))
             report.stale += 1
     # The API lists the newest first, so those that save most are made last.
     for draft in sorted(found, key=lambda draft: draft.suggestion.saves):
         suggestion = draft.suggestion
         if same := waiting.get(suggestion.subject):
-            suggestion.id, suggestion.created_at = same.id, same.created_at
-            latest = {field: getattr(suggestion, field) for field in _KEPT_CURRENT}
-            Suggestion.objects.filter(id=same.id).exclude(**latest).update(**latest)
-        else:
-            suggestion.id = uuid7()
+            suggestion.id = same.id
+            _keep_current(same, draft, turns)
+            continue
+        suggestion.id = uuid7()
+        with turns.take():
             suggestion.save(force_insert=True)
             record(SUGGESTED, by=LEARNER, **for_trail(suggestion))
-            report.new += 1
-        _concern(same or suggestion, draft.agents)
+            _concern(suggestion, draft.agents)
+        report.new += 1
     return [draft.suggestion.id for draft in found if draft.applies_itself]
+
+
+def _keep_current(stored: Suggestion, draft: Draft, turns: _Turns) -> None:
+    latest = {field: getattr(draft.suggestion, field) for field in _KEPT_CURRENT}
+    newcomers = draft.agents - _agents_of(stored)
+    if newcomers or any(getattr(stored, field) != value for field, value in latest.items()):
+        with turns.take():
+            Suggestion.objects.filter(id=stored.id).update(**latest)
+            _concern(stored, newcomers)
 
 
 def _offers_the_same(stored: Suggestion, fresh: Suggestion) -> bool:
@@ -114,7 +153,5 @@ def _concern(suggestion: Suggestion, names: set[str]) -> None:
     suggestion.agents.add(*Agent.objects.filter(name__in=names))
 
 
-def _store_standings(standings: list[Standing]) -> None:
-    nearest = sorted(standings, key=lambda each: -each.approvals / each.needed if each.needed else 1)
-    Progress.objects.all().delete()
-    Progress.objects.bulk_create(Progress(**asdict(each)) for each in nearest[:MOST_STANDINGS])
+def _agents_of(suggestion: Suggestion) -> set[str]:
+    return {agent.name for agent in suggestion.agents.all()}

@@ -1,3 +1,4 @@
+import threading
 from contextlib import suppress
 from functools import lru_cache
 
@@ -13,6 +14,9 @@ from reviews.workflow import events
 
 _NEWS = (events.HUMAN_ACTION, events.FEEDBACK, POLICY_CHANGED, accepting.WENT_STALE)
 
+# Each accepted suggestion asks for a run. One runs and one waits; that one will see the others' news too.
+_places, _turn = threading.Semaphore(2), threading.Lock()
+
 
 @shared_task(name="learning.count")
 def count() -> None:
@@ -21,6 +25,15 @@ def count() -> None:
 
 @shared_task(name="learning.learn")
 def learn() -> None:
+    if _places.acquire(blocking=False):
+        try:
+            with _turn:
+                _learn_if_there_is_news()
+        finally:
+            _places.release()
+
+
+def _learn_if_there_is_news() -> None:
     """A run can take seconds, so it is skipped unless there is news or evidence has had a day to age."""
     newest = [
         Entry.objects.filter(type=kind.name).order_by("-seq").values_list("hash").first() for kind in _NEWS

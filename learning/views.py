@@ -88,7 +88,7 @@ def settle(request: SignedIn, suggestion_id: str, verb: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def learn_now(request: SignedIn) -> HttpResponse:
     try:
-        report = running.learn()
+        report = running.learn(is_awaited=True)
         messages.success(
             request, f"The learner has run: {report.new} new, {report.applied} applied by itself."
         )

@@ -16,6 +16,7 @@ from hitl_site import celery, stand_in
 from hitl_site.accounts.links import first_admin_link
 from hitl_site.accounts.sessions import end_password_sign_ins_if_switched_off
 from hitl_site.management.base import HitlCommand
+from learning import child
 from reviews.chat import telegram_polling
 
 
@@ -35,6 +36,7 @@ class Command(HitlCommand):
         from hitl_site.asgi import application
 
         get_resolver().resolve("/api/v1/requests")  # loads every view now, not in the first call
+        child.use_from_now_on()
         if not settings.REDIS_URL:
             celery.start_embedded()
         stand_in.start()
