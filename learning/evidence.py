@@ -1,27 +1,34 @@
 """Reading what people did out of the database, in the form that the learner takes."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Length
 
 from learning.core.selectors import Repair, working_selector
-from learning.core.verdicts import MAX_AGE, Outcome, Verdict
+from learning.core.verdicts import MAX_AGE, Outcome, Verdict, unread
 from reviews.inspection import Inspection
 from reviews.intake.describing import masked_inspection
 from reviews.models import Decision, Request, words
+from reviews.models.requests import LARGE
 from reviews.models.words import Kind, Status
 from reviews.policy import store
 from reviews.policy.calls import call_of, inspect_under
 from reviews.policy.effect import WINDOW
 from reviews.text.marks import INVISIBLE
+from reviews.text.masked_content import MaskedContent
 from reviews.text.masking import mask
 
 # A run reads the newest first and stops at either bound.
 MOST_VERDICTS = 20_000
 MOST_CHARACTERS = 64 * 1024 * 1024
 MOST_HANDOFFS = 2_000
+_AT_A_TIME = 200
 
 _DECISIONS = (Status.APPROVED, Status.EDITED, Status.REJECTED, Status.ANSWERED)
+_READ_IF_SMALL = ("args_json", "masked_args_json", "asked_json", "masked_json")
+_NEVER_READ = ("edited_args_json", "reply_json", "outcome_json", "grant_terms_json", "preview")
 
 
 def _recent(now: datetime) -> QuerySet[Request]:
@@ -31,46 +38,63 @@ def _recent(now: datetime) -> QuerySet[Request]:
 
 def verdicts(now: datetime, scope: Q | None = None) -> list[Verdict]:
     judged = Q(status__in=_DECISIONS, decided_by__gt="") | Q(feedback__gt="")
-    in_bulk = Exists(Decision.objects.filter(request=OuterRef("pk"), bulk=True))
-    rows = (
-        _recent(now).filter(judged, scope or Q(), kind=Kind.ACTION, granted_by="").annotate(in_bulk=in_bulk)
-    )
     found, characters = [], 0
-    for request in rows[:MOST_VERDICTS].iterator(chunk_size=100):
-        characters += len(request.args_json) + len(request.asked_json)
+    for request, is_large in _read(
+        _recent(now).filter(judged, scope or Q(), kind=Kind.ACTION, granted_by="")
+    ):
+        characters += len(request.args_json) + len(request.asked_json) + len(request.inspection_json)
         if characters > MOST_CHARACTERS:
             break
-        found.append(_verdict(request, in_bulk=request.in_bulk))
+        verdict = _verdict(request, is_large=is_large)
+        found.append(unread(verdict) if is_large else verdict)
     return found
 
 
-def _outcome(request: Request, *, in_bulk: bool) -> Outcome:
+def _read(judged: QuerySet[Request]) -> Iterator[tuple[Request, bool]]:
+    """The newest first, and whether each is large. A large one comes blank but for what inspection found."""
+    ids = list(judged.values_list("id", flat=True)[:MOST_VERDICTS])
+    in_bulk = Exists(Decision.objects.filter(request=OuterRef("pk"), bulk=True))
+    # The first release kept any `context` in `asked_json`, and a secret in the arguments may be named there.
+    is_small = Q(args_size__lte=LARGE, asked_size__lte=2 * LARGE)
+    for start in range(0, len(ids), _AT_A_TIME):
+        some = Request.objects.select_related("agent").filter(
+            id__in=ids[start : start + _AT_A_TIME], erased_at=None
+        )
+        some = some.defer(*_NEVER_READ).alias(asked_size=Length("asked_json")).annotate(in_bulk=in_bulk)
+        small = [(request, False) for request in some.filter(is_small)]
+        large = [(request, True) for request in some.exclude(is_small).defer(*_READ_IF_SMALL)]
+        for request, _ in large:
+            vars(request).update(dict.fromkeys(_READ_IF_SMALL, ""))
+        yield from sorted(small + large, key=lambda each: each[0].id, reverse=True)
+
+
+def _outcome(request: Request) -> Outcome:
     if not request.proceed or request.feedback == words.Verdict.NEEDED_REVIEW:
         return Outcome.REJECTED
     if request.status == Status.EDITED:
         return Outcome.EDITED
-    return Outcome.BULK if in_bulk else Outcome.UNTOUCHED
+    return Outcome.BULK if vars(request)["in_bulk"] else Outcome.UNTOUCHED
 
 
-def _inspection(request: Request) -> Inspection | None:
-    """The first release kept none, so its calls are read now."""
-    if request.masked_json:
-        return request.inspection
+def _inspect_released(request: Request) -> Inspection | None:
+    """The first release kept neither masks nor findings, so its calls are read now."""
+    request.set_masked(MaskedContent.of(request.proposed_args, request.asked))
     found = inspect_under(store.current().policy, request.tool, request.proposed_args or {}, None)
     return found and masked_inspection(found, request.masker(), request.shown("proposed_args") or {})
 
 
-def _verdict(request: Request, *, in_bulk: bool) -> Verdict:
+def _verdict(request: Request, *, is_large: bool) -> Verdict:
+    inspection = request.inspection if is_large or request.masked_json else _inspect_released(request)
     return Verdict(
         request=str(request.id),
-        call=call_of(request, request.proposed_args, _inspection(request)),
+        call=call_of(request, request.proposed_args, inspection),
         session=request.session,
         fingerprint=request.fingerprint,
         basis=request.basis,
         policy_version=request.policy_version,
-        outcome=_outcome(request, in_bulk=in_bulk),
+        outcome=_outcome(request),
         at=request.feedback_at or request.decided_at or request.created_at,
-        shown_args=request.shown("proposed_args"),
+        shown_args=None if is_large else request.shown("proposed_args"),
     )
 
 

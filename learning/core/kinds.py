@@ -1,8 +1,9 @@
 """Grouping the calls of a tool that inspection reads by what needed a person in them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from learning.core.counting import LEAST_PER_CHOICE
 from learning.core.verdicts import Outcome, Verdict
@@ -28,6 +29,15 @@ def _key(effect: str, sort: str, place: str, scope: str) -> Key:
     return (str(effect),) if effect == Effect.READ else (str(effect), sort, place, scope)
 
 
+def _places_of(findings: Iterable[Finding]) -> set[Key]:
+    """A rule names either targets or their range."""
+    return {
+        _key(f.effect, f.sort, place, f.scope)
+        for f in findings
+        for place in (f.target, sorts.range_of(f) or f.target)
+    }
+
+
 def kind_named(does: SortOfCall | None) -> Key:
     return _key(does.effect, does.sorts[0], does.range or does.targets[0], does.scope) if does else ()
 
@@ -46,6 +56,14 @@ class Kind:
     def name(self) -> str:
         does = self._around(self.verdicts)
         return "reading" if does.effect == Effect.READ else one_line(str(does), 255)
+
+    def may_hold(self, unread: Verdict) -> bool:
+        """Whether a call whose arguments were not read could be of this kind."""
+        return not unread.call.findings or not self._places.isdisjoint(_places_of(unread.call.findings))
+
+    @cached_property
+    def _places(self) -> set[Key]:
+        return _places_of(part for parts in self.parts.values() for part in parts)
 
     def drawings(self, policy: Policy, siblings: Sequence[Learned]) -> Iterator[SortOfCall]:
         """What a rule could name: all that was approved, and the recurring targets that never failed."""

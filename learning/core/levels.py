@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from learning.core.counting import LEAST_TOOLS, Tally, wilson_upper
 from learning.core.proposals import PROPOSED, Proposal, applied, clean_record, percent
-from learning.core.verdicts import Outcome, Verdict
+from learning.core.verdicts import Outcome, Verdict, treatment
 from reviews.models.words import LETS_THROUGH
 from reviews.policy.schema import Learned, Policy
-from reviews.policy.triage import triage
 
 _STRICTER = {"auto": "notify", "notify": "question", "question": "review"}
 _LOOSER = {stricter: looser for looser, stricter in _STRICTER.items()}
@@ -33,7 +32,7 @@ def for_level(policy: Policy, risk: str, verdicts: Sequence[Verdict]) -> Proposa
 def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Proposal | None:
     # A floor, a second risk or what the call does may hold it anyway, and then it is no reason to relax.
     after = applied(policy, change)
-    verdicts = [each for each in verdicts if triage(after, each.call, draw=1).pattern == change.then]
+    verdicts = [each for each in verdicts if treatment(after, each).pattern == change.then]
     tally = Tally.of(verdicts)
     if change.then not in LETS_THROUGH:
         if tally.samples < policy.learner.min_samples or tally.rate < policy.learner.relax_above:

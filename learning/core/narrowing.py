@@ -12,6 +12,7 @@ from learning.core.counting import LEAST_PER_CHOICE, wilson_lower
 from learning.core.verdicts import Outcome, Verdict
 from reviews.inspection import Effect
 from reviews.inspection.calls import ASIDES
+from reviews.policy import sorts
 from reviews.policy.conditions import Judge, compile_condition, type_of
 from reviews.policy.schema import Condition, Learned, Policy, SortOfCall
 from reviews.text.masking.names import is_secret_name
@@ -40,25 +41,34 @@ class Outline:
     does: SortOfCall | None
 
     def covered(self, policy: Policy, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        """As `sorts.covers` and the conditions would have it, from what each verdict has worked out once."""
+        """As `sorts.covers` and the conditions would have it, from what each verdict has worked out once.
+
+        An unread call is taken to be covered unless what it does rules that out.
+        """
         named = set(self.arguments)
         found = [
             each
             for each in verdicts
-            if each.arguments.shapes is not None
+            if not each.is_unread
+            and each.arguments.shapes is not None
             and each.arguments.shapes <= named
             and (not self.does or kinds.fits(policy, self.does, each))
         ]
         for condition in self.when:
             test = compile_condition(condition.arg, condition.op, condition.value)
             found = [verdict for verdict in found if test(verdict.call.args)]
-        return found
+        return found + [
+            each
+            for each in verdicts
+            if each.is_unread and (not each.call.findings or sorts.findings_fit(self.does, each.call))
+        ]
 
 
 def outlines(
     policy: Policy, verdicts: Sequence[Verdict], siblings: Sequence[Learned], kind: kinds.Kind | None
 ) -> list[Outline]:
     """Those worth weighing, widest first. `siblings` already let some of the tool through."""
+    verdicts = [verdict for verdict in verdicts if not verdict.is_unread]
     if kind is None and runs_what_it_is_given(verdicts):
         raise Unsuitable(_CANNOT_BE_READ)
     found = []

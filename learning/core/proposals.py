@@ -90,7 +90,8 @@ def interruptions_saved(policy: Policy, change: Learned, verdicts: Iterable[Verd
     if not change.lets_through:
         return 0
     after = applied(policy, change)
-    calls = [each.call for each in verdicts if change.level or each.call.tool == change.tool]
+    calls = [each.call for each in verdicts if not each.is_unread]
+    calls = [call for call in calls if change.level or call.tool == change.tool]
     return sum(
         triage(after, call, draw=1).pattern in LETS_THROUGH and triage(policy, call, draw=1).pattern in WAITS
         for call in calls

@@ -18,11 +18,11 @@ from learning.core.proposals import (
     percent,
     subject_of,
 )
-from learning.core.verdicts import WAITS, Outcome, Verdict
+from learning.core.verdicts import WAITS, Outcome, Verdict, treatment
 from reviews.inspection import Effect
 from reviews.models.words import LETS_THROUGH, Risk, strictness
 from reviews.policy.schema import Learned, Policy
-from reviews.policy.triage import risks_of, triage
+from reviews.policy.triage import risks_of
 from reviews.text.marks import one_line
 
 _MOST_NAMED = 6
@@ -30,7 +30,7 @@ _MOST_NAMED = 6
 
 def stricter_rule(policy: Policy, verdicts: Sequence[Verdict]) -> Proposal | None:
     """For a tool that goes through unasked and keeps needing review. `verdicts` are all on one tool."""
-    patterns = {verdict: triage(policy, verdict.call, draw=1).pattern for verdict in verdicts}
+    patterns = {verdict: treatment(policy, verdict).pattern for verdict in verdicts}
     unasked = [verdict for verdict, pattern in patterns.items() if pattern in LETS_THROUGH]
     if not (tally := Tally.of(unasked)).calls_for_caution(policy):
         return None
@@ -53,7 +53,11 @@ def looser_rules(policy: Policy, verdicts: Sequence[Verdict], history: History) 
         return []
     if not any(verdict.call.findings for verdict in judged):
         return [_looser_rule(policy, judged, history, None)]
-    found = [_looser_rule(policy, kind.verdicts, history, kind) for kind in kinds_in(policy, judged)]
+    unread = [verdict for verdict in judged if verdict.is_unread]
+    found = [
+        _looser_rule(policy, [*kind.verdicts, *filter(kind.may_hold, unread)], history, kind)
+        for kind in kinds_in(policy, [verdict for verdict in judged if not verdict.is_unread])
+    ]
     # A shell has hundreds of sorts that came once.
     return [each for each in found if isinstance(each, Proposal) or each.approvals + each.failures > 1]
 

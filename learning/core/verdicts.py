@@ -1,8 +1,9 @@
 """What people said about actions, and which of it still counts."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 
 from learning.core.arguments import Arguments, flatten
 from reviews.policy.schema import Policy
-from reviews.policy.triage import Call, triage
+from reviews.policy.triage import Call, Treatment, triage
 from reviews.text.masking import Masker
 
 MAX_AGE = timedelta(days=90)
@@ -20,7 +21,7 @@ WAITS = {"question", "review"}
 class Outcome(IntEnum):
     """Of the verdicts on identical calls in one session, the highest stands."""
 
-    BULK = 0  # approved, but among many at once
+    BULK = 0  # approved, but among many at once, or too large to read
     UNTOUCHED = 1  # approved as it was, or marked "fine"
     EDITED = 2
     REJECTED = 3  # or marked "needed review"
@@ -38,6 +39,7 @@ class Verdict:
     at: datetime
     shown_args: dict[str, Any] | None = None  # as people saw them; by default they are masked here
     options: dict[str, set[str]] = field(default_factory=dict)  # by sort, as `kinds` has found them
+    is_unread: bool = False  # the call is large, and stands here without its arguments
 
     @property
     def failed(self) -> bool:
@@ -50,6 +52,27 @@ class Verdict:
     @cached_property
     def arguments(self) -> Arguments:
         return flatten(dict(self.call.args), self.shown)
+
+
+def unread(verdict: Verdict) -> Verdict:
+    """The verdict on a large call. An objection stands, but no rule can be drawn around an approval."""
+    outcome = verdict.outcome if verdict.failed else Outcome.BULK
+    return replace(verdict, call=replace(verdict.call, args={}), outcome=outcome, is_unread=True)
+
+
+_WITHOUT_CONDITIONS: dict[int, Policy] = {}  # by identity, as a policy is compiled
+
+
+def treatment(policy: Policy, verdict: Verdict) -> Treatment:
+    """What the call would get. No rule that looks at arguments may be taken to excuse an unread one."""
+    if not verdict.is_unread:
+        return triage(policy, verdict.call, draw=1)
+    if id(policy) not in _WITHOUT_CONDITIONS:
+        rules = tuple(rule for rule in policy.rules if not rule.when)
+        learned = tuple(each for each in policy.learned if each.level or not each.lets_through)
+        _WITHOUT_CONDITIONS[id(policy)] = policy.model_copy(update={"rules": rules, "learned": learned})
+        weakref.finalize(policy, _WITHOUT_CONDITIONS.pop, id(policy), None)
+    return triage(_WITHOUT_CONDITIONS[id(policy)], verdict.call, draw=1)
 
 
 class Evidence(NamedTuple):
@@ -71,7 +94,7 @@ def still_counting(
         earlier = _earlier_policies(policy, versions, agent, tool)
         for verdict in group:
             past = [each for number, each in earlier if number >= verdict.policy_version]
-            treatments = [triage(each, verdict.call, draw=1) for each in (policy, *past)]
+            treatments = [treatment(each, verdict) for each in (policy, *past)]
             patterns = {each.pattern for each in treatments}
             bases = {verdict.basis, *(each.basis for each in treatments)}
             is_unchanged = len(patterns) == len(bases) == 1

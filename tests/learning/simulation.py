@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from learning.core.learner import assess
 from learning.core.proposals import History, applied
-from learning.core.verdicts import Outcome, Verdict
+from learning.core.verdicts import Outcome, Verdict, unread
+from reviews.models.requests import LARGE
 from reviews.models.words import LETS_THROUGH
 from reviews.policy.calls import Call, inspect_under
 from reviews.policy.learned import with_suspension
@@ -49,7 +50,7 @@ class Desk:
         fingerprint = exact_json.dumps([call.tool, call.args], sort_keys=True)
         version = len(self.versions) - 1
         verdict = Verdict("", call, session, fingerprint, treatment.basis, version, outcome, self.now)
-        self.verdicts.append(verdict)
+        self.verdicts.append(unread(verdict) if len(exact_json.dumps(call.args)) > LARGE else verdict)
         if verdict.failed and treatment.learned:
             self.save(with_suspension(self.policy, treatment.learned))
 
