@@ -16,6 +16,7 @@ from tests.benchmarks.speed import (
     batches,
     cycles,
     idle,
+    insights,
     large,
     notices,
     posts,
@@ -39,6 +40,7 @@ MEASURES = {
     "notices": notices,
     "stored": stored,
     "search": search,
+    "insights": insights,
     "idle": idle,
 }
 MODES = {"embedded": [Embedded], "team": [Team], "both": [Embedded, Team]}

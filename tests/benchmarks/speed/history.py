@@ -1,6 +1,6 @@
 """Grows a database's past with SQL copies of the closed requests in it, their decisions and their entries.
 
-Copies get their own ids, keys, sessions and times, spread over 90 days. They keep their originals'
+Copies get their own ids, keys, sessions and times, spread over some days. They keep their originals'
 hashes, so such a database is for timing only: its chain does not verify.
 """
 
@@ -8,7 +8,6 @@ import sqlite3
 import time
 from contextlib import contextmanager
 
-_SPAN_SECONDS = 90 * 86400
 _ORIGINALS = {
     "reviews_request": "SELECT * FROM reviews_request ORDER BY id",
     "reviews_decision": "SELECT * FROM reviews_decision ORDER BY id",
@@ -61,7 +60,7 @@ def _changes(dialect, table, number, seconds, entries, now):
     }
 
 
-def multiply(database, copies):
+def multiply(database, copies, days=90):
     """The server must be stopped."""
     dialect = _Sqlite if isinstance(database, sqlite3.Connection) else _Postgres
     for statement in dialect.hurry:
@@ -77,7 +76,7 @@ def multiply(database, copies):
         names = ", ".join(f'"{column}"' for column in columns)
         with _without_indexes(database, dialect, table):
             for number in range(1, copies + 1):
-                age = _SPAN_SECONDS * (copies + 1 - number) // copies
+                age = int(days * 86400) * (copies + 1 - number) // copies
                 changes = _changes(dialect, table, number, age, entries, now)
                 values = ", ".join(changes.get(column, f'"{column}"') for column in columns)
                 database.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM originals")

@@ -11,6 +11,11 @@ from tests.benchmarks.speed.timing import Row, Timings, timed
 
 _ROUNDS = 5
 _WORKSPACE = {"root": "/home/dev/shop"}
+_TIME_THE_LEARNER = """
+import statistics, time, timeit
+from learning.running import learn
+print(1000 * statistics.median(timeit.repeat(learn, timer=time.process_time, number=1, repeat=5)))
+"""
 
 
 def _code(size):
@@ -141,6 +146,22 @@ async def _page_of_writes(site):
     )
 
 
+async def _learner(mode):
+    took = []
+    for size in (1000, 200_000):
+        with mode.site() as site:
+            agent, reviewer = site.connect(workload.AGENTS[0]), site.connect("reviewer")
+            for number in range(20):
+                await workload.approve(reviewer, await _post(agent, _write(size), f"run-{number}"))
+            took.append(float(site.shell(_TIME_THE_LEARNER)))
+    return Row(
+        "Processor time of the learner on twenty approved 200 KB writes",
+        f"{took[1]:.0f} ms ({took[0]:.0f} ms on writes of 1 KB)",
+        "within 2 times",
+        took[1] <= 2 * took[0],
+    )
+
+
 async def measure(mode, baseline, options):
     bodies, lists = _bodies(), {}
     with mode.site() as site:
@@ -156,3 +177,4 @@ async def measure(mode, baseline, options):
         yield Row(f"Lists with eight times {name} (with small requests)", ", ".join(figures))
     with mode.site() as site:
         yield await _page_of_writes(site)
+    yield await _learner(mode)

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import sqlite3
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -37,6 +37,11 @@ print(json.dumps([tokens | {{"reviewer": issue_token(user, by=by)}}, cookies]))
 """
 
 
+def _processor_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class Site(Server):
     """An installation with the workload's policy and agents, and 50 signed-in reviewers."""
 
@@ -52,7 +57,7 @@ class Site(Server):
     def connect(self, name=None, **headers):
         """With the token of an agent or of "reviewer"; without a name, as a reviewer's browser."""
         proof = {"Authorization": f"Bearer {self.tokens[name]}"} if name else {"Cookie": self.cookies[0]}
-        self._connections.append(Connection(self.port, **proof, **headers))
+        self._connections.append(Connection(self.port, **proof | headers))
         return self._connections[-1]
 
     def agents(self):
@@ -65,8 +70,7 @@ class Site(Server):
 
     def processor_seconds(self):
         """What the serving process has used so far, on all its threads."""
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return _processor_seconds(self.process.pid)
 
     def close(self):
         for connection in self._connections:
@@ -121,6 +125,10 @@ class Embedded(Mode):
         files = Path(f"/proc/{site.process.pid}/fd").iterdir()
         return sum(file.resolve().name == "db.sqlite3-wal" for file in files)
 
+    def processor_seconds(self, site):
+        """By process, for the server and its connections to the database."""
+        return {site.process.pid: site.processor_seconds()}
+
 
 class DurablePostgres(Postgres):
     def command(self):
@@ -160,3 +168,12 @@ class Team(Mode):
         with self.database(site) as database:
             query = "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = %s"
             return database.execute(query, [site.folder.name]).fetchone()[0]
+
+    def processor_seconds(self, site):
+        used = {site.process.pid: site.processor_seconds()}
+        with self.database(site) as database:
+            query = "SELECT pid FROM pg_stat_activity WHERE application_name = %s"
+            for [pid] in database.execute(query, [site.folder.name]):
+                with suppress(OSError):  # it has just closed
+                    used[pid] = _processor_seconds(pid)
+        return used

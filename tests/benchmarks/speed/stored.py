@@ -12,7 +12,7 @@ _WARM_UP_ROUNDS = 2
 _REST_SECONDS = 0.3  # longer than a strip rests after a redraw
 
 
-async def fill(mode, site, size):
+async def fill(mode, site, size, days=90):
     """Returns the pending requests."""
     reviewer = site.connect("reviewer")
     for request in await workload.post_many(site.agents(), _ORIGINALS):
@@ -20,7 +20,7 @@ async def fill(mode, site, size):
             await workload.approve(reviewer, request)
     site.stop()
     with mode.database(site) as database:
-        history.multiply(database, (size - _PENDING) // _ORIGINALS - 1)
+        history.multiply(database, (size - _PENDING) // _ORIGINALS - 1, days)
         # Or the copies would be indexed during the timing. The measure of the search does that itself.
         database.execute(
             "UPDATE search_progress SET backlog = 0, followed = (SELECT MAX(seq) FROM audit_entry)"
