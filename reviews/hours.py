@@ -127,11 +127,15 @@ def _times(part: re.Match[str]) -> tuple[int, int]:
             start += _NOON
         elif is_long and not part[6] and end < _NOON and not part[4].startswith("0"):
             end += _NOON
-    elif 0 < end < start < 13 * 60 and not part[4].startswith("0"):
-        # "9-5" means an office day to most people, and twenty hours on a 24-hour clock.
+    elif _reads_two_ways(start, end) and not part[4].startswith("0"):
         raise ValueError(f"“{part[0].strip()}” can be read in two ways. Write 9am-5pm, 9-17 or 22:00-06:00.")
     start %= _DAY
     return start, end if end > start else end + _DAY
+
+
+def _reads_two_ways(start: int, end: int) -> bool:
+    """As "9-5" does, which is an office day to most people, and twenty hours on a 24-hour clock."""
+    return 0 < end <= start < 13 * 60
 
 
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
@@ -153,4 +157,6 @@ def _spell_days(days: frozenset[int]) -> str:
 
 def _spell_times(span: Span) -> str:
     end = span.end if span.end <= _DAY else span.end - _DAY
+    if _reads_two_ways(span.start, end) and end >= 10 * 60:  # no leading zero would say which is meant
+        return "-".join(f"{at // 60}:{at % 60:02}{'am' if at < _NOON else 'pm'}" for at in (span.start, end))
     return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in (span.start, end))

@@ -21,6 +21,9 @@ OFFICE = "Mon-Fri 09:00-17:00"
         ("noon to midnight", "Mon-Sun 12:00-24:00"),
         ("9pm-5", "Mon-Sun 21:00-05:00"),
         ("10-6am", "Mon-Sun 22:00-06:00"),
+        ("noon to 11am", "Mon-Sun 12:00pm-11:00am"),
+        ("Fri 10am-10am", "Fri 10:00am-10:00am"),
+        ("Fri 9am-9am", "Fri 09:00-09:00"),
         ("Fri-Mon", "Mon, Fri-Sun 00:00-24:00"),
         ("weekends all day\nwed 12:00-02:00", "Sat-Sun 00:00-24:00; Wed 12:00-02:00"),
         ("", ""),
@@ -34,6 +37,7 @@ def test_hours_read_like_their_clean_form(typed, read):
     ("typed", "cause"),
     [
         ("Mon-Fri 9-5", "two ways"),
+        ("8-8", "two ways"),
         ("Mon-Fri 9", "“9” is neither"),
         ("Montag 9-17", "“montag” is neither"),
         ("9-17 CET", "“cet” is neither"),
