@@ -10,8 +10,14 @@
   let socket, watchdog, retry;
   let revision = null;
   let failures = 0;
+  let leftAt = -Infinity;
 
   const count = () => Number(content.querySelector("[data-count]").dataset.count);
+
+  // A form that ends or renews the sign-in closes the socket before its answer is here, and a reload would
+  // throw that answer away. The page may also stay, as after a download, so this does not last.
+  const isLeaving = () => performance.now() - leftAt < SILENCE_MS;
+  addEventListener("beforeunload", () => (leftAt = performance.now()));
 
   function setState(state) {
     if (strip.dataset.state !== state) document.getElementById("strip-state").textContent = WORDS[state];
@@ -56,7 +62,7 @@
     socket.close();
     revision = null; // after any gap, everything is read again
     setState("down");
-    if (event?.code === SIGNED_OUT) return location.reload();
+    if (event?.code === SIGNED_OUT && !isLeaving()) return location.reload();
     if (failures) reloadIfSignedOut();
     retry = setTimeout(connect, Math.min(500 * 2 ** failures++, 4000) * (0.75 + Math.random() / 2));
   }
@@ -64,7 +70,7 @@
   // A refused handshake does not say why, and a sign-in can lapse while a laptop sleeps.
   async function reloadIfSignedOut() {
     const answer = await fetch("/account", { redirect: "manual" }).catch(() => {});
-    if (answer?.type === "opaqueredirect") location.reload();
+    if (answer?.type === "opaqueredirect" && !isLeaving()) location.reload();
   }
 
   function connect() {

@@ -76,3 +76,20 @@ def test_a_page_whose_sign_in_lapsed_while_it_was_offline_asks_for_it_again(page
     page.context.clear_cookies()
     page.evaluate("dispatchEvent(new Event('offline'))")
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
+def test_signing_out_is_not_overtaken_by_the_strips_news_of_it(page, server):
+    def answer_late(route):
+        with socket.expect_event("close"):
+            answer = route.fetch(max_redirects=0)
+        route.fulfill(response=answer)
+
+    sign_in(page, server.url, "viewer", PASSWORD)
+    with page.expect_websocket() as opening:
+        page.goto(f"{server.url}/account")
+    socket = opening.value
+    expect(page.locator("#strip-state")).to_have_text("Live")
+    page.route("**/logout", answer_late)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    assert page.url == f"{server.url}/login"
