@@ -188,3 +188,15 @@ def test_a_jump_to_the_end_of_a_bulk_approval_is_not_a_look_at_it(desk, page):
     assert status(desk, first) == "pending"
     page.get_by_role("button", name="Approve 50 anyway").click()
     expect(page.locator("#said")).to_have_text("Approved 50 requests.")
+
+
+def test_what_is_in_view_is_judged_as_the_card_appears(desk, page):
+    short, long = desk.post(args={f"field{n}": n for n in range(8)}), desk.post(args={"command": SCRIPT})
+    page.add_init_script("window.setInterval = () => {}")  # a busy browser, whose next look is late
+    button(desk.open(page, short), "Edit").click()
+    page.get_by_label("field0").fill("7")
+    button(page, "Review changes").click()
+    button(page, "Approve with changes").click()
+    expect(page.locator("#card .card")).to_have_attribute("data-id", long["id"])
+    assert status(desk, short) == "edited"
+    expect(page.locator("#card .unseen")).to_be_visible()

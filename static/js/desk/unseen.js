@@ -62,4 +62,7 @@ document.addEventListener("click", (event) => {
   }
 }, true);
 document.addEventListener("scrollend", () => lookAround(), true);
+// The first look cannot wait for the timer: the notice would move the card later, and a quick Edit count as no look.
+document.addEventListener("htmx:afterSwap", ({ target }) => target.querySelector(SECTIONS) && lookAround());
+lookAround();
 setInterval(() => lookAround({ atRest: false }), LOOK_EVERY_MS);
