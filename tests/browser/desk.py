@@ -4,8 +4,7 @@ import uuid
 
 from playwright.sync_api import expect
 
-from tests.support.browser import sign_in
-from tests.support.server import PASSWORD
+from tests.support.browser import stay_signed_in
 
 
 class Desk:
@@ -23,7 +22,7 @@ class Desk:
         return self.agent.get(f"/requests/{request['id']}/wait", params={"timeout": wait}).json()
 
     def open(self, page, request=None, who="reviewer"):
-        sign_in(page, self.server.url, who, PASSWORD)
+        stay_signed_in(page, self.server, who)
         page.goto(f"{request['url'] if request else self.server.url}?session={self.session}")
         expect(page.locator("#strip-state")).to_have_text("Live")
         return page

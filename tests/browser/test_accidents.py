@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.desk import Typist, button, ready_on, refunds, stop_the_clock
-from tests.support.browser import DESKTOP, PHONE, serious_violations
+from tests.support.browser import DESKTOP, PHONE, TALL, serious_violations
 from tests.support.pictures import picture
 
 SCRIPT = "\n".join(f"echo step {n}" for n in range(70))
@@ -127,7 +127,7 @@ def expect_to_be_stopped(page, verb="Approve"):
 
 def test_a_folded_middle_takes_a_confirmation_that_is_no_repetition(desk, new_page):
     request = desk.post(args={"command": SCRIPT})
-    page = desk.open(new_page(viewport=DESKTOP | {"height": 1600}))  # all but the fold is in view
+    page = desk.open(new_page(viewport=TALL))  # all but the fold is in view
     for _ in range(2):
         page.keyboard.press("a")
         expect(page.locator(".armed")).to_have_count(0)

@@ -7,9 +7,9 @@ import pytest
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, scrolls_sideways, serious_violations, sign_in
+from tests.support.browser import DESKTOP, PHONE, scrolls_sideways, serious_violations, stay_signed_in
 from tests.support.pictures import picture
-from tests.support.server import PASSWORD, Server
+from tests.support.server import Server
 
 LONG = "unbroken" * 30
 
@@ -54,8 +54,8 @@ SHOWN_ON_FAILURE = ["400", "403", "403_csrf", "404", "500", "accounts/locked_out
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("pages"), HITL_ALLOW_PRIVATE_DESTINATIONS="true").cast()
+def server(tmp_path_factory, original):
+    server = Server(tmp_path_factory.mktemp("pages"), like=original, HITL_ALLOW_PRIVATE_DESTINATIONS="true")
     server.shell(_FILL.format(url=server.url))
     agent = server.start().api(LONG)
     # The first rule blocks this, so switching it off asks for confirmation.
@@ -87,7 +87,7 @@ def check(page):
 
 
 def test_pages_with_an_address(page, server, check):
-    sign_in(page, server.url, "admin", PASSWORD)
+    stay_signed_in(page, server, "admin")
     suggestions = server.api("admin").get("/suggestions").json()["items"]
     effect = next(f"/suggestions/{each['id']}/effect" for each in suggestions if each["type"] == "policy")
     for path in [*ADDRESSES.split(), effect]:
@@ -96,7 +96,7 @@ def test_pages_with_an_address(page, server, check):
 
 
 def test_pages_behind_a_button_and_those_for_strangers(page, server, check):
-    sign_in(page, server.url, "admin", PASSWORD)
+    stay_signed_in(page, server, "admin")
     for start, label, end in BEHIND_A_BUTTON:
         page.goto(server.url + start)
         page.get_by_role("button", name=label, exact=True).first.click()
@@ -130,7 +130,7 @@ def test_pages_shown_on_failure(page, server, check):
 def test_the_desk_and_its_dialogs(page, server, check):
     handoff = {"blocker": "login", "instructions": "Sign in", "screenshot": picture()}
     request = server.api("agent").post("/requests", json={"handoff": handoff}).json()
-    sign_in(page, server.url, "admin", PASSWORD)
+    stay_signed_in(page, server, "admin").goto(server.url)
     check()
     page.get_by_label("Select all on this page").check()
     for key, dialog in (("r", "#bulk"), ("?", "#help")):

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.desk import button
-from tests.support.browser import PHONE, scrolls_sideways, serious_violations
+from tests.support.browser import PHONE, TALL, scrolls_sideways, serious_violations
 from tests.support.schemas import Line, Refund
 
 
@@ -53,7 +53,7 @@ def test_a_pydantic_form_is_filled_in_on_a_phone(desk, new_page):
     assert (refund.note, refund.pay.last4, refund.address) == (None, "0042", None)
 
 
-def test_an_edit_keeps_pasted_lines_and_types_and_all_that_was_left_alone(desk, page):
+def test_an_edit_keeps_pasted_lines_and_types_and_all_that_was_left_alone(desk, new_page):
     alone = {
         "crlf": "a\r\nb",
         "lead": "\n a\t",
@@ -63,7 +63,8 @@ def test_an_edit_keeps_pasted_lines_and_types_and_all_that_was_left_alone(desk, 
     }
     schema = {"properties": {"at": {"type": "string", "format": "date-time"}}}
     request = desk.post(args={"command": "ls", "pin": 1234, "to": "a"} | alone, args_schema=schema)
-    button(desk.open(page), "Edit").click()
+    page = desk.open(new_page(viewport=TALL))
+    button(page, "Edit").click()
     page.get_by_label("command").fill("")
     page.keyboard.insert_text("cd build\nrm -r old")
     page.get_by_label("pin").fill("5678")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Complaints, sign_in
+from tests.support.browser import Complaints, sign_in, stay_signed_in
 from tests.support.server import PASSWORD, until
 
 
@@ -32,7 +32,7 @@ def test_a_new_token_outlasts_a_double_click_and_a_reload_and_is_copied(new_page
 
 def test_a_verdict_that_fails_says_so_and_a_retry_lands(page, server, activity, complaints):
     complaints.tolerate("ERR_FAILED", "htmx:(sendError|afterRequest)")
-    sign_in(page, server.url, "reviewer", PASSWORD)
+    stay_signed_in(page, server, "reviewer")
     page.goto(activity)
     fine, failure = page.get_by_role("button", name="Fine").first, page.locator("#call-failed")
 
@@ -48,7 +48,7 @@ def test_a_verdict_that_fails_says_so_and_a_retry_lands(page, server, activity, 
 
 def test_times_move_on_and_show_the_local_time_on_hover(new_page, server, activity):
     page = new_page(timezone_id="Asia/Tokyo", locale="en-US")
-    sign_in(page, server.url, "viewer", PASSWORD)
+    stay_signed_in(page, server, "viewer")
     page.clock.install()
     page.goto(activity)
     page.clock.fast_forward("02:00:00")
@@ -70,7 +70,7 @@ def test_an_inline_script_does_not_run_and_the_fixtures_hear_of_it(page, server,
 
 def test_a_page_whose_sign_in_lapsed_while_it_was_offline_asks_for_it_again(page, server, complaints):
     complaints.tolerate("WebSocket")
-    sign_in(page, server.url, "viewer", PASSWORD)
+    stay_signed_in(page, server, "viewer")
     page.goto(f"{server.url}/sessions")
     expect(page.locator("#strip-state")).to_have_text("Live")
     page.context.clear_cookies()
@@ -84,7 +84,7 @@ def test_signing_out_is_not_overtaken_by_the_strips_news_of_it(page, server):
             answer = route.fetch(max_redirects=0)
         route.fulfill(response=answer)
 
-    sign_in(page, server.url, "viewer", PASSWORD)
+    stay_signed_in(page, server, "viewer")
     with page.expect_websocket() as opening:
         page.goto(f"{server.url}/account")
     socket = opening.value

@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from tests.browser.desk import Desk, button
+from tests.support.browser import TALL
 
 
-def test_an_agent_asks_a_reviewer_edits_and_the_agent_goes_on(own_server, page):
+def test_an_agent_asks_a_reviewer_edits_and_the_agent_goes_on(own_server, new_page):
     desk = Desk(own_server)
-    desk.open(page)
+    page = desk.open(new_page(viewport=TALL))
     page.evaluate("window.neverReloaded = true")
     expect(page.locator("#strip").get_by_text("All clear")).to_be_visible()
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.desk import Desk
 from tests.reviews.delivery.fake_push import PAGE, PushService
-from tests.support.browser import PHONE, scrolls_sideways, serious_violations
+from tests.support.browser import PHONE, chromium, scrolls_sideways, serious_violations
 from tests.support.server import Server, until
 
 # Chromium could subscribe only at Google. Icons and speakers cannot be looked at, so their calls are noted.
@@ -31,6 +31,12 @@ _STAND_INS = """
 """
 _SHOWN = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
     .map(({ title, body, data }) => ({ title, body, path: data.path }))"""
+
+
+@pytest.fixture
+def browser():
+    with chromium("chromium") as running:  # the headless shell shows no notifications
+        yield running
 
 
 @pytest.fixture

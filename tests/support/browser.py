@@ -1,14 +1,16 @@
 """Real Chromium, and a watch on what its pages complain about."""
 
 import re
+import shutil
 from contextlib import contextmanager
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import require
 
 DESKTOP = {"width": 1440, "height": 900}
+TALL = DESKTOP | {"height": 1600}  # for a long card, whose approval would otherwise need a confirmation
 PHONE = {"width": 390, "height": 844}
 PATIENCE_MS = 20_000
 
@@ -22,12 +24,19 @@ _NO_BACKGROUND_NETWORK = [
 ]
 # Chromium logs every status over 399. These two are how pages answer a lost race and a bad form.
 _ORDINARY = r"responded with a status of (409|422)"
+# Sifted in the page, since Playwright is slow to hand over axe's whole report.
+_SERIOUS_VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`))"""
 
 
 @contextmanager
-def chromium():
-    """While this is open an event loop runs in the thread, and Django's ORM refuses to."""
-    program = require("chromium")
+def chromium(program="chromium-headless-shell"):
+    """While this is open an event loop runs in the thread, and Django's ORM refuses to.
+
+    The shell is the same engine with no window around it, and opens a context in a third of the time.
+    """
+    program = shutil.which(program) or require("chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=str(program), args=_NO_BACKGROUND_NETWORK)
@@ -63,14 +72,18 @@ def sign_in(page, base_url, username, password):
     page.wait_for_url(f"{base_url}/")
 
 
+def stay_signed_in(page, server, name):
+    """Gives the page the cookies of an earlier sign-in, which saves two pages and a password's hash."""
+    cookies = server.cookies_of(name).items()
+    page.context.add_cookies([{"name": key, "value": value, "url": server.url} for key, value in cookies])
+    return page
+
+
 def serious_violations(page):
     """What axe finds that is serious or worse, as lines to read in a failure."""
-    return [
-        f"{violation['id']}: {node['html'][:200]}"
-        for violation in Axe().run(page).response["violations"]
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"]
-    ]
+    if page.evaluate("!window.axe"):
+        page.evaluate(AXE_SCRIPT)
+    return page.evaluate(_SERIOUS_VIOLATIONS)
 
 
 def scrolls_sideways(page):

@@ -132,14 +132,25 @@ class Server:
     def signed_in(self, name):
         """An HTTP client for the pages, signed in as one of PEOPLE. It sends the CSRF token by itself."""
         if (key := f"pages of {name}") not in self._clients:
-            web = self._clients[key] = httpx.Client(
-                base_url=self.url, timeout=70, verify=False, trust_env=False
-            )
-            token = web.get("/login").cookies["csrftoken"]
-            form = {"username": name, "password": PASSWORD, "csrfmiddlewaretoken": token}
-            assert web.post("/login", data=form).is_redirect, f"{name} cannot sign in"
-            web.headers["X-CSRFToken"] = web.cookies["csrftoken"]
+            self._clients[key] = self._sign_in(name)
         return self._clients[key]
+
+    def cookies_of(self, name):
+        """The cookies of a sign-in that browsers share. If a test has ended it, there is a new one."""
+        web = self._clients.get(key := f"browsers of {name}")
+        if web and not web.get("/account").is_success:
+            self._clients.pop(key).close()
+        if key not in self._clients:
+            self._clients[key] = self._sign_in(name)
+        return self._clients[key].cookies
+
+    def _sign_in(self, name):
+        web = httpx.Client(base_url=self.url, timeout=70, verify=False, trust_env=False)
+        token = web.get("/login").cookies["csrftoken"]
+        form = {"username": name, "password": PASSWORD, "csrfmiddlewaretoken": token}
+        assert web.post("/login", data=form).is_redirect, f"{name} cannot sign in"
+        web.headers["X-CSRFToken"] = web.cookies["csrftoken"]
+        return web
 
     def start(self, **popen):
         greetings = self.output.count("Needs You is at")
