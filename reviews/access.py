@@ -65,6 +65,11 @@ class Principal(Actor):
         assert isinstance(self.holder, Agent), "only an agent's door may ask for this"
         return self.holder
 
+    @property
+    def user(self) -> User:
+        assert isinstance(self.holder, User), "only a person's door may ask for this"
+        return self.holder
+
     def has_role(self, least: Role) -> bool:
         return self.role is not None and _RANKS[self.role] >= _RANKS[least]
 
@@ -198,3 +203,10 @@ def refusal_to_decide(who: Principal, request: Request) -> Refused | None:
 
 def may_decide(who: Principal, request: Request) -> bool:
     return refusal_to_decide(who, request) is None
+
+
+def other_deciders(who: Principal, request: Request) -> list[Principal]:
+    """By name, everybody else whose decision it could be waiting for."""
+    users = User.objects.filter(is_active=True, is_staff=True).select_related("availability")
+    others = users.exclude(username__in=[who.name, request.first_approver]).order_by("username")
+    return [each for each in Principal.of_people(list(others)).values() if may_decide(each, request)]

@@ -207,7 +207,7 @@ def _wait_all(
                 result = request
             else:
                 result = read_result((yield from _in_time(defaults, Call("GET", path_of(request)), deadline)))
-            result = yield from _poll(result, deadline.at_most(_lifetime(result)))
+            result = yield from _poll(result, deadline)
             if result.pending:
                 result = yield from _last_word(result, withdraw)
             results.append(result)
@@ -227,8 +227,9 @@ def _lifetime(request: Result) -> float | None:
     return (request.expires_at - request.created_at).total_seconds() + EXPIRY_LAG_SECONDS
 
 
-def _poll(result: Result, deadline: Deadline) -> Flow[Result]:
-    """Returns the request, still pending if the deadline came first."""
+def _poll(result: Result, limit: Deadline) -> Flow[Result]:
+    """Returns the request, still pending if the caller's limit or its own deadline came first."""
+    expires_at, deadline = result.expires_at, limit.at_most(_lifetime(result))
     if result.pending:
         log.info("Waiting for a person: %s", result.url)
     with contextlib.suppress(Unreachable):
@@ -236,6 +237,8 @@ def _poll(result: Result, deadline: Deadline) -> Flow[Result]:
             seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.left)))
             call = Call("GET", path_of(result, "/wait"), {"timeout": seconds}, timeout=seconds + TRY_SECONDS)
             result = read_result((yield from exchange(call, deadline)))
+            if result.expires_at != expires_at:  # a person has extended it
+                expires_at, deadline = result.expires_at, limit.at_most(_lifetime(result))
             if result.pending:
                 # A server that is shutting down answers at once; do not spin on it.
                 yield Sleep(min(0.05, deadline.left))

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
-from reviews.delivery import off_hours, outbox
+from reviews.delivery import off_hours, outbox, snoozes
 from reviews.delivery.filters import may_hear, of_other_teams, severity_rank
 from reviews.delivery.owners import Owner, owner_of
 from reviews.delivery.transports import COMMAND, transport_of
@@ -37,6 +37,8 @@ def sift(destination: Destination, due: Sequence[Notice]) -> tuple[list[Notice],
             break
         seen |= ties
         taken.append(notice)
+        if snoozes.puts_off(notice):
+            continue
         if off_hours.keep_back(destination, schedule, notice):
             break
         if _admits(destination, owner, notice):

@@ -11,7 +11,7 @@ from reviews import access
 from reviews.access import Principal
 from reviews.models import Alert, Request
 from reviews.models.people import Role
-from reviews.models.requests import RequestQuerySet
+from reviews.models.requests import RequestQuerySet, snoozed
 from reviews.models.words import Kind, Pattern
 
 GROUPS = {
@@ -26,7 +26,7 @@ GROUPS = {
 class Audience:
     """People with equal audiences see the same strip, so it is drawn once for all of them."""
 
-    who: Principal  # nameless, unless something that they approved still waits for a second person
+    who: Principal  # nameless, unless something waits that they have approved, taken or been passed
 
     @classmethod
     def of(cls, who: Principal) -> Self:
@@ -34,9 +34,10 @@ class Audience:
 
     @classmethod
     def of_all(cls, people: Iterable[Principal]) -> dict[Principal, Self]:
-        half_approved = Request.objects.pending().filter(first_approver__gt="")
-        approvers = set(half_approved.values_list("first_approver", flat=True))
-        return {who: cls(who if who.name in approvers else replace(who, name="")) for who in people}
+        personal = Request.objects.pending().filter(Q(first_approver__gt="") | Q(assigned_by__gt=""))
+        rows = personal.values_list("first_approver", "assignee", "assigned_by")
+        named = {name for names in rows for name in names}
+        return {who: cls(who if who.name in named else replace(who, name="")) for who in people}
 
     @property
     def is_admin(self) -> bool:
@@ -50,8 +51,17 @@ class Audience:
         in_reach = access.decidable(self.who)
         return in_reach & ~Q(first_approver=self.who.name) if self.who.name else in_reach
 
+    @property
+    def passed_to_them(self) -> Q:
+        """Matches what someone else has passed to them, or to a group of theirs."""
+        if not self.who.has_role(Role.REVIEWER):
+            return Q(urgency__lt=0)
+        to_a_group = Q(assigned_group__in=sorted(self.who.groups))
+        to_them = to_a_group | Q(assignee=self.who.name) if self.who.name else to_a_group
+        return self.theirs & to_them & ~Q(assigned_by=self.who.name)
+
     def pending(self) -> RequestQuerySet:
-        return access.requests(self.who).pending()
+        return access.requests(self.who).pending().exclude(snoozed())
 
     def waiting(self) -> RequestQuerySet:
         return self.pending().filter(self.theirs).most_urgent_first()
@@ -62,6 +72,7 @@ class Tally:
     groups: dict[str, int]
     for_others: int
     next_expiry: datetime | None
+    passed: int
 
     @property
     def count(self) -> int:
@@ -72,11 +83,12 @@ def tally(audience: Audience) -> Tally:
     theirs = audience.theirs
     found = audience.pending().aggregate(
         everything=Count("urgency"),
+        passed=Count("urgency", filter=audience.passed_to_them),
         next_expiry=Min("expires_at", filter=theirs),
         **{name: Count("urgency", filter=theirs & member) for name, member in GROUPS.items()},
     )
     groups = {name: found[name] for name in GROUPS}
-    return Tally(groups, found["everything"] - sum(groups.values()), found["next_expiry"])
+    return Tally(groups, found["everything"] - sum(groups.values()), found["next_expiry"], found["passed"])
 
 
 def alerts(audience: Audience) -> list[Alert]:

@@ -39,6 +39,10 @@ class _Bytes(models.Func):
         return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))", **extra)
 
 
+def snoozed() -> Q:
+    return Q(snoozed_until__isnull=False, snoozed_until__gt=timezone.now())
+
+
 class RequestQuerySet(models.QuerySet["Request"]):
     def pending(self) -> Self:
         return self.filter(status=Status.PENDING)
@@ -112,6 +116,15 @@ class Request(models.Model):
     feedback_at = models.DateTimeField(null=True)
     raised = models.BooleanField(default=False)  # a flag that its agent has not cleared, dismissed or not
     erased_at = models.DateTimeField(null=True)
+
+    # What people did short of deciding; see `workflow.handling`. None of it says who may decide.
+    handlings = models.PositiveIntegerField(default=0)  # how often
+    assignee = models.CharField(max_length=150, blank=True)  # who took it, or was passed it
+    assigned_group = models.CharField(max_length=150, blank=True)
+    assigned_by = models.CharField(max_length=150, blank=True)
+    extendable = models.BooleanField(default=False)  # its deadline came from the policy
+    extended_by = models.CharField(max_length=150, blank=True)
+    snoozed_until = models.DateTimeField(null=True)
 
     # Masked single lines, for lists, search and notices.
     title = models.TextField()
@@ -187,6 +200,19 @@ class Request(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status == Status.PENDING
+
+    @property
+    def taken_by(self) -> str:
+        return self.assignee if self.assignee == self.assigned_by else ""
+
+    @property
+    def is_snoozed(self) -> bool:
+        return self.is_pending and self.snoozed_until is not None and self.snoozed_until > timezone.now()
+
+    @property
+    def handling_state(self) -> str:
+        """A page that holds another value is out of date."""
+        return f"{self.handlings}:{self.is_snoozed:d}:{bool(self.first_approver):d}"
 
     @property
     def allowed(self) -> list[str]:

@@ -59,6 +59,7 @@ class PolicyInForce:
         else:
             seconds = sent.timeout or treatment.timeout or self.policy.timeout
             request.expires_at = self._now + timedelta(seconds=seconds)
+            request.extendable = not sent.timeout
             request.offered = " ".join(_offer(request, sent.allowed))
 
     def _finished(self, draft: Draft, treatment: Treatment) -> Treatment:

@@ -98,7 +98,9 @@ def _apply(request: Request, reply: Reply, by: Principal, bulk: bool) -> None:
 
     if verb == Verb.APPROVE and request.approvals_needed > 1 and not request.first_approver:
         request.first_approver = by.name
-        request.save(update_fields=["first_approver"])
+        if request.assignee == by.name:  # or the second person would leave it to them
+            request.assignee = request.assigned_by = ""
+        request.save(update_fields=["first_approver", "assignee", "assigned_by"])
         record_decisions([request], by=by, verb=verb.value, bulk=bulk)
         trail.append(acts)
         hints.changed()

@@ -13,7 +13,7 @@ from reviews.intake.drafting import fingerprint, flag_columns, new_digest_key
 from reviews.live import hints
 from reviews.models import Agent, Request
 from reviews.models.words import Kind, Pattern, Severity, Verb
-from reviews.workflow import events
+from reviews.workflow import events, handling
 from reviews.workflow.closing import close_flag
 from reviews.workflow.limits import Allowance
 from reviews.workflow.submitting import Submitted, store_new
@@ -74,7 +74,10 @@ def _refresh(episode: Request, content: dict[str, Any], rose: bool) -> None:
         data = {"severity": episode.severity}
         trail.append([episode.event(events.FLAG_CHANGED, by=episode.agent.actor, data=data)])
         hints.changed()
-    outbox.flag_raised_again(episode, severity_rose=rose)
+    if rose:
+        handling.end_snooze(episode, by=episode.agent.actor)
+    if not episode.is_snoozed:
+        outbox.flag_raised_again(episode, severity_rose=rose)
 
 
 def _lower(episode: Request) -> None:

@@ -1,11 +1,14 @@
 """Deadlines, cancellations, lost answers and dead servers: each ends in one run or none."""
 
 import asyncio
+import json
 import signal
 import sys
 import threading
 import time
 import uuid
+from dataclasses import replace
+from datetime import timedelta
 
 import anyio
 import pytest
@@ -26,6 +29,20 @@ def test_at_its_deadline_the_client_withdraws_the_request(client, desk):
 def test_a_wait_that_is_told_not_to_withdraw_leaves_the_request_pending(client, desk):
     assert client.wait(client.submit(tool="refund"), max_wait=0.1, withdraw=False).pending
     assert desk.statuses() == ["pending"]
+
+
+def test_a_wait_follows_a_deadline_that_a_person_has_extended(network, desk):
+    client, answers = Client(), []
+    extended = client.submit(tool="refund")
+    network.spoil(
+        "wait",
+        answering(200, json.dumps(desk.only())),
+        lambda pass_on: (desk.decide("approve") and answers.append(pass_on())) or answers[0],
+    )
+
+    result = client.wait(replace(extended, expires_at=extended.created_at + timedelta(seconds=10)))
+
+    assert (result.status, answers[0].request.url.params["timeout"]) == ("approved", "25")
 
 
 def test_one_deadline_withdraws_all_that_is_left_of_a_batch(client, desk):

@@ -74,6 +74,7 @@ _PAGES = [
     ),
     (DECIDERS, "inbox/bulk requests/*/reveal requests/*/decide requests/*/edit activity/*/feedback"),
     (DECIDERS, "requests/*/rule insights/rule requests/*/form grants/*/revoke"),
+    (PEOPLE, "requests/*/handle"),  # anyone may have it drawn again; test_handling.py has who may act
     (PEOPLE, "grants search search/export.csv"),
     (
         ADMINS,

@@ -64,13 +64,15 @@ export class Requests {
   }
 
   async wait(request: Result, deadline: number, { withdraw = true, signal }: Waiting): Promise<Result> {
-    const end = Math.min(deadline, now() + lifetime(request));
+    const began = now();
+    let end = Math.min(deadline, began + lifetime(request));
     try {
       while (request.status === "pending" && now() < end) {
         const left = end - now();
         const seconds = Math.ceil(Math.min(POLL_SECONDS, left));
         const patience = { retryFor: left, within: left, eachTry: seconds + TRY_SECONDS, signal };
         request = await this.connection.request(pathOf(request, `/wait?timeout=${seconds}`), undefined, patience);
+        end = Math.min(deadline, began + lifetime(request)); // a person may have extended it
         // A server that is shutting down answers at once; do not spin on it.
         if (request.status === "pending") await rest(0.05, signal);
       }

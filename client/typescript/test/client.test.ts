@@ -151,3 +151,20 @@ test("settings are read as people paste them, and a slip is named at once", asyn
     assert.throws(() => pasted.guard("pay", never, options as never), ConfigError);
   }
 });
+
+test("a wait follows a deadline that a person has extended", async (t) => {
+  const desk = new Desk();
+  const client = new Client({ session: desk.session });
+  const extended = await client.submit({ tool: "refund", risk: "high" });
+  const passOn = fetch;
+  const waits: string[] = [];
+  t.mock.method(globalThis, "fetch", async (url: string, options: RequestInit) => {
+    if (!url.includes("/wait")) return passOn(url, options);
+    if (waits.push(url) === 2) await desk.decide(APPROVE);
+    return passOn(url.replace(/timeout=\d+/, "timeout=0"), options);
+  });
+
+  const expires_at = new Date(Date.parse(extended.created_at) + 10_000).toISOString();
+  assert.equal((await client.wait({ ...extended, expires_at })).status, "approved");
+  assert.match(waits[1]!, /timeout=25$/);
+});

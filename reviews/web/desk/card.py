@@ -19,7 +19,7 @@ from reviews.models import Request, Screenshot
 from reviews.models.words import Kind, Verb
 from reviews.policy import holds
 from reviews.text.masked_content import Part
-from reviews.web.desk import findings, plan, precedents, readable
+from reviews.web.desk import findings, handling, plan, precedents, readable
 from reviews.web.desk.fields.answers import AnswerFields
 from reviews.web.desk.listing import Row, twins_of
 from reviews.web.signed_in import SignedIn, principal
@@ -88,6 +88,7 @@ def context(
         "picture": _picture(who, item),
         "earlier": _earlier(who, item),
         **_about_action(who, item),
+        **handling.context(who, item),
         **(_for_the_run(who, item) if may_decide and item.is_pending else {}),
         **present_at(who, item),
         **more,

@@ -15,7 +15,7 @@ from reviews import access
 from reviews.access import Principal
 from reviews.live.needs_you import GROUPS, Audience
 from reviews.models import Request
-from reviews.models.requests import RequestQuerySet
+from reviews.models.requests import RequestQuerySet, snoozed
 from reviews.models.words import Kind, Risk, Verb
 from reviews.web.forms import effect_filter
 
@@ -86,11 +86,13 @@ class Listing:
     page: "Page[Any]"
     total: int
     read_at: datetime
+    who: Principal
 
 
 def listing(filters: Filters, audience: Audience, page_number: str | None) -> Listing:
     read_at = timezone.now()
     matching = filters.matching(audience.who).most_urgent_first()
+    matching = matching.order_by(Case(When(snoozed(), then=1), default=0), *matching.query.order_by)
     folds: dict[Any, tuple[bool, list[UUID]]] = {}
     for is_theirs, rows in (
         (True, matching.filter(audience.theirs)),
@@ -98,10 +100,14 @@ def listing(filters: Filters, audience: Audience, page_number: str | None) -> Li
     ):
         for request_id, key in _twin_keys(rows).items():
             folds.setdefault((is_theirs, key), (is_theirs, []))[1].append(request_id)
+    if twins := [ids for _, ids in folds.values() if len(ids) > 1]:
+        handled = set(matching.filter(handlings__gt=0).values_list("id", flat=True))
+        for ids in twins:  # a row shows its first, and must not hide that somebody is on it
+            ids.sort(key=lambda each: each not in handled)
     page = Paginator(list(folds.values()), PAGE_SIZE).get_page(page_number)
     items = access.requests(audience.who).for_lists().in_bulk([ids[0] for _, ids in page])
     shown = [Row(items[ids[0]], ids[:_MOST_FOLDED], is_theirs) for is_theirs, ids in page]
-    return Listing(shown, page, sum(len(ids) for _, ids in folds.values()), read_at)
+    return Listing(shown, page, sum(len(ids) for _, ids in folds.values()), read_at, audience.who)
 
 
 def _twin_keys(rows: RequestQuerySet) -> dict[UUID, Any]:

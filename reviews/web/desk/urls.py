@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.web.desk import answering, bulk, deciding, editing, views
+from reviews.web.desk import answering, bulk, deciding, editing, handling, views
 
 urlpatterns = [
     path("", views.inbox, name="inbox"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("requests/<uuid:request_id>/screenshot", views.screenshot, name="request-screenshot"),
     path("requests/<uuid:request_id>/reveal", views.reveal, name="request-reveal"),
     path("requests/<uuid:request_id>/decide", deciding.decide, name="request-decide"),
+    path("requests/<uuid:request_id>/handle", handling.handle, name="request-handle"),
     path("requests/<uuid:request_id>/edit", editing.edit, name="request-edit"),
     path("requests/<uuid:request_id>/form", answering.switch_form, name="request-form"),
 ]

@@ -81,11 +81,23 @@ def list_changes(request: SignedIn) -> HttpResponse:
         later = waiting.filter(created_at__gt=listed.cleaned_data["since"]).exclude(id__in=ids).count()
         # One that was made before the list was read, but committed after, shows only in the total.
         new = max(later, total - (listed.cleaned_data["total"] - len(closed)))
-    return JsonResponse({"closed": closed, "new": new, "waiting": total, "flags": _flags_now(who, ids)})
+    changed = {"flags": _flags_now(who, ids), "handled": _handled_now(who, ids)}
+    return JsonResponse({"closed": closed, "new": new, "waiting": total, **changed})
+
+
+def _handled_now(who: Principal, ids: list[UUID]) -> dict[str, dict[str, str]]:
+    return {
+        str(item.id): {
+            "state": item.handling_state,
+            "words": render_to_string("desk/_handled.html", {"item": item, "who": who}).strip(),
+            "time": render_to_string("desk/_row_state.html", {"item": item}),
+        }
+        for item in access.requests(who).for_lists().filter(id__in=ids, handlings__gt=0, decided_at=None)
+    }
 
 
 def _flags_now(who: Principal, ids: list[UUID]) -> dict[str, dict[str, str]]:
-    """Only a flag can change while it waits."""
+    """Only a flag's content can change while it waits."""
     return {
         str(flag.id): {
             "label": render_to_string("desk/_label.html", {"item": flag}).strip(),

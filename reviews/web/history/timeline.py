@@ -17,6 +17,7 @@ from reviews.models.words import Kind, Status
 from reviews.text import exact_json
 from reviews.text.changes import ABSENT, Change, changes
 from reviews.text.marks import one_line
+from reviews.web.handled import Handling, handlings
 from reviews.web.history.edits import show_edited_values
 from reviews.web.signed_in import SignedIn, principal
 
@@ -40,6 +41,7 @@ class Aftermath:
 class Step:
     request: Request
     aftermath: Aftermath | None
+    handled: list[Handling]
 
     @property
     def stopped(self) -> bool:
@@ -73,10 +75,10 @@ def session(request: SignedIn) -> HttpResponse:
     if not rows:
         return render(request, "history/session.html", {"name": name}, status=404)
     show_edited_values(who, rows)
-    said = aftermaths(who, [row.id for row in rows])
+    said, handled = aftermaths(who, [row.id for row in rows]), handlings(who, rows)
     context = {
         "name": name,
-        "steps": [Step(row, said.get(row.id)) for row in rows],
+        "steps": [Step(row, said.get(row.id), handled.get(row.id, [])) for row in rows],
         "agents": sorted({row.agent.name for row in rows}),
         "count": run.count(),
         "earlier": rows[0].id if run.filter(id__lt=rows[0].id).exists() else None,

@@ -22,6 +22,7 @@ def draw(audience: Audience) -> str:
         "tally": counted,
         "groups": [(name.removesuffix("s"), count) for name, count in counted.groups.items() if count],
         "urgent": urgent,
+        "passed": counted.passed and audience.waiting().filter(audience.passed_to_them).only("id").first(),
         "more": counted.count - len(urgent),
         "all_held": None in held,
         "held": [name for name in held if name],

@@ -71,7 +71,10 @@ function update(fresh) {
     holdButtons(2 * SETTLE_MS);
   }
   freshPart.querySelector(".presence")?.replaceWith(pane.querySelector(".presence"));
+  const focused = document.activeElement;
+  freshPart.querySelector(".handling")?.replaceWith(pane.querySelector(".handling")); // a note may be half typed
   part.replaceChildren(...freshPart.childNodes);
+  if (focused.isConnected) focused.focus({ preventScroll: true });
   htmx.process(part);
   card().dataset.version = fresh.dataset.version;
 }

@@ -59,6 +59,7 @@ export async function catchUp() {
   asked.dataset.total = changes.waiting - changes.new; // also without those that closed on other pages
   showCount(changes.waiting);
   for (const row of rows()) refreshFlag(row, changes.flags[row.dataset.ids]);
+  for (const row of rows().filter(isOpen)) refreshHandling(row, idsOf(row).map((id) => changes.handled[id]).find(Boolean));
   const arrivals = document.getElementById("arrivals");
   arrivals.textContent = `${changes.new} new`;
   arrivals.hidden = !changes.new;
@@ -83,6 +84,15 @@ function refreshFlag(row, flag) {
   // Replacing a node between the press and the release of a click would lose the click.
   if (title.previousElementSibling.outerHTML !== flag.label) title.previousElementSibling.outerHTML = flag.label;
   if (title.textContent !== flag.title) title.textContent = flag.title;
+}
+
+function refreshHandling(row, handled) {
+  const line = row.querySelector(".row-handled");
+  if (!handled) return line.replaceChildren(); // of identical requests, the handled one has closed
+  if (line.dataset.state === handled.state) return;
+  line.dataset.state = handled.state;
+  line.innerHTML = handled.words;
+  row.querySelector(".row-state").innerHTML = handled.time;
 }
 
 // `closed` says, by id, how each request ended.

@@ -6,6 +6,7 @@ import * as navigation from "./navigation.js";
 import { say, warn } from "./notices.js";
 import "./confirming.js";
 import "./fields.js";
+import "./handling.js";
 import "./handoff.js";
 import "./keys.js";
 import "./results.js";
