@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeGuard
 
-from reviews.policy.traits import traits_of
+from reviews.policy.traits import is_amount, traits_of
 from reviews.text.marks import INVISIBLE
 from reviews.text.masking import MARKER
 from reviews.text.masking.names import words_of
@@ -15,7 +15,6 @@ LONGEST_VALUE = 64  # longer text is prose, not one of a set of values
 
 _LONGEST_PATH = 255
 _PLAIN_KEY = re.compile(r"[\w$@-][\w$@ -]{0,63}(?<! )")
-_NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d,_]*(?:\.\d*)?(?:[eE][-+]?\d+)?\s*")
 _LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
 
 Scalar = str | int | float | bool
@@ -52,8 +51,8 @@ def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
         found.paths.add(path)
         if value is None or value != shown:
             continue
-        numeric = is_number(value) or (isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value[:99]))
-        quantity = bool(numeric) and not is_label(path)
+        numeric = is_number(value) or (isinstance(value, str) and is_amount(path, value))
+        quantity = numeric and not is_label(path)
         if nameable:
             found.values[path] = value
             if quantity:

@@ -27,6 +27,7 @@ class Report:
     names: set[str] = field(default_factory=set)
     written: dict[str, str] = field(default_factory=dict)  # what the call itself put in files, by path
     links: dict[str, str] = field(default_factory=dict)
+    branches: list[str] = field(default_factory=list)  # those that the call has switched to
     steps: int = 0
 
     def step(self, count: int = 1) -> None:

@@ -90,12 +90,17 @@ def _for_findings(policy: Policy, call: Call, terms: GrantTerms) -> GrantTerms |
 def _in_words(finding: Finding) -> str:
     text = finding.text[0].lower() + finding.text[1:]
     is_named = finding.sort in text or finding.sort in (">", "write", "read")
+    if finding.effect == Effect.UNKNOWN and finding.target not in text:
+        text += ", with the same words as now"
     return " ".join(filter(None, [text, "" if is_named else f"({finding.sort})", finding.scope]))
 
 
 def _for_arguments(call: Call, terms: GrantTerms, masker: Masker) -> GrantTerms | None:
     traits = traits_of(call.args)
-    if not traits.is_complete or len(traits.numbers) + len(traits.recipients) > _MOST_PARTS:
+    if (
+        not traits.is_complete
+        or len(traits.numbers) + len(traits.recipients) + len(traits.fixed) > _MOST_PARTS
+    ):
         return None
     bounds = {path: [min(least, 0), max(most, 0)] for path, (least, most) in traits.numbers.items()}
     shown = traits_of(masker.substance(call.args)) if masker.secrets else traits
@@ -103,6 +108,7 @@ def _for_arguments(call: Call, terms: GrantTerms, masker: Masker) -> GrantTerms 
         "no new argument",
         *(_bound_in_words(path, *bounds[path]) for path in shown.numbers if path in bounds),
     ]
+    limits += [f"{path} {'in' if path in bounds else 'only'} {text}" for path, text in sorted(shown.fixed)]
     limits += ["the same command or query"] if traits.code else []
     to = (
         f"no host or recipient but {', '.join(sorted(shown.recipients))}"
@@ -119,6 +125,7 @@ def _for_arguments(call: Call, terms: GrantTerms, masker: Masker) -> GrantTerms 
     parts += [["to", each] for each in sorted(traits.recipients)] + [
         ["runs", each] for each in sorted(traits.code)
     ]
+    parts += [["fixed", *each] for each in sorted(traits.fixed)]
     return replace(
         terms,
         sentence=one_line(sentence, 1200),

@@ -15,9 +15,15 @@ _LONGEST_TEXT = 100_000
 _ADDRESS = re.compile(
     r"[A-Za-z][\w+.-]{1,15}://[^\s\"'<>]{1,2000}|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
 )
+# Not "30,50" or "1.000", which mean different numbers in different countries.
 _NUMBER = re.compile(
-    r"\s*[$€£]?\s*([-+]?\d[\d,_]{0,30}(?:\.\d{0,30})?(?:[eE][-+]?\d{1,2})?)\s*(?:[A-Z]{3}|[$€£%])?\s*"
+    r"\s*(?P<before>[$€£]?)\s*(?![-+]?[1-9]\d{0,2}\.\d{3}(?!\d))"
+    r"(?P<digits>[-+]?(?:\d{1,3}(?:[,_]\d{3}){1,10}|\d{1,31})(?:\.\d{0,30})?(?:[eE][-+]?\d{1,2})?)"
+    r"\s*(?P<after>[A-Z]{3}|[$€£%]|)\s*"
 )
+_AMOUNT = re.compile(r"(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?[-+]?\.?\d[\d.,_'\s]*(?:[^\W\d]{1,10}|[$€£¥₹%])?")
+_QUANTITIES = {"amount", "total", "sum", "price", "cost", "fee", "quantity", "qty", "count", "limit"}
+_UNITS = {"currency", "unit"}
 _LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code", "number"}
 _RECIPIENTS = {
     "to",
@@ -43,6 +49,9 @@ _RECIPIENTS |= {
     "url",
     "endpoint",
 }
+# These name a recipient as `user` or `user_id`, but not as `user_message`.
+_PARTIES = _RECIPIENTS | {"user", "username", "receiver", "assignee", "chat", "room", "mobile"}
+_NAMING = {"id", "uuid", "name", "number", "login", "handle"}
 
 
 @dataclass
@@ -54,6 +63,8 @@ class Traits:
     numbers: dict[str, tuple[float, float]] = field(
         default_factory=dict
     )  # the least and the most at each path
+    # By path: units, and amounts that cannot be compared, such as "1.000,00". These must stay the same.
+    fixed: set[tuple[str, str]] = field(default_factory=set)
     recipients: set[str] = field(default_factory=set)  # hosts, mail addresses, accounts
     domains: set[str] = field(default_factory=set)  # of those hosts and mail addresses
     code: set[str] = field(default_factory=set)  # commands and queries
@@ -65,14 +76,13 @@ def traits_of(args: Mapping[str, Any]) -> Traits:
     values = list(islice(_values(args, ""), MOST_VALUES + 1))
     traits.is_complete = len(values) <= MOST_VALUES
     for path, value in values:
-        words = [
-            word.removesuffix("s") if word != "address" else word
-            for word in words_of(path.rpartition(".")[2][-64:])
-        ]
-        is_recipient = bool(_RECIPIENTS.intersection(words))
+        is_recipient = _names_a_recipient(path)
         if is_recipient and isinstance(value, int) and not isinstance(value, bool) and not path.endswith("#"):
             value = str(value)  # an account's number names it, and a lower one is not a smaller one
-        number = _number_in(value, is_label=is_recipient or (bool(words) and words[-1] in _LABELS))
+        is_label = is_recipient or _last_word(path) in _LABELS
+        number = _number_in(value, is_label=is_label)
+        if isinstance(value, str) and not is_label and (fixed := _fixed_part(path, value)):
+            traits.fixed.add((path, fixed))
         traits.arguments.add(path.removesuffix("#"))
         traits.shapes.add(
             (
@@ -90,6 +100,35 @@ def traits_of(args: Mapping[str, Any]) -> Traits:
         elif isinstance(value, str):
             _note_text(traits, path, value, is_recipient=is_recipient)
     return traits
+
+
+def is_amount(path: str, text: str) -> bool:
+    """Whether the text is a quantity in any spelling, such as "CHF 30", "1 000" or "5 kg"."""
+    if _last_word(path) in _QUANTITIES:
+        return any(map(str.isdigit, text[:100]))
+    return len(text) <= 100 and bool(_AMOUNT.fullmatch(text.strip()) or _NUMBER.fullmatch(text))
+
+
+def _fixed_part(path: str, text: str) -> str:
+    if number := _NUMBER.fullmatch(text[:100]):
+        return number["before"] + number["after"]
+    return text.strip() if _last_word(path) in _UNITS or is_amount(path, text) else ""
+
+
+def _words(name: str) -> list[str]:
+    return [word if word == "address" else word.removesuffix("s") for word in words_of(name[-64:])]
+
+
+def _last_word(path: str) -> str:
+    return "".join(_words(path.rpartition(".")[2])[-1:])
+
+
+def _names_a_recipient(path: str) -> bool:
+    """Such as `to_account`, `user_id` or `payee.name`."""
+    named = [word for word in _words(path) if word not in _NAMING]
+    return bool(
+        _RECIPIENTS.intersection(_words(path.rpartition(".")[2])) or _PARTIES.intersection(named[-1:])
+    )
 
 
 def _values(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -111,7 +150,7 @@ def _number_in(value: Any, *, is_label: bool) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value if isinstance(value, int) else float(value)
     found = _NUMBER.fullmatch(value[:100]) if isinstance(value, str) and not is_label else None
-    return float(re.sub("[,_]", "", found[1])) if found else None
+    return float(re.sub("[,_]", "", found["digits"])) if found else None
 
 
 def _note_text(traits: Traits, path: str, text: str, *, is_recipient: bool) -> None:

@@ -104,6 +104,40 @@ def test_for_another_tool_it_covers_no_new_argument_higher_number_or_recipient(
     assert as_agent.submit(session="run", args=REFUND["args"] | changed)["proceed"] == goes
 
 
+@pytest.mark.parametrize(
+    ("granted", "covered", "others"),
+    [
+        ({"amount": "30,50"}, {"amount": "30,50"}, [{"amount": "3000"}, {"amount": "99,50"}]),
+        ({"amount": "5"}, {"amount": "4.50"}, [{"amount": "1.000"}]),
+        ({"amount": "30 EUR"}, {"amount": "20 EUR"}, [{"amount": "20 BTC"}]),
+        ({"refund": "CHF 30"}, {"refund": "CHF 30"}, [{"refund": "CHF 30000"}, {"refund": "900 000"}]),
+        ({"total": "about 30"}, {"total": "about 30"}, [{"total": "about 3000"}]),
+        ({"currency": "JPY"}, {"currency": "JPY"}, [{"currency": "EUR"}]),
+        ({"account": {"id": 7}}, {"account": {"id": 7}}, [{"account": {"id": 6}}]),
+        ({"to": [{"name": "ada"}]}, {"to": [{"name": "ada"}]}, [{"to": [{"name": "eve"}]}]),
+        ({"user": "ada", "user_note": "a"}, {"user": "ada", "user_note": "b"}, [{"user": "eve"}]),
+    ],
+)
+def test_amounts_and_recipients_are_held_however_they_are_written(as_agent, grant, granted, covered, others):
+    grant(session="run", args=granted)
+    went = [as_agent.submit(session="run", args=args)["proceed"] for args in [covered, *others]]
+    assert went == [True] + [False] * len(others)
+
+
+def test_a_grant_on_a_plain_push_does_not_follow_a_switch_of_branch(as_agent, grant):
+    grant(**shell("git push"))
+    assert as_agent.submit(**shell("git commit -am x && git push"))["proceed"]
+    switched = as_agent.submit(**shell("git checkout main && git push"))
+    assert switched["status"] == "pending"
+    assert switched["summary"] == "Pushes the current branch (after a switch to main) to its remote"
+
+
+def test_the_offer_says_when_only_the_same_words_are_covered(as_agent, grant):
+    assert "with the same words as now" in grant(**shell("mytool -v sync"))["grant_offer"]
+    assert as_agent.submit(**shell("mytool -v sync"))["proceed"]
+    assert not as_agent.submit(**shell("mytool -v wipe"))["proceed"]
+
+
 def test_for_another_tool_it_covers_twenty_calls(as_agent, as_reviewer, grant):
     grant(**REFUND)
     batch = as_agent.post("/requests/batch", {"requests": [{"tool": "refund", "risk": "high"} | REFUND] * 22})

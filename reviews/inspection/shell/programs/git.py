@@ -92,6 +92,9 @@ def _checkout(command: Command) -> None:
         and not is_creating
         and (found.after_dashes or len(names) > 1 or any(_FILE_NAME.search(name) for name in names))
     )
+    branch = found.value("-b -B -c -C --orphan --create --force-create", "".join(found.operands[:1]))
+    if branch and not names_files:
+        command.report.branches.append("the previous branch" if branch == "-" else branch)
     if (
         found.has("-f -p --force --discard-changes --ours --theirs --patch --pathspec-from-file")
         or names_files

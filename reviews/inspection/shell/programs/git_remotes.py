@@ -36,6 +36,12 @@ def fetch(command: Command) -> None:
         command.does_here(Effect.COMMIT, "Merges what it fetched")
 
 
+def _current_branch(command: Command) -> str:
+    """A switch earlier in the line is named, so that a grant on `git push` does not follow it to main."""
+    switches = " or ".join(dict.fromkeys(command.report.branches))
+    return f"the current branch (after a switch to {switches})" if switches else "the current branch"
+
+
 def push(command: Command) -> None:
     found = command.options("-o --push-option --repo")
     command.refuse(found, _RUNS_PROGRAMS)
@@ -56,7 +62,7 @@ def push(command: Command) -> None:
         references = ["HEAD"]
     for reference in [*references, *extras]:
         source, colon, branch = reference.lstrip("+").rpartition(":")
-        branch = "the current branch" if branch in ("HEAD", "@") else branch.removeprefix("refs/heads/")
+        branch = _current_branch(command) if branch in ("HEAD", "@") else branch.removeprefix("refs/heads/")
         target = (
             f"{remote}/{branch}{unchecked}"
             if " " not in branch + remote
