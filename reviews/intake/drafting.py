@@ -95,16 +95,20 @@ def draft(agent: Agent, sent: Submission, policy: Policy) -> Draft:
 
 
 def call_digest(request: Request) -> str:
-    """Like the fingerprint, but a command that is sent again with another description is the same call."""
+    """Like the fingerprint, but the same with another description, a trailing space, or 40.0 for 40."""
     args = request.proposed_args or {}
-    essential = (
-        {name: value for name, value in args.items() if name not in ASIDES} if request.effects else args
-    )
-    return (
-        request.fingerprint
-        if len(essential) == len(args)
-        else fingerprint(request.tool, essential, None, None, None)
-    )
+    essential = {
+        name: _plainly(value) for name, value in args.items() if not (request.effects and name in ASIDES)
+    }
+    if len(essential) == len(args) and all(essential[name] is args[name] for name in args):
+        return request.fingerprint
+    return fingerprint(request.tool, essential, None, None, None)
+
+
+def _plainly(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else float(value)
+    return value.strip() if isinstance(value, str) else value
 
 
 def _rows(agent: Agent, sent: Submission) -> tuple[Request, LargeContext | None]:

@@ -14,6 +14,7 @@ from audit.trail import Actor
 from reviews import access
 from reviews.access import Principal
 from reviews.errors import Refused
+from reviews.intake.drafting import call_digest
 from reviews.intake.replies import Reply
 from reviews.models import Grant, Request
 from reviews.models.words import Status, Verb
@@ -90,7 +91,16 @@ def waiting_and_covered(who: Principal, request: Request) -> list[Request]:
     covered = [
         each for each in others[:_MOST_WAITING] if terms.covers(GrantTerms.loads(each.grant_terms_json))
     ]
+    if covered and (rejected := _rejected_beside(request)):
+        covered = [each for each in covered if call_digest(each) not in rejected]
     return covered[: terms.most_calls]
+
+
+def _rejected_beside(request: Request) -> set[str]:
+    """The digests of the session's other calls that a person has said no to. Each needs a yes of its own."""
+    in_session = Grant.objects.in_force().filter(session=request.session, agent=request.agent_id)
+    digests = set(in_session.exclude(kind=Grant.Kind.ALLOW).values_list("call_digest", flat=True))
+    return digests - {call_digest(request)} if digests else digests
 
 
 def _give(request: Request, kind: Grant.Kind, by: Principal, **fields: object) -> Grant:

@@ -264,6 +264,19 @@ def test_a_rejection_holds_against_a_grant_until_a_person_says_yes(as_agent, as_
     assert as_agent.submit(**shell(f"ls; {PUSH}"))["granted_by"] == "reviewer"
 
 
+def test_a_rejected_call_that_waits_again_does_not_go_with_a_grant_on_another(as_agent, as_reviewer, grant):
+    as_reviewer.decide(as_agent.submit(**REFUND), "reject")
+    again = as_agent.submit(**REFUND)
+    grant(session="run", args=REFUND["args"] | {"order": "B-2"})
+    assert as_agent.get(f"/requests/{again['id']}").json()["status"] == "pending"
+
+
+@pytest.mark.parametrize("respelt", [{"amount": 40.0}, {"order": "A-1\n"}])
+def test_a_rejected_call_is_the_same_in_another_spelling(as_agent, as_reviewer, respelt):
+    as_reviewer.decide(as_agent.submit(**REFUND), "reject")
+    assert as_agent.submit(session="run", args=REFUND["args"] | respelt, risk="low")["status"] == "pending"
+
+
 def test_a_blocking_rule_can_tell_the_model_what_to_do_instead(as_agent):
     set_policy('[[rules]]\nthen = "block"\nmessage = "Open a pull request instead."')
     assert as_agent.submit()["message"].endswith("Open a pull request instead.")
