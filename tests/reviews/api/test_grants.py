@@ -277,6 +277,14 @@ def test_a_rejected_call_is_the_same_in_another_spelling(as_agent, as_reviewer, 
     assert as_agent.submit(session="run", args=REFUND["args"] | respelt, risk="low")["status"] == "pending"
 
 
+def test_a_comments_text_does_not_hide_its_target(as_agent, grant):
+    grant(**shell("gh pr comment 5 --body done"))
+    assert as_agent.submit(**shell("gh pr comment 5 -b 5"))["proceed"]
+    assert not as_agent.submit(**shell("gh pr comment 5 -R a/b -b a/b"))["proceed"]
+    grant(**shell("gh pr comment -b done"))
+    assert not as_agent.submit(**shell("gh pr comment 6 -b 6"))["proceed"]
+
+
 def test_a_blocking_rule_can_tell_the_model_what_to_do_instead(as_agent):
     set_policy('[[rules]]\nthen = "block"\nmessage = "Open a pull request instead."')
     assert as_agent.submit()["message"].endswith("Open a pull request instead.")

@@ -1,6 +1,7 @@
 """gh and glab."""
 
 import re
+from collections.abc import Iterator
 
 from reviews.inspection import unknowns
 from reviews.inspection.effects import Effect
@@ -21,6 +22,16 @@ def _looks(command: Command) -> None:
     command.does(Effect.READ, "Reads from the forge ({})")
 
 
+def _without_wording(args: list[str], wording: list[str]) -> Iterator[str]:
+    """By place, since a comment's text can equal a word that matters: `gh pr comment 5 -b 5`."""
+    words = iter(args)
+    for word in words:
+        if word in wording:
+            next(words, None)
+        elif word.partition("=")[0] not in wording:
+            yield word
+
+
 def _changes(text: str, wording: str = _WORDING) -> Row:
     def row(command: Command) -> None:
         found = command.options(wording)
@@ -29,12 +40,7 @@ def _changes(text: str, wording: str = _WORDING) -> Row:
         kind = command.sort.split()[1]
         for path in found.operands[kind == "release" :] if kind in ("gist", "release", "snippet") else ():
             command.reads(path)
-        said = [value for name, value in found.given if name in wording.split()]
-        target = " ".join(
-            word
-            for word in command.args
-            if word not in said and word.partition("=")[0] not in wording.split()
-        )
+        target = " ".join(_without_wording(command.args, wording.split()))
         command.does(Effect.PUBLISH, f"{text} ({command.sort}{' {}' if target else ''})", target)
 
     return row
