@@ -199,10 +199,19 @@ def _only_commands(value: Any) -> Matcher:
     return lambda line: plain.runs_only(line, prefixes)
 
 
+_CURLY_QUOTES = tuple("\u201c\u201e\u2018")
+_LONG_DASHES = tuple("\u2013\u2014\u2212")
+
+
 def _runs_any(value: Any) -> Test:
     listed = _commands("shell_runs", (value,) if isinstance(value, str) else value)
     if starred := [word for words in listed for word in words if "*" in word]:
         raise ValueError(f'shell_runs takes words, not globs: leave the * out of "{starred[0]}"')
+    for program, *rest in listed:  # as pasted from a document, the rule would never hold
+        if " " in program.rpartition("/")[2] or program.startswith(_CURLY_QUOTES):
+            raise ValueError("write each command without quotes around it, such as git push")
+        if dashed := [word for word in rest if word.startswith(_LONG_DASHES)]:
+            raise ValueError(f'"{dashed[0]}" starts with a long dash; type - or -- in its place')
 
     def test(found: Any) -> bool | None:
         is_words = isinstance(found, list) and found and all(isinstance(word, str) for word in found)

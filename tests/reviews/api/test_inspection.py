@@ -137,6 +137,17 @@ def test_inside_resolves_and_normalises_the_path(as_agent, path, goes):
             "waits or blocks",
         ),
         ('[[rules]]\nwhen = [{arg = "c", op = "inside", value = ["/srv/*"]}]\nthen = "auto"', "not globs"),
+        *(
+            (
+                f'[[rules]]\nwhen = [{{arg = "c", op = "shell_runs", value = ["{line}"]}}]\nthen = "block"',
+                named,
+            )
+            for line, named in [
+                ("'git push'", "without quotes"),
+                ("\u201cgit push\u201d", "without quotes"),
+                ("git push \u2014force", "long dash"),
+            ]
+        ),
         ('[[rules]]\neffect = "delete"\nthen = "block"', "is not one of"),
         ('[[rules]]\neffect = []\nthen = "auto"', "empty list"),
         ("[inspection]\nraize = true", "the nearest is raise"),
