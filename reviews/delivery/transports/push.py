@@ -39,7 +39,7 @@ def is_push_service(endpoint: str) -> bool:
 
 def public_key() -> str:
     """What a browser binds its subscription to."""
-    return VAPID.get_application_server_key(_key().public_key())
+    return str(VAPID.get_application_server_key(_key().public_key()))
 
 
 def _key() -> ec.EllipticCurvePrivateKey:
@@ -57,7 +57,7 @@ def encrypt(subscription: Settings, content: bytes) -> bytes:
         subscriber="unused",
     )
     to = WebPushSubscription.model_validate({"endpoint": subscription["endpoint"], "keys": subscription})
-    return library.get(content, to).encrypted
+    return bytes(library.get(content, to).encrypted)
 
 
 @lru_cache(maxsize=64)

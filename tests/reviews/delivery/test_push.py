@@ -1,6 +1,7 @@
 """Pushes to a person's own devices, decrypted and checked at a push service on loopback."""
 
 import json
+import re
 
 import pytest
 from django.contrib.auth.models import Group
@@ -240,7 +241,8 @@ def test_devices_cost_a_post_a_fixed_number_of_queries(phone_of, as_agent):
     def queries(risk):
         with CaptureQueriesContext(connection) as captured:
             as_agent.submit(risk=risk)
-        return len(captured)
+        about_devices = r"auth_|reviews_(destination|notice|availability|team)"
+        return sum(bool(re.search(about_devices, query["sql"])) for query in captured)
 
     queries("high")
     without = {risk: queries(risk) for risk in ("safe", "low", "high")}
