@@ -75,7 +75,8 @@ class Period:
 
 
 def _added_up(kept: QuerySet[Subtotal], by: Sequence[str], counts: Sequence[str], **more: Any) -> list[Row]:
-    totals = kept.values_list(*by).annotate(*map(Sum, counts), **{f"all_{name}": more[name] for name in more})
+    columns: dict[str, Any] = {name: Sum(name) for name in counts}
+    totals = kept.values_list(*by).annotate(**{f"all_{name}": how for name, how in (columns | more).items()})
     return [dict(zip([*by, *counts, *more], row, strict=True)) for row in totals]
 
 
