@@ -66,6 +66,9 @@ def _reach_in_words(reaches: Mapping[str, Sequence[str]]) -> str:
 def of_repairs(agreed: Sequence[Repair], *, applies_itself: bool) -> Draft:
     last = agreed[-1]
     requests = [repair.request for repair in reversed(agreed)][:_MOST_EXAMPLES]
+    did = "named the same working selector for this element"
+    if any(repair.clicked for repair in agreed):
+        did = "showed the same element. The agent worked out this selector from their clicks"
     suggestion = Suggestion(
         type=Type.UI_REF_UPDATE,
         subject=last.subject,
@@ -73,7 +76,7 @@ def of_repairs(agreed: Sequence[Repair], *, applies_itself: bool) -> Draft:
         was=agreed[0].failed,
         then=last.worked,
         scope_json=json.dumps({"name": last.name}),
-        reason=f"In {len(agreed)} handoffs people named the same working selector for this element.",
+        reason=f"In {len(agreed)} handoffs people {did}.",
         evidence_json=json.dumps({"samples": len(agreed), "requests": requests}),
     )
     return Draft(suggestion, {repair.agent for repair in agreed}, applies_itself)

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
-from learning.core.selectors import Repair, working_selector
+from learning.core.selectors import Repair, clicked_selector, working_selector
 from learning.core.verdicts import MAX_AGE, Outcome, Verdict, unread
 from reviews.inspection import Inspection
 from reviews.intake.describing import masked_inspection
@@ -114,21 +114,32 @@ def objection_to(learned_id: str) -> Request | None:
     return Request.objects.for_lists().filter(objected, learned=learned_id).order_by("-id").first()
 
 
+def reported_selectors() -> int:
+    """How many there are. An agent reports one after the person's action, so it is news of its own."""
+    done = Request.objects.filter(status=Status.DONE, kind=Kind.HANDOFF)
+    return done.filter(outcome_json__contains='"selector"').count()
+
+
 def repairs(now: datetime) -> list[Repair]:
-    done = _recent(now).filter(status=Status.DONE, kind=Kind.HANDOFF, reply_json__contains='"selector"')
+    with_selector = Q(reply_json__contains='"selector"') | Q(outcome_json__contains='"selector"')
+    done = _recent(now).defer(None).filter(with_selector, status=Status.DONE, kind=Kind.HANDOFF)
     return [
         repair for request in done[:MOST_HANDOFFS].iterator(chunk_size=100) if (repair := _repair(request))
     ]
 
 
 def _repair(request: Request) -> Repair | None:
-    if not (element := request.asked["handoff"].get("ui_ref")):
+    handoff, outcome = request.asked["handoff"], request.outcome or {}
+    if not (element := handoff.get("ui_ref")) or outcome.get("ok") is False:
+        return None
+    if "captcha" in (handoff["blocker"], request.capability):  # its steps are only ever a person's
         return None
     site, name, failed = element["site"], element["name"], (element.get("selector") or "").strip()
-    if not (worked := working_selector(name, failed, request.reply.get("steps", []))):
+    named = working_selector(name, failed, request.reply.get("steps", []))
+    if not (worked := named or clicked_selector(failed, request.reply, outcome)):
         return None
     masker = request.masker()
     if any(masker.text(text) != text or INVISIBLE.search(text) for text in (site, name, failed, worked)):
         return None
     at = request.decided_at or request.created_at
-    return Repair(str(request.id), request.agent.name, site, name, failed, worked, at)
+    return Repair(str(request.id), request.agent.name, site, name, failed, worked, at, clicked=not named)

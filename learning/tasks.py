@@ -6,7 +6,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from audit.models import Entry
-from learning import accepting, running
+from learning import accepting, evidence, running
 from learning.insights import stretches
 from reviews.errors import Refused
 from reviews.policy.store import POLICY_CHANGED
@@ -39,7 +39,7 @@ def _learn_if_there_is_news() -> None:
         Entry.objects.filter(type=kind.name).order_by("-seq").values_list("hash").first() for kind in _NEWS
     ]
     with suppress(Refused):  # overtaken by an admin's changes, which are news for the next run
-        _learn_once_for(timezone.now().date(), *newest)
+        _learn_once_for(timezone.now().date(), evidence.reported_selectors(), *newest)
 
 
 @lru_cache(maxsize=1)

@@ -87,19 +87,24 @@ class AsyncClient(BaseClient):
         instructions: str,
         *,
         url: str | None = None,
+        live_url: str | None = None,
         screenshot: bytes | None = None,
         ui_ref: Mapping[str, str] | None = None,
         max_wait: float | None = None,
         withdraw: bool = True,
         **options: Unpack[Options],
     ) -> Result:
-        """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it."""
+        """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it.
+
+        `url` is the page, and `live_url` is where a person can use the agent's own browser.
+        """
         return await self._connection.arun(
             _waiting.handoff(
                 self._defaults,
                 blocker,
                 instructions,
                 url=url,
+                live_url=live_url,
                 screenshot=screenshot,
                 ui_ref=ui_ref,
                 max_wait=max_wait,
@@ -203,6 +208,10 @@ class AsyncClient(BaseClient):
         return await self._connection.arun(
             _routes.notify(self._defaults, title=title, body=body, strict=strict, **about)
         )
+
+    async def artifacts(self, type: str | None = None, *, site: str | None = None) -> list[dict[str, Any]]:
+        """What has been learned and accepted for this agent, newest first: `ui_ref_update` or `policy`."""
+        return await self._connection.arun(_routes.artifacts(self._defaults, type, site=site))
 
     async def whoami(self) -> dict[str, Any]:
         """Whose token this is: its `type` (`agent` or `person`) and `name`."""

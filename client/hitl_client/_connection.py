@@ -50,7 +50,7 @@ def checked_token(token: str | None) -> str:
     return token
 
 
-class _Progress(Generic[T]):
+class Progress(Generic[T]):
     """A flow under way: iterate over its steps, and say how each one went."""
 
     result: T
@@ -59,7 +59,7 @@ class _Progress(Generic[T]):
         self._flow = flow
         self.succeeded(None)
 
-    def succeeded(self, response: httpx.Response | None) -> None:
+    def succeeded(self, response: object) -> None:
         self._resume = functools.partial(self._flow.send, response)
 
     def failed(self, error: BaseException) -> None:
@@ -99,7 +99,7 @@ class Connection:
             await pool.aclose()
 
     def run(self, flow: Flow[T]) -> T:
-        progress = _Progress(flow)
+        progress = Progress(flow)
         for step in progress:
             try:
                 progress.succeeded(self._take(step))
@@ -111,7 +111,7 @@ class Connection:
         # Async connections belong to one event loop. Without a pool, a client serves any number of loops.
         http = self._async_http or httpx.AsyncClient(**self._settings)
         own = http is not self._async_http
-        progress = _Progress(flow)
+        progress = Progress(flow)
         try:
             for step in progress:
                 try:

@@ -62,6 +62,18 @@ def whoami(defaults: Defaults, /) -> Flow[dict[str, Any]]:
     return (yield from _patiently(defaults, Call("GET", "whoami")))
 
 
+def artifacts(
+    defaults: Defaults, /, type: str | None = None, *, site: str | None = None, within: float | None = None
+) -> Flow[list[dict[str, Any]]]:
+    deadline, cursor, found = Deadline.after(within), None, []
+    while True:
+        params = without_none({"type": type, "site": site, "cursor": cursor})
+        page = yield from exchange(Call("GET", "artifacts", params), deadline, defaults.retry_for)
+        found += page["items"]
+        if not (cursor := page["next"]):
+            return found
+
+
 def submit(defaults: Defaults, /, **fields: Any) -> Flow[Result]:
     return read_result((yield from _patiently(defaults, post("requests", body_of(defaults, fields)))))
 
@@ -136,11 +148,18 @@ def spend(defaults: Defaults, request: Result | str, deadline: Deadline) -> Flow
     return replace(read_result(data), _claim=text)
 
 
-def report(defaults: Defaults, /, request: Result | str, ok: bool, detail: str | None = None) -> Flow[bool]:
+def report(
+    defaults: Defaults,
+    /,
+    request: Result | str,
+    ok: bool,
+    detail: str | None = None,
+    *,
+    selector: str | None = None,
+) -> Flow[bool]:
     detail = detail[:1000].encode(errors="replace").decode() if detail else None
-    call = replace(
-        post(path_of(request, "/outcome"), without_none({"ok": ok, "detail": detail})), shielded=True
-    )
+    outcome = without_none({"ok": ok, "detail": detail, "selector": selector})
+    call = replace(post(path_of(request, "/outcome"), outcome), shielded=True)
     try:
         yield from exchange(call, Deadline.after(BEST_EFFORT_SECONDS), defaults.retry_for)
     except HitlError as error:

@@ -105,10 +105,13 @@ def handoff(
     instructions: str,
     *,
     url: str | None = None,
+    live_url: str | None = None,
     screenshot: bytes | None = None,
     ui_ref: Mapping[str, str] | None = None,
     max_wait: float | None = None,
     withdraw: bool = True,
+    round: int | None = None,
+    note: str | None = None,
     **options: Unpack[Options],
 ) -> Flow[Result]:
     image = base64.b64encode(screenshot).decode() if screenshot else None
@@ -116,8 +119,11 @@ def handoff(
         "blocker": blocker,
         "instructions": instructions,
         "url": url,
+        "live_url": live_url,
         "screenshot": image,
         "ui_ref": ui_ref,
+        "round": round,
+        "note": note,
     }
     return (
         yield from _settle(

@@ -90,19 +90,24 @@ class Client(BaseClient):
         instructions: str,
         *,
         url: str | None = None,
+        live_url: str | None = None,
         screenshot: bytes | None = None,
         ui_ref: Mapping[str, str] | None = None,
         max_wait: float | None = None,
         withdraw: bool = True,
         **options: Unpack[Options],
     ) -> Result:
-        """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it."""
+        """Hand a captcha, login or consent wall to a person and wait. `answered` says they got past it.
+
+        `url` is the page, and `live_url` is where a person can use the agent's own browser.
+        """
         return self._connection.run(
             _waiting.handoff(
                 self._defaults,
                 blocker,
                 instructions,
                 url=url,
+                live_url=live_url,
                 screenshot=screenshot,
                 ui_ref=ui_ref,
                 max_wait=max_wait,
@@ -204,6 +209,10 @@ class Client(BaseClient):
         return self._connection.run(
             _routes.notify(self._defaults, title=title, body=body, strict=strict, **about)
         )
+
+    def artifacts(self, type: str | None = None, *, site: str | None = None) -> list[dict[str, Any]]:
+        """What has been learned and accepted for this agent, newest first: `ui_ref_update` or `policy`."""
+        return self._connection.run(_routes.artifacts(self._defaults, type, site=site))
 
     def whoami(self) -> dict[str, Any]:
         """Whose token this is: its `type` (`agent` or `person`) and `name`."""

@@ -75,6 +75,8 @@ class StandIn:
         """The open flags, by kind and target."""
         self.notices: list[dict[str, Any]] = []
         """The notices that were posted, oldest first."""
+        self.artifacts: list[dict[str, Any]] = []
+        """What `artifacts()` finds, as the API gives it. Add your own."""
         self._script: defaultdict[str | None, deque[Reply]] = defaultdict(deque, {None: deque(replies)})
         self._stored: dict[str, dict[str, Any]] = {}
         self._lock = threading.Lock()
@@ -126,6 +128,8 @@ class StandIn:
         match route:
             case ["whoami"]:
                 return {"type": "agent", "name": "stand-in"}
+            case ["artifacts"]:
+                return {"items": [each for each in self.artifacts if _is_wanted(each, body)], "next": None}
             case ["flags"]:
                 self.flags[body["kind"], body["target"]] = body
                 return {
@@ -179,6 +183,11 @@ class StandIn:
         stored["effective_risk"] = body.get("risk", "unrated")
         self._stored[request_id] = {**stored, "args": args, "proposed_args": args, **replies.popleft()}
         return self._stored[request_id]
+
+
+def _is_wanted(artifact: Mapping[str, Any], query: Mapping[str, Any]) -> bool:
+    has = {"type": artifact.get("type"), "site": (artifact.get("ui_ref") or {}).get("site")}
+    return all(query.get(name, value) == value for name, value in has.items())
 
 
 def _check_answer(answer: Any, question: Mapping[str, Any]) -> None:

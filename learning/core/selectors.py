@@ -13,7 +13,7 @@ LEAST_HANDOFFS = 2
 
 @dataclass(frozen=True)
 class Repair:
-    """One handoff in which a person named the selector that worked."""
+    """One handoff in which a person named the selector that worked, or clicked its element."""
 
     request: str
     agent: str
@@ -22,6 +22,7 @@ class Repair:
     failed: str
     worked: str
     at: datetime
+    clicked: bool = False  # the person only clicked, so the selector is the agent's word
 
     @property
     def subject(self) -> str:
@@ -40,6 +41,13 @@ def working_selector(name: str, failed: str, steps: Sequence[Mapping[str, Any]])
         if len(selectors) == 1:
             return selectors.pop() or None
     return None
+
+
+def clicked_selector(failed: str, reply: Mapping[str, Any], outcome: Mapping[str, Any]) -> str | None:
+    """The selector that the agent found under a click, if a person did give it one to carry out."""
+    clicks = [step for step in reply.get("steps", ()) if step["type"] == "click" and "x" in step]
+    found = (outcome.get("selector") or "").strip()
+    return found if found and found != failed and clicks and reply.get("replay") else None
 
 
 def agreed_repairs(repairs: Iterable[Repair], settled: Mapping[str, datetime]) -> list[list[Repair]]:

@@ -103,9 +103,10 @@ def claim(request: ApiCall, id: str, body: Claim) -> HttpResponse:
 @router.post("/requests/{id}/outcome", auth=AGENT, response=ONE)
 def report_outcome(request: ApiCall, id: str, body: Outcome) -> HttpResponse:
     """Say what happened when it ran. The first report stands."""
-    return json_response(
-        for_agent(workflow.report_outcome(id, ok=body.ok, detail=body.detail, by=request.auth))
+    item = workflow.report_outcome(
+        id, ok=body.ok, detail=body.detail, selector=body.selector, by=request.auth
     )
+    return json_response(for_agent(item))
 
 
 @router.post("/requests/{id}/feedback", auth=REVIEWER, response=ONE)

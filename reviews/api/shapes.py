@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictBool, StrictStr
 
 from reviews.api.paging import Paging
 from reviews.inspection import Effect
+from reviews.intake.bodies import Selector
 from reviews.intake.fields import Body, Identifier, ShortText, Word
 from reviews.models.words import Kind, Pattern, Risk, Status, Verb, Verdict
 from reviews.workflow import Submission
@@ -26,6 +27,9 @@ class Claim(Body):
 class Outcome(Body):
     ok: StrictBool
     detail: StrictStr | None = None
+    selector: Selector | None = Field(
+        None, description="After a handoff: the element of its `ui_ref`, as found under the person's click."
+    )
 
 
 class Feedback(Body):

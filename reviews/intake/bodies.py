@@ -25,6 +25,7 @@ from reviews.models.words import Kind, Risk, Severity, Verb
 
 JsonSchema = Annotated[dict[str, Any], AfterValidator(usable_schema)]
 Seconds = Annotated[float, Field(ge=1, le=30 * 86400, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
+Selector = Annotated[StrictStr, Field(max_length=2000)]
 Pixel = (
     Annotated[int, Field(ge=-100_000, le=100_000, strict=True)]
     | Annotated[float, Field(ge=-100_000, le=100_000, strict=True)]
@@ -58,15 +59,22 @@ class UiRef(Body):
 
     site: Name
     name: Name
-    selector: Annotated[StrictStr, Field(max_length=2000)] | None = None
+    selector: Selector | None = None
 
 
 class Handoff(Body):
     blocker: Word[Blocker]
     instructions: Text
-    url: Url | None = None
+    url: Url | None = Field(None, description="The page on which the agent is stuck.")
+    live_url: Url | None = Field(None, description="Where a person can use the agent's own browser.")
     screenshot: Picture | None = None
     ui_ref: UiRef | None = None
+    round: Annotated[int, Field(ge=1, le=1000, strict=True)] | None = Field(
+        None, description="From 1. Says that the agent comes back with a new screenshot after the steps."
+    )
+    note: Annotated[StrictStr, Field(max_length=2000)] | None = Field(
+        None, description="What came of the round before."
+    )
 
 
 class Workspace(Body):
@@ -134,7 +142,7 @@ class Flag(FlagName):
 class Step(Body):
     type: Word[StepType]
     label: ShortText | None = None
-    selector: Annotated[StrictStr, Field(max_length=2000)] | None = None
+    selector: Selector | None = None
     x: Pixel | None = None
     y: Pixel | None = None
     text: Annotated[StrictStr, Field(max_length=10_000)] | None = None

@@ -10,7 +10,7 @@ from audit.db.sharing import write_shared
 from audit.trail import Event
 from reviews import access
 from reviews.access import Principal
-from reviews.errors import Refused
+from reviews.errors import Refused, invalid
 from reviews.models import Request
 from reviews.models.words import Kind, Status
 from reviews.text import exact_json
@@ -31,16 +31,20 @@ def claim(request_id: UUID | str, text: str, *, by: Principal) -> Request:
     return request
 
 
-def report_outcome(request_id: UUID | str, *, ok: bool, detail: str | None, by: Principal) -> Request:
+def report_outcome(
+    request_id: UUID | str, *, ok: bool, detail: str | None, by: Principal, selector: str | None = None
+) -> Request:
     """Record how it went when it ran. The first report stands."""
     request = access.get_request(by, request_id)
+    if selector and request.kind != Kind.HANDOFF:
+        raise invalid({"selector": "Only the outcome of a handoff carries a selector."})
     if not request.proceed and (request.kind, request.status) != (Kind.HANDOFF, Status.DONE):
         raise _not_approved(request)
     if request.outcome_json or request.erased_at:
         return request
-    outcome = {"ok": ok, "detail": detail}
+    outcome = {"ok": ok, "detail": detail} | ({"selector": selector} if selector else {})
     changes = {"outcome_json": exact_json.dumps(outcome)}
-    if detail and (masked := request.masked.adding("outcome", outcome)).secrets:
+    if (detail or selector) and (masked := request.masked.adding("outcome", outcome)).secrets:
         changes["masked_json"] = masked.dumps()
     # The detail may quote the arguments, so it stays outside the chain with them.
     event = request.event(events.OUTCOME, by=by, data={"ok": ok})

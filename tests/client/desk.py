@@ -25,7 +25,7 @@ def in_background(function, *args, **kwargs):
             future.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    return lambda: future.result(PATIENCE)
+    return lambda seconds=PATIENCE: future.result(seconds)
 
 
 class Program:

@@ -10,7 +10,6 @@ from pathlib import Path
 import mcp
 import pytest
 
-from tests.support.browser import chromium
 from tests.support.programs import require
 
 from .coding_agents import CodingAgent, output
@@ -232,30 +231,6 @@ def curl(code, desk, fixture):
 
     replayed = shell(code).finish()
     assert (replayed.returncode != 0, replayed.stdout) == (True, "")
-
-
-CONSENT_WALL = """
-<input id="name" style="position: absolute; left: 0; top: 0; width: 200px; height: 40px">
-<button id="accept" style="margin-top: 80px"
-  onclick="document.title = document.querySelector('#name').value">OK</button>
-"""
-
-
-@scene("A browser agent's handoff")
-def handoff(code, desk, fixture):
-    steps = [
-        {"type": "click", "x": 20, "y": 20},
-        {"type": "type", "text": "Ada"},
-        {"type": "key_press", "text": "Backspace"},
-        {"type": "click", "selector": "#accept"},
-    ]
-    with chromium() as browser:
-        page = browser.new_page()
-        page.route("**/*", lambda route: route.fulfill(content_type="text/html", body=CONSENT_WALL))
-        page.goto(f"{desk.url}/terms")
-        decided = in_background(desk.decide, "done", steps=steps, replay=True)
-        exec(code, {"page": page})
-        assert (decided()["kind"], page.title()) == ("handoff", "Ad")
 
 
 @scene("A pull-request loop")

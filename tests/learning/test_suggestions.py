@@ -87,7 +87,7 @@ def test_beat_runs_the_learner_whenever_there_is_news(bring, as_admin, django_as
     scheduled = app.tasks[app.conf.beat_schedule["learn"]["task"]]
     bring(9, "approve", risk="high")
     scheduled()
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         scheduled()
     bring(1, "approve", risk="high")
     scheduled()
@@ -326,3 +326,42 @@ def test_two_handoffs_that_name_one_selector_suggest_it_and_agents_read_it(bring
         assert len(learned(as_admin)) == suggested
     act(as_admin, listed(as_admin, "open")[0], "accept")
     assert selectors() == ["#checkout"]
+
+
+TAP = {"type": "click", "x": 5, "y": 5}
+
+
+@pytest.mark.parametrize(
+    ("blocker", "choice", "outcome", "taught"),
+    [
+        ("login", {"steps": [TAP], "replay": True}, {"selector": 'input[name="password"]'}, True),
+        ("login", {"steps": [TAP], "replay": True}, {"selector": "#pay"}, False),
+        ("login", {"steps": [TAP], "replay": True}, {"selector": "#new", "ok": False}, False),
+        ("login", {"steps": [TAP], "replay": True}, {"selector": f"[x='ghp_{'a1B2' * 9}']"}, False),
+        ("login", {"steps": [TAP]}, {"selector": "#new"}, False),
+        ("login", {"replay": True}, {"selector": "#new"}, False),
+        ("login", {"steps": [click("#new")]}, {"ok": False}, False),
+        ("captcha", {"steps": [TAP], "replay": True}, {"selector": "#new"}, False),
+        ("captcha", {"steps": [click("#new")]}, {}, False),
+    ],
+)
+def test_an_agents_selector_counts_only_for_a_persons_click_that_worked_and_never_for_a_captcha(
+    bring, as_admin, as_agent, blocker, choice, outcome, taught
+):
+    element = {"site": "shop.example", "name": "Pay", "selector": "#pay"}
+    requests = bring(
+        2, "done", handoff={"blocker": blocker, "instructions": "Go", "ui_ref": element}, choice=choice
+    )
+    if taught:
+        tasks.learn()  # a run between the person's action and the agent's report
+    for request in requests:
+        assert as_agent.post(f"/requests/{request.id}/outcome", {"ok": True} | outcome).status_code == 200
+    tasks.learn() if taught else learn()
+    found = [(each["to"], "The agent worked out" in each["reason"]) for each in listed(as_admin, "open")]
+    assert found == ([(outcome["selector"], True)] if taught else [])
+
+
+def test_only_a_handoffs_outcome_takes_a_selector(bring, as_agent):
+    [request] = bring(1, "approve", risk="high")
+    refused = as_agent.post(f"/requests/{request.id}/outcome", {"ok": True, "selector": "#pay"})
+    assert (refused.status_code, refused.json()["errors"][0]["field"]) == (422, "selector")

@@ -22,6 +22,8 @@ _NO_BACKGROUND_NETWORK = [
     "--no-pings",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# The same engine with no window around it. It opens a context in a third of the time.
+SHELL = "chromium-headless-shell"
 # Chromium logs every status over 399. These two are how pages answer a lost race and a bad form.
 _ORDINARY = r"responded with a status of (409|422)"
 # Sifted in the page, since Playwright is slow to hand over axe's whole report.
@@ -30,16 +32,20 @@ _SERIOUS_VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`))"""
 
 
-@contextmanager
-def chromium(program="chromium-headless-shell"):
-    """While this is open an event loop runs in the thread, and Django's ORM refuses to.
+def launch_options(program=SHELL):
+    return {
+        "executable_path": str(shutil.which(program) or require("chromium")),
+        "args": _NO_BACKGROUND_NETWORK,
+    }
 
-    The shell is the same engine with no window around it, and opens a context in a third of the time.
-    """
-    program = shutil.which(program) or require("chromium")
+
+@contextmanager
+def chromium(program=SHELL):
+    """While this is open an event loop runs in the thread, and Django's ORM refuses to."""
+    options = launch_options(program)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=str(program), args=_NO_BACKGROUND_NETWORK)
+        browser = playwright.chromium.launch(**options)
         yield browser
         browser.close()
 

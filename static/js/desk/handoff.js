@@ -1,5 +1,6 @@
 // Recording a person's steps in a handoff.
 import { card, pane } from "./card.js";
+import "./zoom.js";
 
 const BOXES = "[data-text], [data-selector]";
 const find = (selector) => pane.querySelector(selector);
@@ -10,6 +11,7 @@ function describe(step) {
   if (step.type === "type") return `Type “${step.text}” (not secret)`;
   if (step.type === "key_press") return `Press ${step.text}`;
   if (step.type === "confirm") return "Confirm";
+  if (step.type === "scroll") return step.y ? `Scroll ${step.y > 0 ? "down" : "up"}` : "Take a new picture";
   return step.selector ? `Use ${step.selector}` : `Click at ${step.x}, ${step.y}`;
 }
 
@@ -26,6 +28,24 @@ function setSecret(isSecret) {
   if (isSecret) keep(steps().map((step) => (step.type === "type" ? { ...step, secret: true } : step)));
 }
 
+// Says which click was on the element that the agent could not use. At most one is.
+function elementBox(index) {
+  const name = find(".recorder").dataset.element;
+  const box = element("input", { type: "checkbox", checked: steps()[index].label === name });
+  box.onchange = () => {
+    keep(steps().map((step, at) => ({ ...step, label: at === index && box.checked ? name : undefined })));
+    find(`.steps li:nth-child(${index + 1}) input`).focus({ preventScroll: true });
+  };
+  return element("label", { className: "is-element" }, box, ` This is “${name}”`);
+}
+
+// An agent that comes back takes Done without steps to mean that it is past, so the button says which it is.
+function nameTheButton() {
+  if (!find(".recorder[data-comes-back]")) return;
+  const hasSteps = steps().length > 0 || find("[data-text]").value;
+  find("[name=decision][value=done]").firstChild.textContent = hasSteps ? "Send steps " : "It is past ";
+}
+
 function draw() {
   if (!find(".recorder")) return;
   const image = find(".shot img");
@@ -34,14 +54,17 @@ function draw() {
   steps().forEach((step, index) => {
     const remove = element("button", { type: "button", className: "small quiet", ariaLabel: "Remove this step" }, "×");
     remove.onclick = () => keep(steps().toSpliced(index, 1));
-    find(".recorder .steps").append(element("li", {}, describe(step), remove));
+    const row = element("li", {}, describe(step), remove);
+    find(".recorder .steps").append(row);
     if (!("x" in step)) return;
+    if (find(".recorder[data-element]")) row.append(elementBox(index));
     const pin = element("span", { className: "pin" }, index + 1);
     pin.style.left = `${(100 * step.x) / image.getAttribute("width")}%`;
     pin.style.top = `${(100 * step.y) / image.getAttribute("height")}%`;
     image.after(pin);
   });
   find(".no-steps").hidden = steps().length > 0;
+  nameTheButton();
 }
 
 function keep(all) {
@@ -67,7 +90,13 @@ function add(step) {
   if (step) keep([...steps(), step]);
 }
 
-const STEPS = { key_press: { type: "key_press", text: "Enter" }, confirm: { type: "confirm" } };
+const STEPS = {
+  key_press: { type: "key_press", text: "Enter" },
+  confirm: { type: "confirm" },
+  down: { type: "scroll", y: 500 },
+  up: { type: "scroll", y: -500 },
+  look: { type: "scroll", y: 0 },
+};
 
 // On a touch screen the focus would raise a keyboard over the picture.
 const focusText = () => matchMedia("(pointer: coarse)").matches || find("[data-text]").focus({ preventScroll: true });
@@ -76,9 +105,9 @@ const focusText = () => matchMedia("(pointer: coarse)").matches || find("[data-t
 pane.addEventListener("click", ({ target }) => target.closest("[value=done], button[hx-post]") && addTyped(), true);
 pane.addEventListener("click", (event) => {
   const { target } = event;
-  if (target.matches("[data-zoom]")) find(".handoff-work").classList.toggle("zoomed");
   if (target.matches("[data-add]")) add(STEPS[target.dataset.add]);
-  if (target.matches(".clickable img")) {
+  // The second half of a double click or tap would undo a tick, or send a form twice.
+  if (target.matches(".clickable img") && event.detail < 2) {
     const shown = target.getBoundingClientRect();
     const pixel = (offset, length, name) => {
       const size = Number(target.getAttribute(name));
@@ -94,7 +123,9 @@ pane.addEventListener("keydown", ({ key, target, isComposing }) => {
   if (key === "Enter" && !isComposing && target.matches(BOXES)) addTyped();
 });
 pane.addEventListener("input", ({ target }) => {
-  if (target.matches(BOXES)) target.dataset.begunAt ??= performance.now();
+  if (!target.matches(BOXES)) return;
+  target.dataset.begunAt ??= performance.now();
+  nameTheButton();
 });
 pane.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-secret]")) return;
