@@ -9,7 +9,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support import server as support
 from tests.support.server import ROOT, Server
 
 pytestmark = pytest.mark.skipif("HITL_TEST_DATABASE_URL" in os.environ, reason="about the embedded mode")
@@ -67,7 +66,8 @@ def test_the_wheel_runs_from_any_folder_with_its_templates_and_static_files(tmp_
     # Lends it the dependencies, but not the checkout: .pth files in a folder added this way are not read.
     [packages] = tmp_path.glob("env/lib/*/site-packages")
     Path(packages, "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    monkeypatch.setattr(support, "HITL", [str(tmp_path / "env/bin/hitl")])
+    monkeypatch.setattr(Server, "command", [str(tmp_path / "env/bin/hitl")])
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
     server = Server(tmp_path / "elsewhere").start()
     try:
