@@ -1,5 +1,6 @@
 """The `hitl` command: Django's `manage.py`, with the database made ready and errors in one line."""
 
+import gc
 import os
 import shutil
 import sys
@@ -44,7 +45,11 @@ def main() -> None:
 
 
 def _run(command: str) -> None:
+    gc.set_threshold(
+        20_000
+    )  # loading, migrating and batches make thousands of objects that need no collector
     django.setup()
+    gc.freeze()  # what is loaded stays, so the collector need not walk it, also not at exit
     if command in ("--help", "-h"):
         return _print_commands()
     if command not in _LEAVE_THE_DATABASE_ALONE and not {"--help", "-h"} & set(sys.argv):

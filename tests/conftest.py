@@ -1,9 +1,32 @@
+import gc
+import os
+
 import pytest
 
 from audit.trail import COMMAND_LINE
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller, person
 from tests.support.server import Server
+
+_SLOW_FOLDERS = ("tests/faults/", "tests/upgrade/", "tests/browser/", "tests/hitl_site/")
+# A live server needs a folder, so the last of these stands for all that start one.
+_WAYS_TO_A_DATABASE = {"db", "transactional_db", "tmp_path_factory"}
+
+gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    # Slow files first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(_SLOW_FOLDERS))
+    if "HITL_TEST_DATABASE_URL" in os.environ:
+        config.hook.pytest_deselected(items=[item for item in items if not _may_use_a_database(item)])
+        items[:] = filter(_may_use_a_database, items)
+    gc.freeze()  # the agent frameworks are loaded by now, and the collector would walk them again and again
+
+
+def _may_use_a_database(item):
+    return bool(item.get_closest_marker("django_db") or _WAYS_TO_A_DATABASE & set(item.fixturenames))
 
 
 @pytest.fixture
@@ -47,9 +70,18 @@ def as_viewer(viewer):
 
 
 @pytest.fixture(scope="session")
-def original(tmp_path_factory):
+def blank(tmp_path_factory):
+    """An installation that is migrated and empty, only ever copied."""
+    server = Server(tmp_path_factory.mktemp("blank"))
+    server.hitl("migrate", "--skip-checks")
+    (server.data_dir / "secret_key").unlink(missing_ok=True)  # each copy makes its own
+    return server
+
+
+@pytest.fixture(scope="session")
+def original(tmp_path_factory, blank):
     """An installation with the cast, only ever copied."""
-    return Server(tmp_path_factory.mktemp("original")).cast()
+    return Server(tmp_path_factory.mktemp("original"), like=blank).cast()
 
 
 @pytest.fixture(scope="session")

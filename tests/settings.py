@@ -15,3 +15,5 @@ if _url := os.environ.get("HITL_TEST_DATABASE_URL"):
 from hitl_site.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Each test client would first index every static file. Only live servers are asked for them.
+SERVESTATIC_USE_FINDERS = SERVESTATIC_USE_STATIC_ROOT = False

@@ -51,15 +51,15 @@ def read_again(agent, requests):
     return [agent.get(f"/requests/{request['id']}").json() for request in requests]
 
 
-def on_sqlite(folder):
-    return Server(folder, HITL_DATABASE_URL="")
+def on_sqlite(folder, blank):
+    return Server(folder, like=blank, HITL_DATABASE_URL="")
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
+def original(tmp_path_factory, blank):
     """An installation on SQLite, backed up while an agent keeps posting."""
     folder = tmp_path_factory.mktemp("original")
-    server = on_sqlite(folder).cast().start()
+    server = on_sqlite(folder, blank).cast().start()
     try:
         server.shell(SET_UP)
         agent, reviewer = server.api("agent"), server.api("reviewer")
@@ -106,7 +106,9 @@ def test_the_file_is_private_and_holds_nothing_to_sign_in_with(original):
         assert secret not in text
 
 
-def test_a_backup_taken_while_serving_moves_to_postgresql_and_back_with_its_text_exact(original, tmp_path):
+def test_a_backup_taken_while_serving_moves_to_postgresql_and_back_with_its_text_exact(
+    original, blank, tmp_path
+):
     with Postgres() as postgres:
         elsewhere = {"HITL_SECRET_KEY": "another key", "HITL_BASE_URL": original.server.url}
         moved = Server(tmp_path, HITL_DATABASE_URL=postgres.url, **elsewhere)
@@ -132,18 +134,18 @@ def test_a_backup_taken_while_serving_moves_to_postgresql_and_back_with_its_text
         assert "agrees with" in moved.hitl("audit", "verify", "--checkpoint", original.checkpoint).stdout
         moved.hitl("backup", tmp_path / "from-postgresql")
 
-    back = on_sqlite(tmp_path / "back")
+    back = on_sqlite(tmp_path / "back", blank)
     back.hitl("restore", tmp_path / "from-postgresql")
     assert "intact" in back.hitl("audit", "verify").stdout  # which holds each row's text to its entry
 
 
-def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, tmp_path):
+def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, blank, tmp_path):
     whole, items = original.file.read_bytes(), lines(original.file)
     (tmp_path / "cut").write_bytes(whole[:-200])
     (tmp_path / "flipped").write_bytes(whole[:-6] + bytes([whole[-6] ^ 1]) + whole[-5:])
     last_row = max(place for place, item in enumerate(items, 1) if isinstance(item, list))
     newer = items[0] | {"migrations": [*items[0]["migrations"], ["reviews", "9999_from_the_future"]]}
-    fresh = Server(tmp_path)
+    fresh = Server(tmp_path, like=blank)
     for path, complaint in (
         (tmp_path / "cut", "damaged or cut short"),
         (tmp_path / "flipped", "damaged or cut short"),
@@ -157,10 +159,10 @@ def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, tmp_path
     assert "not empty" in fresh.hitl("restore", original.file, check=False).stderr
 
 
-def test_a_backup_from_before_a_migration_is_migrated(original, tmp_path):
+def test_a_backup_from_before_a_migration_is_migrated(original, blank, tmp_path):
     header, *body = lines(original.file)
     header["migrations"].remove(["audit", "0002_append_only"])
-    fresh = Server(tmp_path)
+    fresh = Server(tmp_path, like=blank)
     fresh.hitl("restore", write(tmp_path / "older", [header, *body]))
     assert "[ ]" not in fresh.hitl("showmigrations").stdout
     assert "intact" in fresh.hitl("audit", "verify").stdout

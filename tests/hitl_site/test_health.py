@@ -58,8 +58,8 @@ def test_metrics_say_what_waits_and_how_long_people_take(client, as_agent, as_re
     assert {name: found[name] for name in expected} == expected
 
 
-def test_behind_https_the_deployment_check_is_clean_and_probes_still_get_through(tmp_path):
-    site = Server(tmp_path, HITL_BASE_URL="https://needs-you.test", HITL_DATABASE_URL="")
+def test_behind_https_the_deployment_check_is_clean_and_probes_still_get_through(tmp_path, blank):
+    site = Server(tmp_path, like=blank, HITL_BASE_URL="https://needs-you.test", HITL_DATABASE_URL="")
     assert "no issues (0 silenced)" in site.hitl("check", "--deploy", "--fail-level", "DEBUG").stdout
     with closing(site.start()), httpx.Client(base_url=site.url, timeout=60, trust_env=False) as proxy:
         plain = proxy.get("/login", headers={"Host": "needs-you.test"})

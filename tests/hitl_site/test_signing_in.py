@@ -107,8 +107,8 @@ def test_the_first_admin_link_works_only_while_there_is_nobody(client, db):
     assert list(User.objects.values_list("username", flat=True)) == ["ops"]
 
 
-def test_of_racing_uses_of_the_printed_link_one_wins(tmp_path, request):
-    server = Server(tmp_path).start()
+def test_of_racing_uses_of_the_printed_link_one_wins(tmp_path, blank, request):
+    server = Server(tmp_path, like=blank).start()
     request.addfinalizer(server.close)
     link = next(word for word in server.output.split() if "/welcome/" in word)
     token = httpx.get(link, trust_env=False).cookies["csrftoken"]

@@ -45,7 +45,6 @@ class Command(HitlCommand):
         greeting = self.greeting()
         connection.close()
         gc.freeze()  # what is loaded stays, so the collector need not walk it again
-        gc.set_threshold(20_000)  # a batch makes thousands of objects that need no collector
         Server(application, listener, lambda: print(greeting, flush=True)).run()
         telegram_polling.stop()
         stop_writing()
