@@ -76,7 +76,9 @@ def connected(host: str, port: int, deadline: float | None = None) -> Iterator[s
             finally:
                 timer.cancel()
     except ssl.SSLCertVerificationError as error:
-        raise NotSent(f"The certificate of {host} is not trusted: {error.verify_message}.") from None
+        raise NotSent(
+            f"The certificate of {host} is not trusted: {error.verify_message.rstrip('.')}."
+        ) from None
     except UnicodeError:
         raise NotSent(f"{host} is not a valid host name, or a credential is not plain ASCII.") from None
     except (OSError, http.client.HTTPException) as error:

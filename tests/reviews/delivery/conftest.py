@@ -6,11 +6,13 @@ from django.test import Client
 from django.utils import timezone
 
 from audit.trail import COMMAND_LINE
+from reviews.delivery import network
 from reviews.workflow.agents import add_agent
 from tests.reviews.delivery import fakes
 from tests.reviews.delivery.fake_push import PushService
 from tests.reviews.delivery.helpers import add, deliver
 from tests.support.cast import Caller
+from tests.support.tls import Authority
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +43,16 @@ def connect(db):
             return fake
 
         yield start
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    """A private certificate authority, trusted in the way that the manual gives."""
+    trusted = Authority()
+    trusted.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    monkeypatch.setattr(network, "tls", network.tls.__wrapped__)  # as if the server had been restarted
+    return trusted
 
 
 @pytest.fixture

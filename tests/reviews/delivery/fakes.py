@@ -70,6 +70,12 @@ class Fake:
         self._server.shutdown()
         self._server.server_close()
 
+    def speak_tls(self, context):
+        """Call it before `with`."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+        return self
+
     def take_and_hang_up(self, call):
         """For `script`: it arrives, but the sender never learns that."""
         self.answer(call)

@@ -1,22 +1,17 @@
 import email
 import email.policy
 import socket
-import ssl
 from contextlib import ExitStack
-from datetime import timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from django.utils import timezone
 
-from reviews.delivery import managing, network
+from reviews.delivery import managing
 from reviews.models import Notice
 from tests.reviews.delivery.helpers import add, ask, deliver, raise_flag
 from tests.support.server import free_port
+from tests.support.tls import Authority
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 
@@ -57,23 +52,6 @@ def mailbox(db):
         yield start
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    """For localhost, signed by itself. Returns its file and a server's context."""
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
-    day = timedelta(days=1)
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, timezone.now() - day, timezone.now() + day
-    )
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
-    pem, path = serialization.Encoding.PEM, tmp_path / "localhost.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(path)
-    return path, context
-
-
 def test_mail_has_text_and_html_and_an_agent_cannot_forge_a_header(mailbox, as_agent):
     box = mailbox({"security": "none"})
     summary = "Größe\r\nBcc: eve@example.com =?utf-8?q?=0D=0AX-Evil:_1?="
@@ -100,13 +78,8 @@ def test_a_4xx_is_retried_and_a_5xx_is_final(mailbox, as_agent, later, answer, a
 
 @pytest.mark.parametrize("security", ["starttls", "tls"])
 @pytest.mark.parametrize("trusted", [True, False])
-def test_it_signs_in_only_over_tls_that_it_trusts(
-    mailbox, certificate, as_agent, monkeypatch, security, trusted
-):
-    path, context = certificate
-    monkeypatch.setattr(network, "tls", network.tls.__wrapped__)  # as if the server had been restarted
-    if trusted:
-        monkeypatch.setenv("SSL_CERT_FILE", str(path))
+def test_it_signs_in_only_over_tls_that_it_trusts(mailbox, authority, as_agent, security, trusted):
+    context = (authority if trusted else Authority()).serving("localhost")
     logins = []
 
     def authenticator(server, session, envelope, mechanism, login):
