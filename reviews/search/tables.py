@@ -71,7 +71,9 @@ class Postgres:
             )
 
     def newest(self, conditions: Conditions, before: int, limit: int) -> list[Match]:
-        query = " & ".join(f"({' | '.join(terms)})" for terms in conditions)
+        # Given apart, GIN skips from one condition's matches to the next's. In one tsquery it tries each.
+        queries = [" | ".join(terms) for terms in conditions]
+        matching = " AND ".join(["terms @@ %s::tsquery"] * (1 + len(queries)))
         found: list[Match] = []
         with connection.cursor() as cursor:
             cursor.execute("SELECT COALESCE(MAX(number), 0) FROM search_index WHERE number < %s", [before])
@@ -79,9 +81,9 @@ class Postgres:
             while stretch >= 0 and len(found) < limit:
                 # The sums keep the planner from walking the primary key in the hope of early matches.
                 cursor.execute(
-                    "SELECT number, request FROM search_index WHERE terms @@ %s::tsquery AND number + 0 < %s "
+                    f"SELECT number, request FROM search_index WHERE {matching} AND number + 0 < %s "
                     "ORDER BY number + 0 DESC LIMIT %s",
-                    [f"s{stretch} & {query}", before, limit - len(found)],
+                    [f"s{stretch}", *queries, before, limit - len(found)],
                 )
                 found += map(Match._make, cursor.fetchall())
                 stretch -= 1
