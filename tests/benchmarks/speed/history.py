@@ -34,10 +34,14 @@ class _Postgres:
     earlier = "{column} - interval '{seconds} seconds'"
 
 
+def _dialect(database):
+    return _Sqlite if isinstance(database, sqlite3.Connection) else _Postgres
+
+
 @contextmanager
-def _without_indexes(database, dialect, table):
+def without_indexes(database, table):
     """Building an index once is far quicker than keeping it up row by row."""
-    indexes = database.execute(dialect.indexes.format(table)).fetchall()
+    indexes = database.execute(_dialect(database).indexes.format(table)).fetchall()
     for name, _ in indexes:
         database.execute(f'DROP INDEX "{name}"')
     yield
@@ -62,7 +66,7 @@ def _changes(dialect, table, number, seconds, entries, now):
 
 def multiply(database, copies, days=90):
     """The server must be stopped."""
-    dialect = _Sqlite if isinstance(database, sqlite3.Connection) else _Postgres
+    dialect = _dialect(database)
     for statement in dialect.hurry:
         database.execute(statement)
     entries = database.execute("SELECT MAX(seq) FROM audit_entry").fetchone()[0]
@@ -74,7 +78,7 @@ def multiply(database, copies, days=90):
         if table == "reviews_decision":
             columns.remove("id")  # the database numbers these
         names = ", ".join(f'"{column}"' for column in columns)
-        with _without_indexes(database, dialect, table):
+        with without_indexes(database, table):
             for number in range(1, copies + 1):
                 age = int(days * 86400) * (copies + 1 - number) // copies
                 changes = _changes(dialect, table, number, age, entries, now)
@@ -86,5 +90,5 @@ def multiply(database, copies, days=90):
 
 
 def settle(database):
-    for statement in (_Sqlite if isinstance(database, sqlite3.Connection) else _Postgres).settle:
+    for statement in _dialect(database).settle:
         database.execute(statement)

@@ -1,6 +1,7 @@
-"""Searching a large history, which is first indexed as after an upgrade."""
+"""Searching a large history, which the server begins to index as after an upgrade."""
 
 import asyncio
+import json
 from datetime import UTC, datetime, timedelta
 from time import perf_counter
 from urllib.parse import urlencode
@@ -10,6 +11,10 @@ from tests.benchmarks.speed.timing import Row, Timings, timed
 
 _TARGET_MS = 300
 _NOTHING = "Nothing found"
+_HAS_BEGUN = "SELECT 1 FROM search_progress"
+_INDEXED = (
+    "SELECT COUNT(*) FROM audit_entry, search_progress WHERE type = 'request.created' AND seq > backlog"
+)
 _HIDE_MOST_AGENTS = """
 from django.contrib.auth.models import Group
 from reviews.models import Agent
@@ -41,24 +46,48 @@ def _searches():
     }
 
 
-async def _index_afresh(mode, site):
-    """Returns the seconds that it took, and the times of some posts meanwhile."""
+async def _index_afresh(mode, site, seconds):
+    """Returns how many requests the server indexes in a second, and the times of some posts meanwhile."""
     agent, posts, began = site.agents()[0], [], perf_counter()
     with mode.database(site) as database:
         database.execute("DELETE FROM search_progress")
-        while database.execute("SELECT backlog FROM search_progress").fetchone() != (0,):
+        while perf_counter() < began + seconds or not database.execute(_HAS_BEGUN).fetchone():
             posts.append(await timed(workload.post(agent, "safe")))
             await asyncio.sleep(0.5)
-        seconds = perf_counter() - began
-        history.settle(database)
-    return seconds, Timings(posts)
+        rate = database.execute(_INDEXED).fetchone()[0] / (perf_counter() - began)
+    return rate, Timings(posts)
+
+
+def _path(query):
+    return f"/search?{urlencode(query)}"
 
 
 async def _search(browser, query, showing):
-    page = await browser.call(f"/search?{urlencode(query)}")
+    page = await browser.call(_path(query))
     page = page.partition("<main")[2]  # the strip names requests too
     assert (_NOTHING in page) == (showing == _NOTHING), f"{query} finds too much or too little"
     assert showing in page and "still being added" not in page, f"{query} does not show {showing}"
+
+
+def _costs(site, rounds):
+    paths = [_path(query) for query, _ in _searches().values()]
+    call = f"medians({paths!r}, {site.cookies[0]!r}, {rounds})"
+    return json.loads(site.shell(f"from tests.benchmarks.speed.page_cost import medians; print({call})"))
+
+
+async def _time_searches(site, rounds):
+    for who in ("", ", seeing one agent of 16"):
+        if who:
+            site.shell(_HIDE_MOST_AGENTS)
+        browser = site.connect()
+        for (name, (query, showing)), cost in zip(_searches().items(), _costs(site, rounds), strict=True):
+            took = Timings([await timed(_search(browser, query, showing)) for _ in range(1 + rounds)][1:])
+            yield Row(
+                f"Search for {name}{who}",
+                f"median {took.median:.0f} ms, slowest {max(took.each):.0f} ms; processor time {cost:.0f} ms",
+                f"under {_TARGET_MS} ms",
+                took.median < _TARGET_MS,
+            )
 
 
 async def measure(mode, baseline, options):
@@ -66,22 +95,16 @@ async def measure(mode, baseline, options):
         await stored.fill(mode, site, options.stored)
         wanted = workload.action("safe") | {"summary": "Wanted: W5565470"}
         await site.agents()[0].call(workload.REQUESTS, wanted, expect=201)
-        seconds, posts = await _index_afresh(mode, site)
+        rate, posts = await _index_afresh(mode, site, 3 * options.seconds)
         yield Row(
-            f"Indexing {options.stored:,} requests in the background",
-            f"{seconds:.0f} s; a post meanwhile: median {posts.median:.1f} ms, "
+            f"Indexing in the background, {options.stored:,} stored",
+            f"{rate:,.0f} requests a second; a post meanwhile: median {posts.median:.1f} ms, "
             f"p99 {posts.percentile(99):.0f} ms",
         )
-        for who in ("", ", seeing one agent of 16"):
-            if who:
-                site.shell(_HIDE_MOST_AGENTS)
-            browser = site.connect()
-            for name, (query, showing) in _searches().items():
-                rounds = range(1 + max(3, round(options.seconds)))
-                took = Timings([await timed(_search(browser, query, showing)) for _ in rounds][1:])
-                yield Row(
-                    f"Search for {name}{who}",
-                    f"median {took.median:.0f} ms, slowest {max(took.each):.0f} ms",
-                    f"under {_TARGET_MS} ms",
-                    took.median < _TARGET_MS,
-                )
+        site.stop()
+        site.shell("from tests.benchmarks.speed.copied_index import finish; finish()")
+        with mode.database(site) as database:
+            history.settle(database)
+        site.start()
+        async for row in _time_searches(site, max(3, round(options.seconds))):
+            yield row

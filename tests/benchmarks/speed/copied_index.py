@@ -1,0 +1,46 @@
+"""Finishes the search index of a history of copies, far sooner than the server would. Runs in `hitl shell`.
+
+A copy gets the terms of the first of its kind, with its own dates and one word that nothing else has.
+"""
+
+from functools import cache
+from itertools import islice
+
+from django.db import connection
+
+from audit.db.reading import lift_time_limits
+from audit.models import Entry
+from reviews.models import Request
+from reviews.search.models import Progress
+from reviews.search.tables import Document, index
+from reviews.search.terms import term, terms_of
+from tests.benchmarks.speed import history
+
+
+@cache
+def _dates(day):
+    return [term("date", day.isoformat()[:length]) for length in (4, 7, 10)]
+
+
+def _documents(backlog):
+    shared = {}
+    entries = Entry.objects.filter(type="request.created", seq__lte=backlog).order_by("seq")
+    for number, request, at in entries.values_list("seq", "request", "at").iterator():
+        kind = request.hex[12:]  # copies differ only in the time that their ids start with
+        if kind not in shared:
+            first = Request.objects.get(id=request)
+            shared[kind] = [" ".join(set(terms_of(first)) - set(_dates(first.created_at.date())))]
+        yield Document(number, request, [*shared[kind], *_dates(at.date()), term("word", request)])
+
+
+def finish():
+    backlog = Progress.objects.get().backlog
+    Progress.objects.update(backlog=0)
+    documents = _documents(backlog)
+    with index().writing():
+        lift_time_limits()
+        if connection.vendor == "postgresql":
+            connection.connection.execute("SET LOCAL maintenance_work_mem = '500MB'")
+        with history.without_indexes(connection.connection, "search_index"):
+            while batch := list(islice(documents, 10_000)):
+                index().store(batch)
