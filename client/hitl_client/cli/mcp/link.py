@@ -26,7 +26,8 @@ class Link:
         self._responses: dict[Id, asyncio.Future[Message]] = {}
 
     async def request(self, request: Message, input_schema: Message | None = None) -> Message:
-        response = self._responses[request["id"]] = asyncio.get_running_loop().create_future()
+        response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
+        self._responses[request["id"]] = response
         self.send(request, input_schema)
         return await response
 
