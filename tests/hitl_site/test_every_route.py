@@ -8,6 +8,7 @@ import re
 import uuid
 
 import pytest
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import get_resolver
@@ -189,12 +190,12 @@ def test_mcp_admits_only_agents(visitor):
 def test_every_page_admits_exactly_those_it_is_for(visitor, real_id):
     name, caller, user = visitor
     api_routes = {f"api/v1/{route.split()[1]}" for route in API}
+    client = Client(headers={"Authorization": f"Bearer {caller.token}"} if caller.token else {})
     found = {}
     for route in routes(get_resolver().url_patterns):
         if (listed := re.sub(PARAMETER, "*", route) or "/") in api_routes:
             continue
-        client = Client(headers={"Authorization": f"Bearer {caller.token}"} if caller.token else {})
-        if user:
+        if user and SESSION_KEY not in client.session:  # at first, and after /logout
             client.post("/login", {"username": user.username, "password": PASSWORD})
         url = example(route, real_id(listed))
         answers = [client.get(url), client.post(url, BODIES.get(route.rpartition("/")[2], {}))]
