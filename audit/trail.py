@@ -8,7 +8,6 @@ from typing import Any, Literal, Self
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import connection
 from django.utils import timezone
 
 from audit.db import rows
@@ -67,9 +66,8 @@ def link_hash(previous: str, entry: Entry) -> str:
 
 def head() -> tuple[int, str]:
     """The newest entry's number and hash."""
-    with connection.cursor() as cursor:  # plain SQL: every write asks this
-        cursor.execute("SELECT seq, hash FROM audit_entry ORDER BY seq DESC LIMIT 1")
-        return cursor.fetchone() or (0, GENESIS)
+    newest = rows.run("SELECT seq, hash FROM audit_entry ORDER BY seq DESC LIMIT 1")
+    return newest[0] if newest else (0, GENESIS)
 
 
 def append(events: Iterable[Event]) -> None:

@@ -4,12 +4,21 @@ import threading
 
 from celery import Celery, signals
 from celery.beat import Scheduler, Service
+from celery.schedules import schedule
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
+from hitl_site import steady_clock
+
 # One destination ties up one thread at most, so these leave room for many dead ones. They start on demand.
 WORKER_THREADS = 64
+
+
+def _every(seconds: float, task: str) -> dict[str, object]:
+    timer = schedule(seconds, nowfun=steady_clock.now)
+    return {"task": task, "schedule": timer, "options": {"expires": max(seconds, 5)}}
+
 
 # Django's fixup would run the system checks at each start and close other threads' connections.
 app = Celery("hitl", fixups=[])
@@ -31,12 +40,12 @@ app.conf.update(
     imports=["reviews.tasks", "learning.tasks"],
     beat_max_loop_interval=1,
     beat_schedule={
-        "sweep": {"task": "reviews.sweep", "schedule": 0.5, "options": {"expires": 5}},
-        "index": {"task": "reviews.index", "schedule": 1.0, "options": {"expires": 5}},
-        "unattended": {"task": "reviews.tell_of_unattended", "schedule": 20.0, "options": {"expires": 20}},
-        "count": {"task": "learning.count", "schedule": 5.0, "options": {"expires": 5}},
-        "learn": {"task": "learning.learn", "schedule": 300.0, "options": {"expires": 300}},
-        "erase_old": {"task": "reviews.erase_old", "schedule": 600.0, "options": {"expires": 600}},
+        "sweep": _every(0.5, "reviews.sweep"),
+        "index": _every(1, "reviews.index"),
+        "unattended": _every(20, "reviews.tell_of_unattended"),
+        "count": _every(5, "learning.count"),
+        "learn": _every(300, "learning.learn"),
+        "erase_old": _every(600, "reviews.erase_old"),
     },
 )
 

@@ -1,23 +1,29 @@
 """What a load balancer and a monitor ask. None of it needs a session."""
 
+import time
 from collections.abc import Callable
+from datetime import timedelta
 
 import redis
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db import DatabaseError, InterfaceError
+from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from audit.db import patience
+from audit.db.writing import is_the_disks_fault, write_transaction
 from hitl_site.metrics import Readings
 from reviews.api.auth import PERSON
 from reviews.api.responses import problem
 from reviews.errors import Refused
+from reviews.live import disk
 from reviews.models import Heartbeat
+from reviews.tasks import HEARTBEAT_SECONDS
 
-LONGEST_SILENCE_SECONDS = 15
 _BROKER_PATIENCE_SECONDS = 2
 
 
@@ -28,14 +34,38 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 def readyz(request: HttpRequest) -> HttpResponse:
     try:
-        database, scheduler = True, Heartbeat.is_within(LONGEST_SILENCE_SECONDS)
+        with patience.until(time.monotonic()):  # the least that a wait is given
+            works = {"database": True, **_scheduling()}
     except (DatabaseError, InterfaceError):
-        database = scheduler = False
-    works = {"database": database, "broker": _broker_answers(), "scheduler": scheduler}
-    checks = {name: "ok" if ok else "failing" for name, ok in works.items()}
+        works = {"database": False, "scheduler": False}
+    works["broker"] = _broker_answers()
+    checks = {name: {True: "ok", False: "failing", None: "unknown"}[ok] for name, ok in works.items()}
+    if disk.warnings():
+        checks.setdefault("disk", "low")
     if all(works.values()):
         return JsonResponse({"status": "ok", **checks})
     return JsonResponse({"status": "failing", **checks}, status=503, headers={"Retry-After": "2"})
+
+
+def _scheduling() -> dict[str, bool | None]:
+    """A full disk stops the heartbeat too, and a wrong clock misreads it, so those are looked for first."""
+    if not Heartbeat.is_within(2 * HEARTBEAT_SECONDS):
+        if Heartbeat.is_ahead():
+            return {"clock": False, "scheduler": None}
+        if _disk_refuses_a_write():
+            return {"disk": False, "scheduler": None}
+    return {"scheduler": Heartbeat.is_within(Heartbeat.LONGEST_SILENCE_SECONDS)}
+
+
+def _disk_refuses_a_write() -> bool:
+    try:
+        with write_transaction():
+            Heartbeat.objects.update(at=F("at") - timedelta(microseconds=1))
+    except OperationalError as error:
+        if is_the_disks_fault(error):
+            return True
+        raise
+    return False
 
 
 def _broker_answers() -> bool:

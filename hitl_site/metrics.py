@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 from audit.trail import head
 from reviews import access
 from reviews.access import Principal
+from reviews.live import disk
 from reviews.models import Destination, Heartbeat
 from reviews.models.words import Kind
 
@@ -36,6 +37,8 @@ class Readings(Collector):
             "Time since a task last came from beat to a worker.",
             _age(beat) if beat else math.inf,
         )
+        if (free := disk.free_bytes()) is not None:
+            yield GaugeMetricFamily("hitl_disk_free_bytes", "Room left for SQLite's file.", free)
 
 
 def _age(moment: datetime | None) -> float:
@@ -61,14 +64,18 @@ def _decisions(who: Principal) -> Iterator[Metric]:
     yield GaugeMetricFamily(
         "hitl_recent_decisions", "Requests that people closed in the last 24 hours.", len(waits)
     )
-    quantiles = GaugeMetricFamily(
-        "hitl_time_to_decision_seconds", "How long those waited.", labels=["quantile"]
+    ranked = {share: waits[math.ceil(share * len(waits)) - 1] if waits else math.nan for share in QUANTILES}
+    percentiles = GaugeMetricFamily(
+        "hitl_recent_wait_seconds", "How long those waited.", labels=["percentile"]
     )
-    for quantile in QUANTILES:
-        quantiles.add_metric(
-            [str(quantile)], waits[math.ceil(quantile * len(waits)) - 1] if waits else math.nan
-        )
-    yield quantiles
+    # Prometheus keeps this label for summaries, but dashboards may use the metric.
+    quantiles = GaugeMetricFamily(
+        "hitl_time_to_decision_seconds", "The same as hitl_recent_wait_seconds.", labels=["quantile"]
+    )
+    for share, seconds in ranked.items():
+        percentiles.add_metric([f"{share * 100:.0f}"], seconds)
+        quantiles.add_metric([str(share)], seconds)
+    yield from (percentiles, quantiles)
 
 
 def _outbox(who: Principal) -> Iterator[Metric]:

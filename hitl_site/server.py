@@ -10,10 +10,12 @@ from daphne.http_protocol import WebRequest
 from django.conf import settings
 from twisted.internet import reactor as untyped_reactor
 
+from hitl_site import steady_clock
 from reviews.api.gateway import TOO_LARGE
 from reviews.api.responses import problem
 
 reactor: Any = untyped_reactor
+reactor.seconds = steady_clock.seconds  # or its timers would stand still after the clock is set back
 _LINGER_SECONDS = 10
 
 

@@ -12,6 +12,7 @@ from reviews.database import borrowed_connection
 from reviews.delivery import sending
 from reviews.models import Heartbeat
 from reviews.search import indexing
+from reviews.workflow import clock_steps
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def _watch() -> None:
         time.sleep(1)
         try:
             with borrowed_connection():
+                clock_steps.follow()
                 if not Heartbeat.is_within(tasks.HEARTBEAT_SECONDS + 2):
                     tasks.meet_deadlines()
                     if second % 20 == 0:

@@ -78,32 +78,38 @@ _ONE: dict[str, Any] = {"auth": ADMIN, "response": {200: SuggestionOut, **PROBLE
 
 @router.get("/suggestions", auth=ADMIN, response={200: Page[SuggestionOut], **PROBLEMS}, by_alias=True)
 def list_suggestions(request: ApiCall, query: Query[SuggestionQuery]) -> HttpResponse:
-    """Newest first."""
+    """List the learner's suggestions, newest first."""
     suggestions = Suggestion.objects.under(store.current().policy)
     return page_of(suggestions.having(query.status) if query.status else suggestions, query, for_admin)
 
 
 @router.post("/suggestions/{id}/accept", **_ONE)
 def accept_suggestion(request: ApiCall, id: str) -> HttpResponse:
-    """409 `conflict` unless it is open and its evidence still holds."""
+    """Accept a suggestion into the policy.
+
+    409 `conflict` unless it is open and its evidence still holds.
+    """
     return json_response(for_admin(accepting.accept(id, by=request.auth)))
 
 
 @router.post("/suggestions/{id}/dismiss", **_ONE)
 def dismiss_suggestion(request: ApiCall, id: str) -> HttpResponse:
-    """It returns only on new evidence."""
+    """Dismiss a suggestion.
+
+    It returns only on new evidence.
+    """
     return json_response(for_admin(accepting.dismiss(id, by=request.auth)))
 
 
 @router.post("/suggestions/{id}/undo", **_ONE)
 def undo_suggestion(request: ApiCall, id: str) -> HttpResponse:
-    """Takes back one that is accepted or suspended."""
+    """Take back a suggestion that is accepted or suspended."""
     return json_response(for_admin(accepting.undo(id, by=request.auth)))
 
 
 @router.get("/artifacts", auth=AGENT, response={200: Page[Artifact], **PROBLEMS}, by_alias=True)
 def list_artifacts(request: ApiCall, query: Query[ArtifactQuery]) -> HttpResponse:
-    """The accepted suggestions that concern this agent, newest first."""
+    """List the accepted suggestions that concern this agent, newest first."""
     own = Suggestion.objects.filter(agents=request.auth.agent)
     wanted = {name: value for name, value in (("type", query.type), ("site", query.site)) if value}
     artifacts = Suggestion.objects.filter(Q(id__in=own) | Q(level__gt=""), **wanted)

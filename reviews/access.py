@@ -21,6 +21,12 @@ from reviews.models.people import Role, role_of
 from reviews.models.requests import RequestQuerySet
 
 _RANKS = {role: rank for rank, role in enumerate(Role)}
+_MEMBERS = """
+    SELECT a.id, a.name, g.name FROM reviews_agent a JOIN auth_group g ON g.id = a.team_id
+    UNION ALL
+    SELECT m.user_id, NULL, g.name FROM auth_user_groups m JOIN auth_group g ON g.id = m.group_id
+    WHERE m.user_id IN ({})
+"""
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,16 @@ class Principal(Actor):
 
     @classmethod
     def of_people(cls, users: Sequence[User]) -> dict[int, "Principal"]:
-        """By user id, with two queries for all of them."""
+        """By user id, with one query for all of them."""
         groups: dict[int, set[str]] = {user.pk: set() for user in users}
-        memberships = User.groups.through.objects.filter(user__in=groups)
-        for user_id, name in memberships.values_list("user_id", "group__name"):
-            groups[user_id].add(name)
-        in_teams = list(Agent.objects.exclude(team=None).values_list("id", "name", "team__name"))
+        in_teams = []
+        for pk, agent_name, group in (
+            rows.run(_MEMBERS.format(rows.slots(users)), list(groups)) if users else ()
+        ):
+            if agent_name is None:
+                groups[pk].add(group)
+            else:
+                in_teams.append((pk, agent_name, group))
 
         def principal(user: User) -> "Principal":
             role, own = role_of(user) if user.is_active else None, frozenset(groups[user.pk])

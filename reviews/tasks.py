@@ -7,7 +7,7 @@ from reviews.background import start_task
 from reviews.delivery import sending, unattended
 from reviews.models import Heartbeat, Presence
 from reviews.search import indexing
-from reviews.workflow import retention
+from reviews.workflow import clock_steps, retention
 
 HEARTBEAT_SECONDS = 2
 
@@ -15,11 +15,13 @@ HEARTBEAT_SECONDS = 2
 @shared_task(name="reviews.sweep")
 def sweep() -> None:
     """Twice a second. It works from the database alone, so it makes good any hint that was lost."""
+    clock_steps.follow()
     meet_deadlines()
     for destination_id in sending.due_destinations():
         start_task("reviews.deliver", destination_id)
     if not Heartbeat.is_within(HEARTBEAT_SECONDS):
         with write_transaction():
+            clock_steps.follow()  # once more: the old heartbeat is what shows a step to be new
             Heartbeat(pk=1, at=timezone.now()).save()
             Presence.objects.filter(until__lt=timezone.now()).delete()
 

@@ -52,6 +52,13 @@ def select(
     return _as_stored([_instance(model, values) for values in found])
 
 
+def run(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    """Run constant SQL, and give its rows as the driver does."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(statement, list(parameters))
+        return list(cursor.fetchall()) if cursor.description else []
+
+
 def refresh(instance: Model, *, without: tuple[str, ...]) -> None:
     """Read the row again, but for the fields named in `without`."""
     key = instance._meta.pk
@@ -74,16 +81,16 @@ def insert(instances: Sequence[Model]) -> None:
             adapted = {value: stored and str(stored) for value, stored in adapted.items()}
         for row in rows:
             row[index] = adapted[row[index]]
-    start, slots = f"INSERT INTO {target} VALUES ", f"({_slots(names)})"
+    start, one_row = f"INSERT INTO {target} VALUES ", f"({slots(names)})"
     with database.cursor() as cursor:
         if by_copy:
             with database.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
         elif len(rows) > _MOST_IN_ONE_STATEMENT:
-            cursor.executemany(start + slots, rows)
+            cursor.executemany(start + one_row, rows)
         else:
-            cursor.execute(start + ", ".join([slots] * len(rows)), [value for row in rows for value in row])
+            cursor.execute(start + ", ".join([one_row] * len(rows)), [value for row in rows for value in row])
     _as_stored(instances)
 
 
@@ -94,7 +101,7 @@ def update(instances: Sequence[Model], changes: dict[str, Any], *, where: str) -
     values = [fields[name].get_db_prep_save(value, database) for name, value in changes.items()]
     keys = [meta.pk.get_db_prep_value(instance.pk, database) for instance in instances]
     assignments = ", ".join(f'"{fields[name].column}" = %s' for name in changes)
-    chosen = f'"{meta.pk.column}" IN ({_slots(keys)}) AND {where}'
+    chosen = f'"{meta.pk.column}" IN ({slots(keys)}) AND {where}'
     with database.cursor() as cursor:
         cursor.execute(f'UPDATE "{meta.db_table}" SET {assignments} WHERE {chosen}', [*values, *keys])
         return int(cursor.rowcount)
@@ -113,7 +120,7 @@ def _as_stored(instances: Sequence[M]) -> list[M]:
     return list(instances)
 
 
-def _slots(values: Sequence[Any]) -> str:
+def slots(values: Sequence[Any]) -> str:
     return ", ".join(["%s"] * len(values))
 
 

@@ -8,7 +8,9 @@ from django.db import OperationalError, connection, transaction
 
 from audit.db import patience
 
-_ADVISORY_LOCK = 0x6869746C
+ADVISORY_LOCK = 0x6869746C
+_SQLITE_DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+_POSTGRES_DISK_ERRORS = ("53100", "58030")  # disk_full and io_error
 
 # Threads queue here: left to SQLite's busy time-out they poll, and the unlucky ones starve.
 _turn = threading.Lock()
@@ -38,7 +40,7 @@ def write_transaction() -> Iterator[None]:
         with _patient_with_sqlite(), transaction.atomic():
             if connection.vendor == "postgresql":  # SQLite has its turn from BEGIN IMMEDIATE
                 with connection.cursor() as cursor:
-                    cursor.execute(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
+                    cursor.execute(f"SELECT pg_advisory_xact_lock({ADVISORY_LOCK})")
             yield
     finally:
         _local.writing = False
@@ -47,6 +49,14 @@ def write_transaction() -> Iterator[None]:
 
 def too_busy() -> OperationalError:
     return OperationalError("The database is too busy to take this change.")
+
+
+def is_the_disks_fault(error: OperationalError) -> bool:
+    """Whether the database said that its disk is full, read-only or failing."""
+    cause = error.__cause__
+    return getattr(cause, "sqlite_errorname", "").startswith(_SQLITE_DISK_ERRORS) or (
+        getattr(cause, "sqlstate", None) in _POSTGRES_DISK_ERRORS
+    )
 
 
 @contextmanager

@@ -78,7 +78,10 @@ def _workspace(event: AgentWatchEvent) -> dict[str, str] | None:
 
 @router.post("/agentwatch/events", auth=POSTING_AGENT, response=NEW_OR_KNOWN)
 def take_event(request: ApiCall, body: AgentWatchEvent) -> HttpResponse:
-    """Answers like `POST /requests`. Fields that do not bear on a review are ignored."""
+    """Bring an action as an AgentWatch event.
+
+    Answers like `POST /requests`. Fields that do not bear on a review are ignored.
+    """
     call, safety = body.tool_call, body.safety
     fields = {
         "tool": call.tool_name if call else body.event_type,

@@ -63,6 +63,8 @@ class Api(NinjaAPI):
         schema = super().get_openapi_schema(**kwargs)
         for operations in schema["paths"].values():
             for operation in operations.values():
+                summary, _, rest = operation.pop("description", "").partition("\n")  # the view's docstring
+                operation |= {"summary": summary.removesuffix("."), "description": rest.strip()}
                 for status, response in operation["responses"].items():
                     if status >= 400 and "application/json" in response.get("content", {}):
                         response["content"] = {

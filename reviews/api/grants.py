@@ -48,21 +48,20 @@ def _represent(grant: Grant) -> dict[str, Any]:
         "calls_left": grant.calls_left,
         "created_at": iso(grant.created_at),
         "ends_at": iso(grant.ends_at),
-        "in_force": grant.ends_at > timezone.now(),
+        "in_force": grant.ends_at > timezone.now() and not grant.ended_early,
     }
 
 
-@router.get(
-    "/grants", auth=REVIEWER, response={200: Page[GrantOut], **PROBLEMS}, summary="List the grants in force"
-)
+@router.get("/grants", auth=REVIEWER, response={200: Page[GrantOut], **PROBLEMS})
 def list_grants(request: ApiCall, query: Query[Paging]) -> HttpResponse:
-    """Newest first."""
+    """List the grants in force."""
     return page_of(access.grants(request.auth).in_force(), query, _represent)
 
 
-@router.post(
-    "/grants/{id}/revoke", auth=REVIEWER, response={200: GrantOut, **PROBLEMS}, summary="Revoke a grant"
-)
+@router.post("/grants/{id}/revoke", auth=REVIEWER, response={200: GrantOut, **PROBLEMS})
 def revoke_grant(request: ApiCall, id: str) -> HttpResponse:
-    """Later calls wait for a person again. It may be repeated."""
+    """Revoke a grant.
+
+    Later calls wait for a person again. It may be repeated.
+    """
     return json_response(_represent(grants.revoke(id, by=request.auth)))

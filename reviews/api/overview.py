@@ -22,7 +22,10 @@ _ITEMS_IN_A_GROUP = 20
 
 @router.get("/needs-you", auth=PERSON, response={200: NeedsYou, **PROBLEMS})
 def needs_you(request: ApiCall) -> HttpResponse:
-    """The strip: what waits for this person, in groups, each with its 20 most urgent items."""
+    """Read what waits for this person.
+
+    The strip's groups, each with its 20 most urgent items.
+    """
     audience = Audience.of(request.auth)
     counted, waiting = tally(audience), audience.waiting().select_related("agent")
     groups = [
@@ -45,7 +48,7 @@ def needs_you(request: ApiCall) -> HttpResponse:
 
 @router.get("/audit", auth=PERSON, response={200: Page[AuditEntry], **PROBLEMS})
 def read_audit_trail(request: ApiCall, query: Query[AuditQuery]) -> HttpResponse:
-    """Oldest first."""
+    """Read the audit trail, oldest first."""
     visible = access.audit_entries(request.auth)
     entries = matching(visible, session=query.session or None, request=query.request, type=query.type or None)
     return page_of(entries, query, Entry.as_json, order="seq")
@@ -53,5 +56,6 @@ def read_audit_trail(request: ApiCall, query: Query[AuditQuery]) -> HttpResponse
 
 @router.get("/whoami", auth=ANYONE, response={200: Caller, **PROBLEMS})
 def who_am_i(request: ApiCall) -> HttpResponse:
+    """Tell whose token this is."""
     who = request.auth
     return json_response({"type": who.type, "name": who.name, "role": who.role})

@@ -38,20 +38,29 @@ def submitted(result: workflow.Submitted) -> HttpResponse:
 
 @router.post("/requests", auth=POSTING_AGENT, response=NEW_OR_KNOWN)
 def submit(request: ApiCall, body: workflow.Submission) -> HttpResponse:
-    """Bring an action, a question or a handoff. A repeat with the same `key` answers 200."""
+    """Bring an action, a question or a handoff.
+
+    A repeat with the same `key` answers 200.
+    """
     return submitted(workflow.submit(request.auth, [body])[0])
 
 
 @router.post("/requests/batch", auth=POSTING_AGENT, response={200: BatchOut, **PROBLEMS})
 def submit_batch(request: ApiCall, body: Batch) -> HttpResponse:
-    """Up to 100 requests, all or none, answered in the same order."""
+    """Bring up to 100 requests at once.
+
+    All or none, answered in the same order.
+    """
     results = workflow.submit(request.auth, body.requests)
     return json_response({"requests": [for_agent(result.request) for result in results]})
 
 
 @router.get("/requests", auth=ANYONE, response={200: Page[RequestOut], **PROBLEMS})
 def list_requests(request: ApiCall, query: Query[RequestQuery]) -> HttpResponse:
-    """Newest first. An agent sees only its own."""
+    """List requests, newest first.
+
+    An agent sees only its own. A page ends early at about 16 MiB.
+    """
     wanted = {
         "status": query.status,
         "kind": query.kind,
@@ -67,12 +76,16 @@ def list_requests(request: ApiCall, query: Query[RequestQuery]) -> HttpResponse:
 
 @router.get("/requests/{id}", auth=ANYONE, response=ONE)
 def read(request: ApiCall, id: str) -> HttpResponse:
+    """Read one request."""
     return json_response(_shown_to(request.auth, access.get_request(request.auth, id)))
 
 
 @router.get("/requests/{id}/wait", auth=ANYONE, response=ONE)
 def wait(request: ApiCall, id: str, timeout: float = 25) -> HttpResponse:
-    """Answers the moment the request leaves `pending`, or after `timeout` seconds (60 at most)."""
+    """Wait until a request is decided.
+
+    Answers the moment the request leaves `pending`, or after `timeout` seconds (60 at most).
+    """
     if not timeout >= 0:
         raise invalid({"timeout": "Give a number of seconds, 0 or more."})
     item = access.get_request(request.auth, id)
@@ -85,24 +98,37 @@ def wait(request: ApiCall, id: str, timeout: float = 25) -> HttpResponse:
 
 @router.post("/requests/{id}/decision", auth=REVIEWER, response=ONE)
 def decide(request: ApiCall, id: str, body: workflow.Choice) -> HttpResponse:
-    """The first decision wins."""
+    """Approve, edit, answer or reject a request.
+
+    The first decision wins.
+    """
     return json_response(for_person(workflow.decide(id, body, by=request.auth)))
 
 
 @router.post("/requests/{id}/withdraw", auth=AGENT, response=ONE)
 def withdraw(request: ApiCall, id: str) -> HttpResponse:
+    """Take back a pending request.
+
+    It may be repeated.
+    """
     return json_response(for_agent(workflow.withdraw(id, by=request.auth)))
 
 
 @router.post("/requests/{id}/claim", auth=AGENT, response=ONE)
 def claim(request: ApiCall, id: str, body: Claim) -> HttpResponse:
-    """Spend an approval, once. Repeating the same text is safe."""
+    """Spend an approval, once.
+
+    Repeating the same text is safe.
+    """
     return json_response(for_agent(workflow.claim(id, body.claim, by=request.auth)))
 
 
 @router.post("/requests/{id}/outcome", auth=AGENT, response=ONE)
 def report_outcome(request: ApiCall, id: str, body: Outcome) -> HttpResponse:
-    """Say what happened when it ran. The first report stands."""
+    """Say what happened when it ran.
+
+    The first report stands.
+    """
     item = workflow.report_outcome(
         id, ok=body.ok, detail=body.detail, selector=body.selector, by=request.auth
     )
@@ -117,16 +143,23 @@ def give_feedback(request: ApiCall, id: str, body: Feedback) -> HttpResponse:
 
 @router.post("/flags", auth=POSTING_AGENT, response=NEW_OR_KNOWN, tags=["flags"])
 def raise_flag(request: ApiCall, body: workflow.Flag) -> HttpResponse:
-    """Opens an episode (201), or refreshes the open one of this kind and target (200)."""
+    """Raise a flag, or refresh it.
+
+    Opens an episode (201), or refreshes the open one of this kind and target (200).
+    """
     return submitted(workflow.raise_flag(request.auth, body))
 
 
 @router.post("/flags/clear", auth=AGENT, response={200: Cleared, **PROBLEMS}, tags=["flags"])
 def clear_flag(request: ApiCall, body: workflow.FlagName) -> HttpResponse:
+    """Take a flag down."""
     return json_response({"cleared": workflow.clear_flag(request.auth, body)})
 
 
 @router.post("/notices", auth=POSTING_AGENT, response={201: RequestOut, **PROBLEMS}, tags=["notices"])
 def post_notice(request: ApiCall, body: workflow.AgentNotice) -> HttpResponse:
-    """Tell people something once. Nothing waits, and nothing is counted on the strip."""
+    """Tell people something once.
+
+    Nothing waits, and nothing is counted on the strip.
+    """
     return json_response(for_agent(workflow.post_notice(request.auth, body)), 201)

@@ -122,7 +122,9 @@ class AlertOut(BaseModel):
 class NeedsYou(BaseModel):
     count: int
     groups: list[Group]
-    alerts: list[AlertOut] = Field(description="For admins: failing destinations and suspended rules.")
+    alerts: list[AlertOut] = Field(
+        description="For admins: what they must mend, such as a failing destination."
+    )
 
 
 class Caller(BaseModel):

@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from audit.db import rows
@@ -23,7 +24,7 @@ from reviews.models.words import Kind, Pattern, Risk, Status
 
 Event = Notice.Event
 SETTLED = "It was settled first."
-_OF_A_CALL = ("pk", "destination", "request", "status", "due_at", "attempts", "place", "digest")
+_OF_A_CALL = ("pk", "destination", "request", "status", "created_at", "due_at", "attempts", "place", "digest")
 _NOT_HELD = {"held": False, "off_hours": False}
 
 
@@ -65,12 +66,14 @@ def closed(requests: Sequence[Request]) -> None:
     now, needless, hurried = timezone.now(), [], []
     for destination in everywhere:
         for each in (each for each in calls[destination.pk] if each.status == Notice.Status.OWED):
-            if each.due_at <= now and transport_of(destination).hears_everything:
+            # The clock that made it may be ahead of this one.
+            is_due = each.due_at <= max(now, each.created_at)
+            if is_due and transport_of(destination).hears_everything:
                 hurried.append(each.pk)  # or the closing would overtake the news that it had opened
             elif not each.attempts:
                 needless.append(each.pk)
     Notice.objects.filter(pk__in=needless).drop(SETTLED)
-    Notice.objects.filter(pk__in=hurried).update(urgent=True)
+    Notice.objects.filter(pk__in=hurried).update(urgent=True, due_at=Least("due_at", now))
     enqueue([closing for each in everywhere for closing in _closings(each, requests, calls[each.pk])])
 
 
@@ -109,7 +112,7 @@ def call(destination: Destination, request: Request, event: str, place: str) -> 
         place=place,
         urgent=_is_critical(request),
         subject=_flag_subject(request) if request.kind == Kind.FLAG else "",
-        due_at=max(timezone.now(), _earliest(destination, request)),
+        due_at=timezone.now() + _still_to_wait(destination, request),
     )
 
 
@@ -154,11 +157,10 @@ def _closings(destination: Destination, requests: Sequence[Request], calls: Sequ
     # An attempt that failed, or is still under way, may have arrived all the same.
     places = {(each.request, each.place) for each in calls if each.attempts or each.place}
     if transport.hears_everything:
-        now = timezone.now()
         places |= {
             (request.pk, "")
             for request in requests
-            if _place(destination, request) is not None and _earliest(destination, request) <= now
+            if _place(destination, request) is not None and not _still_to_wait(destination, request)
         }
     by_id = {request.pk: request for request in requests}
     owed = [
@@ -201,8 +203,10 @@ def _place(destination: Destination, request: Request) -> str | None:
     return None
 
 
-def _earliest(destination: Destination, request: Request) -> datetime:
-    return request.created_at + timedelta(seconds=destination.after)
+def _still_to_wait(destination: Destination, request: Request) -> timedelta:
+    """What is left of the destination's `after`. A clock that is behind must not add to it."""
+    age = max(timezone.now() - request.created_at, timedelta(0))
+    return max(timedelta(seconds=destination.after) - age, timedelta(0))
 
 
 def _is_only_told(request: Request) -> bool:

@@ -9,6 +9,7 @@ from django.db.models import Count, Min, Q
 
 from reviews import access
 from reviews.access import Principal
+from reviews.live import disk
 from reviews.models import Alert, Request
 from reviews.models.people import Role
 from reviews.models.requests import RequestQuerySet, snoozed
@@ -92,7 +93,7 @@ def tally(audience: Audience) -> Tally:
 
 
 def alerts(audience: Audience) -> list[Alert]:
-    return list(Alert.objects.order_by("-at")[:20]) if audience.is_admin else []
+    return [*disk.warnings(), *Alert.objects.order_by("-at")[:20]] if audience.is_admin else []
 
 
 def held_agents(audience: Audience) -> list[str | None]:

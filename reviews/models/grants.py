@@ -11,7 +11,7 @@ from reviews.models.requests import CONTENT_FIELDS, Request
 
 class GrantQuerySet(models.QuerySet["Grant"]):
     def in_force(self) -> Self:
-        return self.filter(ends_at__gt=timezone.now())
+        return self.filter(ends_at__gt=timezone.now(), ended_early=False)
 
     def given(self) -> Self:
         """Those that a person gave on purpose."""
@@ -41,6 +41,7 @@ class Grant(models.Model):
     giver_name = models.CharField(max_length=150)
     created_at = models.DateTimeField(default=timezone.now)
     ends_at = models.DateTimeField(db_index=True)  # brought forward when it is ended early
+    ended_early = models.BooleanField(default=False)  # so that a clock which is behind cannot revive it
     calls_left = models.PositiveSmallIntegerField(null=True)
 
     # These come from the request's content, and are erased with it.

@@ -31,8 +31,19 @@ class Alert(models.Model):
 class Heartbeat(models.Model):
     """When a task last came all the way from beat, through the broker, to a worker. One row."""
 
+    LONGEST_SILENCE_SECONDS = 15
+
     at = models.DateTimeField()
 
     @classmethod
     def is_within(cls, seconds: float) -> bool:
-        return cls.objects.filter(at__gt=timezone.now() - timedelta(seconds=seconds)).exists()
+        """One from the future, as after the clock was set back, says nothing of the present."""
+        now, span = timezone.now(), timedelta(seconds=seconds)
+        return cls.objects.filter(at__range=(now - span, now + span)).exists()
+
+    @classmethod
+    def is_ahead(cls) -> bool:
+        """Whether this machine's clock is well behind the one that made it."""
+        return cls.objects.filter(
+            at__gt=timezone.now() + timedelta(seconds=cls.LONGEST_SILENCE_SECONDS)
+        ).exists()

@@ -27,7 +27,7 @@ def event_of(grant: Grant, kind: EventType, *, by: Actor, **data: object) -> Eve
 def end(grants: Iterable[Grant], *, by: Actor, because: str) -> None:
     with write_transaction():
         for grant in grants:
-            if Grant.objects.in_force().filter(id=grant.id).update(ends_at=timezone.now()):
+            if Grant.objects.in_force().filter(id=grant.id).update(ends_at=timezone.now(), ended_early=True):
                 trail.append([event_of(grant, GRANT_ENDED, by=by, because=because)])
 
 
@@ -44,7 +44,7 @@ def revoke(grant_id: UUID | str, *, by: Principal) -> Grant:
             "forbidden", "Only an admin, or someone who could have given this grant, may revoke it."
         )
     end([grant], by=by, because="it was revoked")
-    grant.refresh_from_db(fields=["ends_at"])
+    grant.refresh_from_db(fields=["ends_at", "ended_early"])
     return grant
 
 

@@ -5,8 +5,7 @@ import json
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db import connection
-
+from audit.db import rows
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from reviews.errors import Refused
@@ -35,9 +34,8 @@ def last_seen() -> InForce:
 
 def current() -> InForce:
     global _last_seen
-    with connection.cursor() as cursor:  # plain SQL: every request asks this
-        cursor.execute("SELECT number, document FROM reviews_policyversion ORDER BY number DESC LIMIT 1")
-        number, document = cursor.fetchone() or (0, _DEFAULTS)
+    newest = rows.run("SELECT number, document FROM reviews_policyversion ORDER BY number DESC LIMIT 1")
+    number, document = newest[0] if newest else (0, _DEFAULTS)
     _last_seen = in_force = InForce(number, _parsed(document))
     return in_force
 

@@ -26,6 +26,9 @@ LIFETIME = timedelta(hours=8)
 ASK_AGAIN_WITHIN = timedelta(hours=1)
 BY_GRANT = Actor("system", "grant")
 _MOST_WAITING = 200
+_FORGET_REJECTION = (
+    "DELETE FROM reviews_grant WHERE session = %s AND agent_id = %s AND kind = %s AND call_digest = %s"
+)
 
 
 def after_decision(request: Request, reply: Reply, *, by: Principal, named: Collection[UUID] | None) -> None:
@@ -39,8 +42,9 @@ def after_decision(request: Request, reply: Reply, *, by: Principal, named: Coll
     if verb == Verb.REJECT:
         _give(request, Grant.Kind.ASK, by, ends_at=now + ASK_AGAIN_WITHIN, call_digest=reply.call_digest)
     elif request.proceed and not request.edited_args_json:  # a person has thought better of a rejection
-        in_session = Grant.objects.filter(session=request.session, agent=request.agent_id)
-        in_session.filter(kind=Grant.Kind.ASK, call_digest=reply.call_digest).delete()
+        rows.run(
+            _FORGET_REJECTION, [request.session, request.agent_id, Grant.Kind.ASK.value, reply.call_digest]
+        )
     if reply.choice.grant and verb == Verb.REJECT:
         sentence = f"For the rest of this run, this very call is refused without asking: {request.title}"
         comment = request.shown("reply").get("comment", "")
@@ -125,7 +129,7 @@ class SessionGrants:
 
     def __init__(self, sessions: Iterable[str], now: datetime) -> None:
         names = sorted(set(sessions) - {""})
-        clauses = f"WHERE session IN ({', '.join(['%s'] * len(names))}) AND ends_at > %s ORDER BY id"
+        clauses = f"WHERE session IN ({rows.slots(names)}) AND ends_at > %s AND NOT ended_early ORDER BY id"
         moment = connection.ops.adapt_datetimefield_value(now)
         self._grants = rows.select(Grant, clauses, [*names, moment]) if names else []
 

@@ -43,10 +43,9 @@ class Allowance:
         if not count:
             return
         if self._open is None:
-            with connection.cursor() as cursor:  # the literal lets the planner use the partial index
-                query = "SELECT COUNT(*) FROM reviews_request WHERE status = 'pending' AND agent_id = %s"
-                cursor.execute(query, [self._agent_id])
-                self._open = int(cursor.fetchone()[0])
+            # The literal lets the planner use the partial index.
+            query = "SELECT COUNT(*) FROM reviews_request WHERE status = 'pending' AND agent_id = %s"
+            self._open = int(rows.run(query, [self._agent_id])[0][0])
         if self._open + count > MOST_OPEN:
             detail = f"An agent may have {MOST_OPEN:,} open requests. Withdraw some, or wait for decisions."
             raise Refused("rate_limited", detail, retry_after=30)
@@ -55,6 +54,5 @@ class Allowance:
     def save(self) -> None:
         if settings.RATE_LIMIT:
             began = connection.ops.adapt_datetimefield_value(self._began)
-            with connection.cursor() as cursor:
-                query = "UPDATE reviews_agent SET minute_began = %s, minute_posts = %s WHERE id = %s"
-                cursor.execute(query, [began, self._posts, self._agent_id])
+            query = "UPDATE reviews_agent SET minute_began = %s, minute_posts = %s WHERE id = %s"
+            rows.run(query, [began, self._posts, self._agent_id])

@@ -138,8 +138,7 @@ def _stored(keyed: list[Request]) -> dict[Key, Request]:
     found = {}
     for (agent, session), wanted in keys.items():
         # The first condition is the unique index's own; without it the planner cannot use that index.
-        slots = ", ".join(["%s"] * len(wanted))
-        clauses = f"WHERE key > '' AND key IN ({slots}) AND agent_id = %s AND session = %s"
+        clauses = f"WHERE key > '' AND key IN ({rows.slots(wanted)}) AND agent_id = %s AND session = %s"
         for earlier in rows.select(Request, clauses, [*wanted, agent.pk, session]):
             earlier.agent = agent
             found[_key(earlier)] = earlier

@@ -161,6 +161,13 @@ def visitor(request, agent):
     return request.param, Caller(agent if request.param == "agent" else user), user
 
 
+def test_every_api_route_has_a_summary_in_words(client):
+    paths = client.get("/api/v1/openapi.json").json()["paths"]
+    summaries = [operation["summary"] for operations in paths.values() for operation in operations.values()]
+    assert "Spend an approval, once" in summaries
+    assert [summary for summary in summaries if not 10 < len(summary) < 80] == []
+
+
 def test_every_api_route_admits_exactly_those_it_is_for(visitor, client, real_id):
     name, caller, _ = visitor
     found = {}

@@ -1,8 +1,12 @@
+import shutil
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import httpx
+import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -25,6 +29,19 @@ def test_readiness_needs_a_recent_heartbeat(client, db):
     assert response.json() == {"status": "failing", "database": "ok", "broker": "ok", "scheduler": "failing"}
     Heartbeat(pk=1, at=timezone.now()).save()
     assert client.get("/readyz").status_code == 200
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's disk cannot be seen")
+def test_admins_are_warned_before_the_disk_is_full(client, as_admin, as_reviewer, monkeypatch):
+    def alerts(caller, free):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=50 * 2**30, free=free))
+        return [alert["text"] for alert in caller.get("/needs-you").json()["alerts"]]
+
+    assert alerts(as_admin, free=2 * 2**30) == alerts(as_reviewer, free=2**29) == []
+    assert "has 512.0\xa0MB left" in alerts(as_admin, free=2**29)[0]
+    Heartbeat(pk=1, at=timezone.now()).save()
+    assert (client.get("/readyz").status_code, client.get("/readyz").json()["disk"]) == (200, "low")
+    assert "hitl_disk_free_bytes 5.36870912e+08" in scrape(client, as_admin).text
 
 
 def test_metrics_need_a_persons_token(client, as_agent, as_viewer):
@@ -52,6 +69,8 @@ def test_metrics_say_what_waits_and_how_long_people_take(client, as_agent, as_re
         ("hitl_recent_decisions",): 2,
         ("hitl_time_to_decision_seconds", "0.5"): 10,
         ("hitl_time_to_decision_seconds", "0.99"): 100,
+        ("hitl_recent_wait_seconds", "50"): 10,
+        ("hitl_recent_wait_seconds", "99"): 100,
         ("hitl_outbox_backlog",): 6,
         ("hitl_outbox_lag_seconds",): 100,
     }

@@ -4,6 +4,7 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -42,6 +43,23 @@ def test_a_refused_post_does_not_take_its_neighbours_with_it(agent):
     bodies = [{"tool": "other", "key": key}, {"tool": "other"}] * 8
     answers = at_once(*[lambda body=body: agent.post("/requests", json=body) for body in bodies])
     assert [answer.status_code for answer in answers] == [409, 201] * 8
+
+
+def test_a_refused_decision_does_not_take_its_neighbours_with_it(server, agent):
+    def flag_that_has_risen(number):
+        flag = {
+            "kind": "disk",
+            "target": f"{uuid.uuid4().hex}-{number}",
+            "title": "Full",
+            "severity": "critical",
+        }
+        return agent.post("/flags", json=flag).json()["id"]
+
+    calls = []
+    for number in range(8):  # the dismissal is refused only inside the transaction
+        calls.append(partial(decide, server, flag_that_has_risen(number), "done", severity="info"))
+        calls.append(partial(decide, server, submit(agent), "approve"))
+    assert [answer.status_code for answer in at_once(*calls)] == [409, 200] * 8
 
 
 @pytest.mark.parametrize("attempt", range(5))

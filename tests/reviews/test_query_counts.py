@@ -14,10 +14,10 @@ from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller
 
 PINNED = {
-    "strip": 6,
-    "inbox": 23,
-    "card": 15,
-    "audit page": 11,
+    "strip": 5,
+    "inbox": 22,
+    "card": 13,
+    "audit page": 10,
     "post that passes": 10,
     "post that waits": 11,
 }

@@ -5,6 +5,7 @@ from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from audit.db import rows
 from audit.db.writing import write_transaction
 from audit.trail import Actor, event_type, record
 from hitl_site.accounts.models import FactorRequirement, WrongCodes
@@ -38,7 +39,7 @@ def has_one(user: User) -> bool:
 
 
 def is_required() -> bool:
-    return FactorRequirement.objects.exists()
+    return bool(rows.select(FactorRequirement, "LIMIT 1"))
 
 
 def must_add_one(user: User) -> bool:

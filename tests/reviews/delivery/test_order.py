@@ -2,9 +2,12 @@
 
 import time
 from collections import Counter
+from datetime import timedelta
 
+import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from reviews.delivery import sending
 from reviews.models import Notice
@@ -72,3 +75,13 @@ def test_a_backlog_takes_few_writes(connect, as_agent):
         deliver()
     writes = [query for query in queries if not query["sql"].startswith(("SELECT", "SAVEPOINT", "RELEASE"))]
     assert (len(hook.events), len(writes) < 100) == (100, True)
+
+
+def test_a_server_whose_clock_is_behind_still_tells_of_the_opening_and_the_closing(
+    hook, as_agent, as_reviewer
+):
+    request = as_agent.submit()
+    with time_machine.travel(timezone.now() - timedelta(seconds=20)):
+        as_reviewer.decide(request, "approve")
+        deliver()
+    assert told(hook) == [("opened", request["id"]), ("closed", request["id"])]
