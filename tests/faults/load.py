@@ -1,4 +1,7 @@
-"""A steady load of posts, waits, rival decisions and rival claims, with a ledger of what was acknowledged."""
+"""A steady load of posts, waits, rival decisions and claims, and calls under grants and a budget.
+
+It keeps a ledger of what was acknowledged, and holds the database to that afterwards.
+"""
 
 import itertools
 import json
@@ -12,10 +15,20 @@ from threading import Event
 
 import httpx
 
+from tests.faults import clock
 from tests.support.server import until
 
 AGENTS = 3
 PATIENCE_SECONDS = 90
+ALLOWED = {"ship": 20, "coupon": 15}  # calls in the load's session: by one grant, and by the budget
+POLICY = f"""
+[[rules]]
+name = "coupons"
+tool = "coupon"
+then = "auto"
+budget = {{ calls = {ALLOWED["coupon"]}, per = "session" }}
+"""
+_UNHURRIED = {"risk": "high", "timeout": 86_400}
 
 
 @dataclass
@@ -27,6 +40,7 @@ class Errand:
     answer: dict  # what the waiting agent got
     decisions: list  # those acknowledged with a 200
     claims: list
+    sequel: dict  # a like call, posted after the decision
 
 
 @dataclass
@@ -34,6 +48,7 @@ class Load:
     servers: list
     session: str = field(default_factory=lambda: uuid.uuid4().hex)
     errands: list = field(default_factory=list)
+    counted: list = field(default_factory=list)  # the answers to calls that count against ALLOWED
     setbacks: Counter = field(default_factory=Counter)  # "unreachable" and "unavailable"
     enough: Event = field(default_factory=Event)
     agents: list = field(default_factory=list)
@@ -62,10 +77,25 @@ class Load:
                     return
                 self.errands.append(self.errand(threads, f"{number}-{step}", side=number + step))
 
+    def post(self, side, tool, key, session):
+        asked = {
+            "tool": tool,
+            "args": {"order": key},
+            "session": session,
+            "key": f"{self.session}-{tool}-{key}",
+        }
+        return self.call("agent", side, "POST", "/requests", asked | _UNHURRIED).json()
+
+    def give_grant(self):
+        path = f"/requests/{self.post(0, 'ship', 'first', self.session)['id']}/decision"
+        assert self.call("reviewer", 0, "POST", path, {"decision": "approve", "grant": True}).is_success
+
+    def count_one_of_each(self, side, key):
+        self.counted += [self.post(side, tool, key, self.session) for tool in ALLOWED]
+
     def errand(self, threads, key, side):
-        args = {"order": key}
-        asked = {"tool": "refund", "risk": "high", "args": args, "session": self.session, "key": key}
-        request_id = self.call("agent", side, "POST", "/requests", asked).json()["id"]
+        session = f"{self.session}-{key}"
+        request_id = self.post(side, "refund", key, session)["id"]
         path = f"/requests/{request_id}"
 
         def race(route, rivals):
@@ -84,11 +114,12 @@ class Load:
 
         waiting = threads.submit(wait)
         time.sleep(0.1)  # so that a fault finds agents waiting
-        decisions = race(
-            "decision", [("reviewer", {"decision": "approve"}), ("second", {"decision": "reject"})]
-        )
+        approval, rejection = {"decision": "approve", "grant": True}, {"decision": "reject"}
+        decisions = race("decision", [("reviewer", approval), ("second", rejection)])
         claims = race("claim", [("agent", {"claim": "one run"}), ("agent", {"claim": "its replay"})])
-        return Errand(request_id, args, waiting.result(), decisions, claims)
+        sequel = self.post(side, "refund", f"{key}-sequel", session)
+        self.count_one_of_each(side, key)
+        return Errand(request_id, {"order": key}, waiting.result(), decisions, claims, sequel)
 
     def goes_on(self, errands=2 * AGENTS):
         """Wait until that many more errands have been run."""
@@ -109,6 +140,7 @@ def under_load(site):
     load = Load(site.servers)
     for server, who in itertools.product(site.servers, ("agent", "reviewer", "second")):
         server.api(who)  # made here, before threads share them
+    load.give_grant()
     with ThreadPoolExecutor(AGENTS) as threads:
         load.agents = [threads.submit(load.agent, number) for number in range(AGENTS)]
         try:
@@ -119,7 +151,37 @@ def under_load(site):
             load.enough.set()
     for agent in load.agents:
         agent.result()
+    _check_limits(load)
     _check_promises(load, site.receiver)
+    for waiting in load.counted + [errand.sequel for errand in load.errands]:
+        if waiting["status"] == "pending":
+            load.call("agent", 0, "POST", f"/requests/{waiting['id']}/withdraw")
+
+
+def check_a_step_of_the_clock(site):
+    """What was due in moments, before the step or after it, must not wait for the clock to catch up."""
+
+    def hurried(seconds):
+        return (
+            site.servers[0].api("agent").post("/requests", json={"tool": "refund", "timeout": seconds}).json()
+        )
+
+    with under_load(site) as load:
+        before = hurried(3)
+        clock.set_back(site.folder, 3600)
+        load.goes_on()
+        after = hurried(1)
+        assert after["created_at"] < before["created_at"]
+        ids = {before["id"], after["id"]}
+        until(lambda: ids <= site.receiver.told("request.closed"), seconds=60, what="both to expire")
+    assert not load.setbacks
+
+
+def _check_limits(load):
+    """A post that was tried again, or whose commit was lost, must have used up neither more nor less."""
+    for more in range(len(load.errands), max(ALLOWED.values()) + 1):
+        load.count_one_of_each(more, f"last-{more}")
+    assert Counter(answer["tool"] for answer in load.counted if answer["proceed"]) == ALLOWED
 
 
 def _check_promises(load, receiver):
@@ -132,15 +194,21 @@ def _check_promises(load, receiver):
         for told in (errand.answer, *errand.decisions):
             assert (told["status"], told["decided_by"]) == (stored["status"], stored["decided_by"])
         assert len(errand.claims) == stored["claimed"] == stored["proceed"]
+        assert errand.sequel["granted_by"] == ("reviewer" if stored["proceed"] else None)
+        assert errand.sequel["proceed"] == stored["proceed"]
 
     until(
         lambda: ids <= receiver.told("request.opened") & receiver.told("request.closed"),
         seconds=PATIENCE_SECONDS,
         what="every notice",
     )
-    entries = map(json.loads, server.hitl("audit", "export", "--session", load.session).stdout.splitlines())
-    written = Counter((entry["request"], entry["type"]) for entry in entries)
+    entries = map(json.loads, server.hitl("audit", "export").stdout.splitlines())
+    own = (entry for entry in entries if (entry["session"] or "").startswith(load.session))
+    written = Counter((entry["request"], entry["type"]) for entry in own)
     once_each = {*itertools.product(ids, ("request.created", "human.action", "request.decided"))}
     once_each |= {(errand.id, "request.claimed") for errand in load.errands if errand.claims}
-    assert written == Counter(once_each)  # so a retried post made no second request, either
+    once_each |= {(errand.id, "grant.given") for errand in load.errands if errand.claims}
+    assert {each: count for each, count in written.items() if each[0] in ids} == Counter(once_each)
+    posts = 2 * len(load.errands) + len(load.counted) + 1
+    assert sum(kind == "request.created" for _, kind in written) == posts  # so no retry made two
     server.hitl("audit", "verify")

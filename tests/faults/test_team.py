@@ -2,22 +2,16 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import httpx
+import psycopg
+import pytest
 
-from tests.faults.conftest import readiness, until_ready
-from tests.faults.load import under_load
+from audit.db.writing import ADVISORY_LOCK
+from tests.faults.harm import killed, paused, stopped
+from tests.faults.load import check_a_step_of_the_clock, under_load
+from tests.faults.sites import readiness, until_ready
 from tests.support.server import until
-
-
-@contextmanager
-def stopped(service):
-    service.stop()
-    try:
-        yield
-    finally:
-        service.start()
 
 
 def seconds_for(rounds, team):
@@ -44,12 +38,8 @@ def test_a_decision_on_one_server_wakes_an_agent_on_the_other_at_once(team):
 
 
 def test_nothing_is_lost_when_a_server_is_killed(team):
-    with under_load(team) as load:
-        team.servers[1].kill()
-        try:
-            load.goes_on()
-        finally:
-            team.servers[1].start()
+    with under_load(team) as load, killed(team.servers[1]):
+        load.goes_on()
     assert load.setbacks["unreachable"]
 
 
@@ -78,9 +68,10 @@ def test_work_goes_on_without_redis_and_is_immediate_again_after(team):
     until_wakes_are_immediate(team)
 
 
-def test_a_database_that_crashes_is_a_503_until_it_is_back(team):
+@pytest.mark.parametrize("fault", [stopped, paused])
+def test_a_database_that_crashes_or_stands_still_is_a_503_until_it_is_back(team, fault):
     server = team.servers[0]
-    with under_load(team) as load, stopped(team.postgres), ThreadPoolExecutor(3) as threads:
+    with under_load(team) as load, fault(team.postgres), ThreadPoolExecutor(3) as threads:
         browser = httpx.Client(
             base_url=server.url, cookies={"sessionid": "x" * 32}, timeout=60, trust_env=False
         )
@@ -94,6 +85,29 @@ def test_a_database_that_crashes_is_a_503_until_it_is_back(team):
                 assert (response.status_code, response.headers.get("Retry-After")) == (503, "2"), response.url
             assert httpx.get(f"{server.url}/healthz", trust_env=False).status_code == 200
     assert not load.setbacks["unreachable"]
+    until_ready(*team.servers)
+
+
+def test_a_server_that_freezes_in_its_turn_loses_it(team):
+    other, frozen = team.servers
+    asked = {"tool": "look", "risk": "safe", "key": "during the freeze"}
+    queued = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'second' AND wait_event = 'advisory'"
+    with under_load(team), psycopg.connect(team.postgres.url, autocommit=True) as database:
+        database.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(frozen.api("other-agent").post, "/requests", json={"tool": "look", "risk": "safe"})
+            until(lambda: database.execute(queued).fetchone(), what="that server to queue for its turn")
+            with paused(frozen):
+                database.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
+                until(lambda: not database.execute(queued).fetchone(), what="it to be given its turn")
+                refusal = other.api("other-agent").post("/requests", json=asked)
+                assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "2")
+                until(lambda: other.api("other-agent").post("/requests", json=asked).is_success, seconds=90)
+    until_ready(*team.servers)
+
+
+def test_deadlines_and_notices_go_on_when_the_clock_is_set_back(team):
+    check_a_step_of_the_clock(team)
     until_ready(*team.servers)
 
 

@@ -14,23 +14,27 @@ import tomli_w
 
 from tests.benchmarks.speed import workload
 from tests.benchmarks.speed.client import Connection
-from tests.faults.conftest import Background, until_ready
+from tests.faults.sites import Background, until_ready
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis
 
 _PREPARE = """
 import json
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.test import Client
 from audit.trail import COMMAND_LINE as by
+from reviews.models import Agent
 from reviews.models.people import Role, give_role
 from reviews.workflow.agents import add_agent, issue_token
 tokens = {{name: issue_token(add_agent(name, by=by), by=by) for name in {agents!r}}}
+team = Group.objects.create(name="shop")
+Agent.objects.update(team=team)
 cookies = []
 for number in range(50):
     user, browser = User(username=f"reviewer-{{number}}"), Client()
     give_role(user, Role.REVIEWER)
     user.save()
+    user.groups.add(team)
     browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
     cookies.append("sessionid=" + browser.cookies["sessionid"].value)
 print(json.dumps([tokens | {{"reviewer": issue_token(user, by=by)}}, cookies]))

@@ -6,15 +6,28 @@ AGENTS = [f"bench-{number}" for number in range(16)]
 REQUESTS = "/api/v1/requests"
 MIX = ["safe", "low", "safe", "safe", "medium", "safe", "low", "safe", "safe", "high"]
 DESCRIPTION = (
-    "Calls are 60% safe, 20% low, 10% medium and 10% high risk (those wait for review). Each has a key, "
-    "and is tried against all 50 rules. Only the notices have destinations, and the rate limit is off."
+    "Calls are 60% safe, 20% low, 10% medium and 10% high risk (those wait for review). A third of them are "
+    "shell commands for the server to inspect. Each has a key and a session, and is tried against 50 rules. "
+    "The agents are in a team. Only the notices have destinations, and the rate limit is off."
 )
+# `{}` is the call's number, so that no two are alike. They are text, and are never run.
+_ROUTINE = [
+    "git diff --stat HEAD~{} | tail -20",
+    "grep -rn 'order_{}' src/ --include='*.py' | head -30",
+    "cd services/api && ls -la migrations/{}* 2>/dev/null; git status --short",
+    "sed -n '{},+40p' src/checkout/totals.py",
+    "git log --oneline -{} -- src/ | cat",
+]
+_WEIGHTY = [
+    "pytest -q tests/test_totals.py && git push origin fix/totals-{}",
+    "gh pr create --title 'Round the totals, part {}' --body 'Cents were lost.'",
+]
 _LAST_RULE = "the last rule"
 _numbers = itertools.count()
 
 
 def policy():
-    """The first 49 rules fit every call's agent and tool, and fail only on its arguments."""
+    """The first 49 rules fit every order's agent and tool, and fail only on its arguments."""
     near_misses = [
         lambda n: {"arg": "amount", "op": ">", "value": 10_000 + n},
         lambda n: {"arg": "customer.tier", "op": "==", "value": f"frozen-{n}"},
@@ -32,8 +45,19 @@ def policy():
 
 def action(risk=None):
     number = next(_numbers)
+    risk = risk or MIX[number % len(MIX)]
+    call = _order(number) if number % 3 else _command(number, _WEIGHTY if risk == "high" else _ROUTINE)
+    return call | {"risk": risk, "session": f"run-{number // 20}", "key": f"call-{number}"}
+
+
+def _command(number, choice):
+    command = choice[number // 3 % len(choice)].format(number + 1)
+    return {"tool": "Bash", "args": {"command": command}, "workspace": {"root": "/home/dev/shop"}}
+
+
+def _order(number):
     return {
-        "tool": f"orders.{('refund', 'exchange', 'cancel')[number % 3]}",
+        "tool": f"orders.{('refund', 'exchange', 'cancel')[number // 3 % 3]}",
         "args": {
             "order": f"A-{number}",
             "amount": number % 500,
@@ -42,9 +66,6 @@ def action(risk=None):
             "customer": {"id": number % 977, "tier": "standard"},
             "items": ["kettle", "teapot"],
         },
-        "risk": risk or MIX[number % len(MIX)],
-        "session": f"run-{number // 20}",
-        "key": f"call-{number}",
     }
 
 
