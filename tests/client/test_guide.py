@@ -18,7 +18,8 @@ from .frameworks import FINAL, LangChain, OpenAIAgents, PydanticAI
 from .mcp_clients import SHOP, connected, over_http, read
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["docs/agents.md", "docs/coding-agents.md", "docs/frameworks.md", "docs/mcp.md", "client/README.md"]
+GUIDES = ["agents", "python", "shell", "coding-agents", "frameworks", "mcp"]
+PAGES = [*(f"docs/{name}.md" for name in GUIDES), "client/README.md"]
 # By test_deferred.py and test_typescript.py.
 RUN_ELSEWHERE = ("Waits of", "Deferring", "From TypeScript")
 SCENES = {}
