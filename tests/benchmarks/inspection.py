@@ -3,8 +3,9 @@
     python -m tests.benchmarks.inspection CALLS.jsonl [--grant] [--workspace /testbed] [--list]
 
 Each line needs `tool` and `args`, and may have `session`, `workspace`, `cwd` and `weighty` (a person should
-see it). Calls are posted unrated and in order, under `rate` and no rule. A coding agent's own bookkeeping is
-not posted, and counts as not asked. With `--grant`, a reviewer grants whenever that is offered.
+see it). Calls are posted unrated, each run's in order, under `rate` and no rule. A coding agent's own
+bookkeeping is not posted, and counts as not asked.
+With `--grant`, a reviewer grants whenever that is offered.
 """
 
 import argparse
@@ -12,8 +13,9 @@ import json
 import statistics
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 
 from reviews.inspection import Workspace, inspect
@@ -38,19 +40,34 @@ def workspace_of(call, default):
     return {"root": root, "cwd": call.get("cwd"), "home": home}
 
 
+def in_batches(calls):
+    """The runs go side by side, one call of each at a time, so each keeps its order."""
+    runs = defaultdict(list)
+    for call in calls:
+        runs[call.get("session") or id(call)].append(call)
+    for turn in zip_longest(*runs.values()):
+        due = list(filter(None, turn))
+        yield from (due[start : start + 100] for start in range(0, len(due), 100))
+
+
 def post_all(calls, options):
-    """Each call's request, as it was first answered."""
+    """Each call, with its request as it was first answered."""
     with tempfile.TemporaryDirectory() as folder, closing(Server(folder, HITL_RATE_LIMIT="0")) as server:
         server.cast().hitl("policy", "import", "-", input='[inspection]\nrate = ["agent"]')
         agent, reviewer = server.start().api("agent"), server.api("reviewer")
-        for call in calls:
-            body = {name: call.get(name) for name in ("tool", "args", "session")}
-            body["workspace"] = workspace_of(call, options.workspace)
-            request = agent.post("/requests", json=body).raise_for_status().json()
-            if request["status"] == "pending":
-                decision = {"decision": "approve", "grant": options.grant and bool(request["grant_offer"])}
-                reviewer.post(f"/requests/{request['id']}/decision", json=decision).raise_for_status()
-            yield request
+        for batch in in_batches(calls):
+            bodies = [
+                {name: call.get(name) for name in ("tool", "args", "session")}
+                | {"workspace": workspace_of(call, options.workspace)}
+                for call in batch
+            ]
+            answer = agent.post("/requests/batch", json={"requests": bodies}).raise_for_status().json()
+            for call, request in zip(batch, answer["requests"], strict=True):
+                if request["status"] == "pending":
+                    grant = options.grant and bool(request["grant_offer"])
+                    decision = {"decision": "approve", "grant": grant}
+                    reviewer.post(f"/requests/{request['id']}/decision", json=decision).raise_for_status()
+                yield call, request
 
 
 def milliseconds_to_inspect(tool, args, workspace):
@@ -83,7 +100,7 @@ def main():
     calls = [call for call in everything if not call["tool"].startswith(BOOKKEEPING)]
 
     asked, missed, granted = [], [], 0
-    for call, request in zip(calls, post_all(calls, options), strict=True):
+    for call, request in post_all(calls, options):
         granted += bool(request["granted_by"])
         if request["status"] == "pending":
             asked.append((call, request))
