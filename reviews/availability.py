@@ -10,6 +10,7 @@ from django.utils import timezone
 from reviews import access
 from reviews.access import Principal
 from reviews.models import Availability, Destination, Request
+from reviews.models.delivery import SlackMember
 from reviews.models.requests import RequestQuerySet
 from reviews.models.words import Risk
 
@@ -21,6 +22,7 @@ class _Reviewer(NamedTuple):
     user: User
     back_at: datetime
     can_be_woken: bool  # by a critical request, on a device
+    is_person: bool  # and not a script's account, or an invitation that nobody has taken up
 
 
 def unattended(requests: RequestQuerySet, *, stranded_too: bool = False) -> RequestQuerySet:
@@ -35,12 +37,18 @@ def unattended(requests: RequestQuerySet, *, stranded_too: bool = False) -> Requ
     late: dict[Q, list[int]] = {}
     for likeness in expiring.order_by().values(*_LIKENESS).distinct():
         sample = Request(**likeness)
-        times = sorted(
-            now if each.can_be_woken and sample.level == Risk.CRITICAL else each.back_at
+        deciders = [
+            each
             for each in reviewers
             if access.may_decide(people[each.user.pk], sample) and each.user.username != sample.first_approver
-        )
+        ]
         needed = max(sample.approvals_needed - bool(sample.first_approver), 1)
+        # Where it cannot be decided without a script's account, that script is taken to be meant to.
+        if len(persons := [each for each in deciders if each.is_person]) >= needed:
+            deciders = persons
+        times = sorted(
+            now if each.can_be_woken and sample.level == Risk.CRITICAL else each.back_at for each in deciders
+        )
         alike = Q(**{name: value for name, value in likeness.items() if name != "agent_id"})
         if len(times) >= needed and times[needed - 1] > now:
             late.setdefault(alike & Q(expires_at__lte=times[needed - 1]), []).append(sample.agent_id)
@@ -53,7 +61,12 @@ def unattended(requests: RequestQuerySet, *, stranded_too: bool = False) -> Requ
 def _reviewers(now: datetime) -> list[_Reviewer]:
     users = User.objects.filter(is_active=True, is_staff=True).select_related("availability")
     found = []
-    for user in users.annotate(has_device=Exists(Destination.objects.filter(owner=OuterRef("pk")))):
+    for user in users.annotate(
+        has_device=Exists(Destination.objects.filter(owner=OuterRef("pk"))),
+        in_slack=Exists(SlackMember.objects.filter(user=OuterRef("pk"))),
+    ):
         schedule = Availability.of(user).schedule
-        found.append(_Reviewer(user, schedule.next_open(now), user.has_device and schedule.critical_anytime))
+        can_be_woken = user.has_device and schedule.critical_anytime
+        is_person = bool(user.last_login or user.in_slack)
+        found.append(_Reviewer(user, schedule.next_open(now), can_be_woken, is_person))
     return found

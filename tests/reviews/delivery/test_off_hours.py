@@ -13,6 +13,7 @@ from django.core.management.base import CommandError
 from audit.models import Entry
 from reviews import tasks
 from reviews.models import Availability
+from reviews.models.delivery import SlackMember
 from tests.reviews.delivery import fakes
 from tests.reviews.delivery.fake_push import PAGE
 from tests.reviews.delivery.helpers import add, ask, deliver, raise_flag, settle
@@ -213,5 +214,16 @@ def test_two_approvals_need_two_people_and_a_sleeping_admin_is_told_on_waking(
     assert (alerts(as_admin), admins.pushes) == (["Nobody is available before 1 request expires."], [])
     later(UNTIL_MORNING - HOUR)
     assert "Nobody is available: 1 request may expire undecided" in admins.titles
-    person("third", "reviewer")
+    third = person("third", "reviewer")
+    assert alerts(as_admin) != [], "an account that has never signed in is nobody"
+    SlackMember.objects.create(member_id="U3", user=third)
     assert alerts(as_admin) == []
+
+
+def test_a_script_counts_where_nobody_else_may_decide(later, phone_of, admin, reviewer, as_admin, as_agent):
+    reviewer.groups.add(Group.objects.create(name="tickets"))
+    set_policy('[[rules]]\nname = "desk"\ntool = "refund"\nthen = "review"\ngroup = "tickets"\n')
+    admins = phone_of(admin)
+    ask(as_agent)
+    later(20)
+    assert (alerts(as_admin), admins.pushes) == ([], [])
