@@ -30,8 +30,9 @@ def as_alerts(counts: dict[str, int]) -> list[Alert]:
     """They are never stored, so each goes as soon as someone can decide."""
     return [
         Alert(
-            text=f"Nobody can decide {count} request{'s' * (count > 1)}. "
-            f"Add a reviewer{f' to {group}' if group else ''}.",
+            # What to do comes first, since a narrow strip cuts off the end.
+            text=f"Add a reviewer{f' to {group}' if group else ''}. "
+            f"Nobody can decide {count} request{'s' * (count > 1)}.",
             path="/settings/groups" if group else "/settings/people",
         )
         for group, count in counts.items()

@@ -131,7 +131,7 @@ def test_the_strip_says_when_nobody_can_decide(desk, admin, as_admin, reviewer, 
         "one of two": lambda: as_reviewer.decide(request, "approve"),
     }[how]()
 
-    page, alert = desk.get("/account").text, "Nobody can decide 1 request. Add a reviewer to finance."
+    page, alert = desk.get("/account").text, "Add a reviewer to finance. Nobody can decide 1 request."
     assert alert in page and "All clear" not in page and "for others" not in page
     assert [each["text"] for each in as_admin.get("/needs-you").json()["alerts"]] == [alert]
     admin.groups.add(finance)

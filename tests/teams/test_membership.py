@@ -79,7 +79,7 @@ def test_an_outsider_does_not_count_as_someone_who_could_decide(hr, as_agent, as
     set_policy('[[rules]]\nname = "Two"\ntool = "refund"\nthen = "review"\napprovals = 2')
     as_admin.decide(as_agent.submit(), "approve")
     [alert] = as_admin.get("/needs-you").json()["alerts"]
-    assert alert["text"] == "Nobody can decide 1 request. Add a reviewer to hr."
+    assert alert["text"] == "Add a reviewer to hr. Nobody can decide 1 request."
     reviewer.groups.add(hr)
     assert as_admin.get("/needs-you").json()["alerts"] == []
 
