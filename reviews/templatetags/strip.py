@@ -1,6 +1,7 @@
 from django import template
 
 from reviews.live.needs_you import Audience
+from reviews.web.personal.devices import this_device
 from reviews.web.signed_in import SignedIn, principal
 from reviews.web.strip.drawing import draw
 
@@ -10,3 +11,8 @@ register = template.Library()
 @register.simple_tag
 def strip_for(request: SignedIn) -> str:
     return draw(Audience.of(principal(request)))
+
+
+@register.filter
+def gets_pushes(request: SignedIn) -> bool:
+    return this_device(request) is not None

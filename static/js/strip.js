@@ -25,10 +25,16 @@
     document.title = state === "down" ? `(?) ${title}` : count() ? `(${count()}) ${title}` : title;
   }
 
-  function notifyOfArrivals(known, before) {
+  // Either side can end a subscription without the other knowing, so both are asked.
+  async function getsPushes() {
+    const registration = "pushes" in strip.dataset && (await navigator.serviceWorker?.getRegistration());
+    return registration && registration.pushManager.getSubscription();
+  }
+
+  async function notifyOfArrivals(known, before) {
     const wanted = localStorage.getItem("notifications") === "on" && window.Notification?.permission === "granted";
     const fresh = [...content.querySelectorAll("[data-id]")].find((chip) => !known.has(chip.dataset.id));
-    if (!wanted || document.hasFocus() || count() <= before) return;
+    if (!wanted || document.hasFocus() || count() <= before || (await getsPushes())) return;
     // One tag, so that several tabs and a burst of arrivals make one notification.
     const body = fresh?.querySelector(".chip-text").textContent ?? "";
     new Notification(`Needs you: ${count()} waiting`, { body, tag: "needs-you" }).onclick = () => window.focus();

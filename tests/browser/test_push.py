@@ -83,6 +83,12 @@ def test_one_tap_turns_push_on_and_the_worker_shows_what_arrives(new_page, desk,
 
     page.get_by_label("Play a sound").check()
     page.wait_for_function("() => tones == 2")
+    page.evaluate("""() => {
+        localStorage.notifications = "on";
+        document.hasFocus = () => false;
+        window.fromTab = 0;
+        window.Notification = class { static permission = "granted"; constructor() { fromTab++; } };
+    }""")
     request = desk.post(summary="Refund order 7")
     page.wait_for_function("() => tones == 4 && badge == 1")
 
@@ -127,7 +133,10 @@ def test_one_tap_turns_push_on_and_the_worker_shows_what_arrives(new_page, desk,
     until(lambda: len(page.evaluate(_SHOWN)) < 2)
     assert [each["title"] for each in page.evaluate(_SHOWN)] == ["Nobody is available"]
 
+    assert page.evaluate("fromTab") == 0, "the push has said it already"
     page.evaluate("localStorage.removeItem('subscription')")
+    desk.post()
+    page.wait_for_function("() => fromTab == 1")
     page.goto(url + PAGE)
     expect(page.get_by_text("no longer takes pushes")).to_be_visible()
     expect(page.get_by_role("button", name="Turn on for this device")).to_be_enabled()

@@ -38,7 +38,8 @@ def mark(request: HttpRequest) -> str:
     return request.COOKIES.get(_COOKIE, "")
 
 
-def _this_device(request: HttpRequest | None) -> Destination | None:
+def this_device(request: HttpRequest | None) -> Destination | None:
+    """This browser, if it gets pushes."""
     return devices.marked(mark(request)) if request and mark(request) else None
 
 
@@ -52,7 +53,7 @@ def add(request: SignedIn) -> HttpResponse:
         if problem := form.problem():
             raise Refused("invalid", problem)
         with write_transaction():
-            if (last := _this_device(request)) and last.credentials != form.cleaned_data:
+            if (last := this_device(request)) and last.credentials != form.cleaned_data:
                 devices.remove(last, by=by)
             device = devices.add(request.user, form.cleaned_data, _label(request), by=by)
     except Refused as refusal:
@@ -112,11 +113,11 @@ def remove(request: SignedIn, pk: int) -> HttpResponse:
 @receiver(user_logged_out)
 def _stop_at_signing_out(request: HttpRequest | None, user: User | None, **_: Any) -> None:
     """Whoever uses this browser next must not see their pushes."""
-    if user and (device := _this_device(request)):
+    if user and (device := this_device(request)):
         devices.remove(device, by=Actor.person(user))
 
 
 @receiver(user_logged_in)
 def _stop_for_someone_else(request: HttpRequest | None, user: User, **_: Any) -> None:
-    if (device := _this_device(request)) and device.owner_id != user.pk:
+    if (device := this_device(request)) and device.owner_id != user.pk:
         devices.remove(device, by=Actor.person(user))
