@@ -13,6 +13,7 @@ from reviews.errors import Refused
 from reviews.models import Availability, Destination, Notice, Request
 from reviews.models.delivery import UNATTENDED
 from reviews.models.people import Role
+from reviews.models.requests import snoozed
 from reviews.standing import require_standing
 
 NOT_THEIRS = "It is not theirs to decide."
@@ -40,7 +41,7 @@ class Owner:
 
     def count_waiting(self) -> int:
         """The number on their strip."""
-        return access.requests(self.who).pending().filter(self._theirs()).count()
+        return access.requests(self.who).pending().exclude(snoozed()).filter(self._theirs()).count()
 
     def _theirs(self) -> Q:
         if not self.who.has_role(Role.REVIEWER):

@@ -182,6 +182,13 @@ def test_a_snoozed_flag_leaves_the_strip_and_is_quiet_until_its_time(later, slac
     assert (sent.count(), bo.count) == (2, 2)
 
 
+def test_the_count_on_the_icon_leaves_out_a_snoozed_flag(ana, as_agent, phone_of):
+    ana.act(raise_flag(as_agent), "snooze 3600")
+    phone = phone_of(ana.user)
+    ask(as_agent)
+    assert phone.pushes[-1]["count"] == ana.count == 1
+
+
 def test_a_snooze_ends_when_the_flag_rises_or_someone_ends_it(later, slack, ana, bo, as_agent):
     flag = raise_flag(as_agent, severity="warning")
     sent = Notice.objects.filter(status="sent")
