@@ -30,7 +30,7 @@ def default_tls(needed: bool) -> ssl.SSLContext:
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def checked_url(url: str | None) -> str:
+def checked_url(url: str | None, given_as: str = "HITL_URL") -> str:
     url = (url or os.environ.get("HITL_URL", "")).strip().rstrip("/").removesuffix("/api/v1")
     if not url:
         raise ConfigError("Set HITL_URL to the address of Needs You, such as http://127.0.0.1:8000.")
@@ -38,7 +38,7 @@ def checked_url(url: str | None) -> str:
         parsed = httpx.URL(url)
         if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 2**16:
             return url
-    raise ConfigError(f"HITL_URL must be an http:// or https:// address, not {url!r}.")
+    raise ConfigError(f"{given_as} must be an http:// or https:// address, not {url!r}.")
 
 
 def checked_token(token: str | None) -> str:

@@ -136,6 +136,7 @@ def test_a_project_gets_its_own_settings_but_never_the_token_or_a_second_hook(de
 def test_what_is_wrong_is_named_and_nothing_is_written(desk, run, home):
     assert "does not know that token" in run("connect", "codex", "--token=wrong", code=78)
     assert "only an agent" in run("connect", "codex", f"--token={desk.reviewer_token}", code=78)
+    assert "--url must be an http://" in run("connect", "codex", "--url=127.0.0.1:8000", code=78)
     assert "at most 7 days" in run("connect", "gemini", "--time-limit=30d", code=78)
     assert files(home) == {}
 

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from .._connection import checked_url
 from ..client import Client
 from ..errors import ConfigError
 from . import doctor, hook_settings
@@ -21,8 +22,8 @@ from .json_file import JsonFile
 from .workspace import enclosing_project, guessed_workspace
 
 RATING_NOTE = (
-    "These settings leave the rating to the server. Have its policy rate this agent's calls "
-    "(`rate` under [inspection]), or every call will wait for a person."
+    'The server rates the calls if its Agents page marks this agent as "coding" (`rate` under [inspection]). '
+    "If not, every call will wait for a person."
 )
 
 
@@ -171,7 +172,8 @@ def _refuse_inside_project(credentials: Path) -> None:
 
 
 def _address_and_token(options: argparse.Namespace, saved: JsonFile) -> tuple[str, str]:
-    url = options.url or os.environ.get("HITL_URL") or saved.data.get("url")
+    given = options.url and checked_url(options.url, "--url")
+    url = given or os.environ.get("HITL_URL") or saved.data.get("url")
     if not url:
         raise ConfigError("Give the address of Needs You, as in --url http://127.0.0.1:8000.")
     token = options.token or os.environ.get("HITL_TOKEN")
