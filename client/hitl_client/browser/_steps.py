@@ -77,9 +77,9 @@ class Replay:
             case {"type": "click", "selector": str(selector)}:
                 yield self.page.locator(selector).click(timeout=max(self.settle, 1) * 1000)
             case {"type": "type", "text": str(text)}:
-                if selector := step.get("selector"):
-                    yield self.page.locator(selector).focus(timeout=max(self.settle, 1) * 1000)
-                yield from self._type(text, replacing=after_click or bool(selector))
+                if field := step.get("selector"):
+                    yield self.page.locator(field).focus(timeout=max(self.settle, 1) * 1000)
+                yield from self._type(text, replacing=after_click or bool(field))
             case {"type": "key_press", "text": str(key)}:
                 yield self.page.keyboard.press(key)
             case {"type": "scroll"}:
