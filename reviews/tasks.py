@@ -22,6 +22,7 @@ def sweep() -> None:
     if not Heartbeat.is_within(HEARTBEAT_SECONDS):
         with write_transaction():
             clock_steps.follow()  # once more: the old heartbeat is what shows a step to be new
+            clock_steps.release_notices()
             Heartbeat(pk=1, at=timezone.now()).save()
             Presence.objects.filter(until__lt=timezone.now()).delete()
 

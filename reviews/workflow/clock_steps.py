@@ -1,9 +1,10 @@
 """Keeping what waits to the time that it was given, when the machine's clock is set back."""
 
 import time
-from datetime import datetime, timedelta
+from datetime import timedelta
+from typing import Any
 
-from django.db.models import F, Model, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from audit import trail
@@ -35,23 +36,40 @@ def follow() -> None:
     _last_reading = (wall, steady)
 
 
+def release_notices() -> None:
+    """Before a new heartbeat: if the old one is ahead, nothing that its clock made may hold up a notice.
+
+    This step was not seen here, as after a restart. The clock may be the wrong one, so deadlines stay.
+    """
+    if Heartbeat.is_ahead():
+        _move_delivery(Heartbeat.objects.get().at - timezone.now())
+
+
 def _bring_forward(step: timedelta, *, seen_within: timedelta) -> None:
     now = timezone.now()
-    since_the_step: tuple[datetime, datetime] = (now - min(seen_within + LEASE, step / 2), now)
-
-    def move(rows: QuerySet[Model], column: str) -> int:
-        return rows.filter(**{f"{column}__gt": now}).update(**{column: F(column) - step})
-
-    deadlines = move(Request.objects.pending().exclude(created_at__range=since_the_step), "expires_at")
-    move(Request.objects.exclude(decided_at__range=since_the_step), "claim_by")
-    move(Request.objects.pending(), "snoozed_until")
-    move(Grant.objects.exclude(created_at__range=since_the_step), "ends_at")
-    move(SecretText.objects.filter(erase_at__gt=now + SECRET_LIFETIME), "erase_at")
-    move(Notice.objects.owed().exclude(created_at__range=since_the_step), "due_at")
-    move(Notice.objects.all(), "sent_at")  # the throttle goes by these
-    move(Destination.objects.filter(leased_until__gt=now + LEASE), "leased_until")
-    move(Destination.objects.all(), "paused_until")
-    move(Presence.objects.all(), "until")
-    move(Heartbeat.objects.all(), "at")
+    since_the_step = (now - min(seen_within + LEASE, step / 2), now)
+    deadlines = _move(Request.objects.pending().exclude(created_at__range=since_the_step), "expires_at", step)
+    _move(Request.objects.exclude(decided_at__range=since_the_step), "claim_by", step)
+    _move(Request.objects.pending(), "snoozed_until", step)
+    _move(Grant.objects.exclude(created_at__range=since_the_step), "ends_at", step)
+    _move(SecretText.objects.filter(erase_at__gt=now + SECRET_LIFETIME), "erase_at", step)
+    _move(Notice.objects.owed().filter(created_at__lt=since_the_step[0]), "due_at", step)
+    _move_delivery(step)
+    _move(Presence.objects.all(), "until", step)
+    _move(Heartbeat.objects.all(), "at", step)
     trail.record(SET_BACK, by=CLOCK, seconds=int(step.total_seconds()), deadlines=deadlines)
     hints.changed()
+
+
+def _move_delivery(step: timedelta) -> None:
+    """Moves only what this clock cannot have made, so it can be repeated."""
+    now = timezone.now()
+    from_the_future = Notice.objects.owed().filter(created_at__gt=now)
+    from_the_future.update(created_at=F("created_at") - step, due_at=F("due_at") - step)
+    _move(Notice.objects.all(), "sent_at", step)  # the throttle goes by these
+    _move(Destination.objects.filter(leased_until__gt=now + LEASE), "leased_until", step)
+    _move(Destination.objects.all(), "paused_until", step)
+
+
+def _move(rows: QuerySet[Any], column: str, step: timedelta) -> int:
+    return rows.filter(**{f"{column}__gt": timezone.now()}).update(**{column: F(column) - step})

@@ -10,7 +10,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviews.delivery import sending
-from reviews.models import Notice
+from reviews.delivery.lease import LEASE, Lease
+from reviews.models import Destination, Heartbeat, Notice
+from reviews.workflow import clock_steps
 from tests.reviews.delivery.fakes import Receiver
 from tests.reviews.delivery.helpers import ask_many, deliver
 
@@ -85,3 +87,14 @@ def test_a_server_whose_clock_is_behind_still_tells_of_the_opening_and_the_closi
         as_reviewer.decide(request, "approve")
         deliver()
     assert told(hook) == [("opened", request["id"]), ("closed", request["id"])]
+
+
+def test_a_clock_that_was_set_back_during_a_restart_holds_up_no_notice(hook, as_agent):
+    request = as_agent.submit()
+    Heartbeat(pk=1, at=timezone.now()).save()
+    assert Lease(Destination.objects.get().pk).take()  # by a sender that is then killed
+    with time_machine.travel(timezone.now() - timedelta(hours=1)) as clock:
+        clock_steps.release_notices()
+        clock.shift(LEASE.total_seconds() + 1)
+        deliver()
+    assert told(hook) == [("opened", request["id"])]
