@@ -1,6 +1,7 @@
 """JSON that comes back as it was sent: key order, big integers and the spelling of numbers."""
 
 import json
+import marshal
 import math
 import re
 from json.encoder import encode_basestring
@@ -60,6 +61,10 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 _strict = json.JSONDecoder(parse_float=_number, parse_constant=_constant, object_pairs_hook=_unique)
 _trusting = json.JSONDecoder(parse_float=_number)
+_PLAIN = {
+    is_sorted: json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=is_sorted).encode
+    for is_sorted in (False, True)
+}
 
 
 def loads(text: str) -> Any:
@@ -101,6 +106,14 @@ def _depth(value: Any) -> int:
 
 
 def dumps(value: Any, *, sort_keys: bool = False) -> str:
+    try:
+        marshal.dumps(value)  # the quickest way to learn that nothing in it is a SpelledFloat or a Verbatim
+    except ValueError:
+        return _written(value, sort_keys)
+    return _PLAIN[sort_keys](value)
+
+
+def _written(value: Any, sort_keys: bool) -> str:
     if isinstance(value, str):
         return encode_basestring(value)
     if value is None:
@@ -114,21 +127,21 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
             if type(item) is str:  # most are text or null, and are spared a call
                 text = encode_basestring(item)
             else:
-                text = "null" if item is None else dumps(item, sort_keys=sort_keys)
+                text = "null" if item is None else _written(item, sort_keys)
             members.append(f"{encode_basestring(key)}:{text}")
         return "{" + ",".join(members) + "}"
     if isinstance(value, Verbatim):
         return value.text
     if isinstance(value, list | tuple):
-        return "[" + ",".join([dumps(item, sort_keys=sort_keys) for item in value]) + "]"
+        return "[" + ",".join([_written(item, sort_keys) for item in value]) + "]"
     return value.spelling if isinstance(value, SpelledFloat) else float.__repr__(value)
 
 
 def pretty(value: Any, indent: str = "") -> str:
+    if not (isinstance(value, dict | list) and value):
+        return _written(value, False)
     inner = indent + "  "
-    if isinstance(value, dict) and value:
-        lines = [f"{inner}{dumps(key)}: {pretty(item, inner)}" for key, item in value.items()]
+    if isinstance(value, dict):
+        lines = [f"{inner}{encode_basestring(key)}: {pretty(item, inner)}" for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value:
-        return "[\n" + ",\n".join(inner + pretty(item, inner) for item in value) + f"\n{indent}]"
-    return dumps(value)
+    return "[\n" + ",\n".join([inner + pretty(item, inner) for item in value]) + f"\n{indent}]"

@@ -27,6 +27,8 @@ class MaskedContent:
         masker.learn(args, visible=visible)
         masker.learn({name: value for name, value in asked.items() if name not in UNMASKED})
         masker.learn({"secret": sorted(declared_secrets(args, asked.get("args_schema")))})
+        if not masker.secrets:
+            return cls()
         shown_args = masker.substance(args, visible=visible)
         shown_asked = {
             name: value

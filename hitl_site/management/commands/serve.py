@@ -45,6 +45,7 @@ class Command(HitlCommand):
         greeting = self.greeting()
         connection.close()
         gc.freeze()  # what is loaded stays, so the collector need not walk it again
+        sys.setswitchinterval(0.001)  # a small call waits this long for a busy thread at each of its queries
         Server(application, listener, lambda: print(greeting, flush=True)).run()
         telegram_polling.stop()
         stop_writing()

@@ -19,6 +19,8 @@ _NAME_ENDS = (
 _HINTS = ["sudo -s", *_NAME_ENDS, *(hint for hints in (*BY_SHAPE, *BY_PROGRAM) for hint in hints)]
 _ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
 _SHORT = 2000  # up to here one search for every hint is quicker than a search for each
+_LONG = 2**20  # only background can be longer
+_PIECE, _OVERLAP = 2**17, 2**14  # any secret lies whole in some piece, with its name
 
 _QUOTE = r"\\?[\"']"
 _NAME_START = re.compile(r"[\w.-]*")  # matched on the reversed text
@@ -48,16 +50,30 @@ def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in order and without overlaps."""
     if len(text) < 6:
         return []
-    lowered = text.encode("ascii", "replace").lower().decode()  # unlike `str.lower`, it keeps every position
-    if len(text) < _SHORT and not _ANY_HINT.search(lowered):
-        return []
+    found = _spans_in(text) if len(text) <= _LONG else _spans_in_pieces(text)
     spans: list[Span] = []
-    for start, end in sorted(_Scan(text, lowered).spans(), key=lambda span: (span[0], -span[1])):
+    for start, end in sorted(found, key=lambda span: (span[0], -span[1])) if found else ():
         if spans and start < spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
         else:
             spans.append((start, end))
     return spans
+
+
+def _spans_in(text: str) -> list[Span]:
+    lowered = text.encode("ascii", "replace").lower().decode()  # unlike `str.lower`, it keeps every position
+    if len(text) < _SHORT and not _ANY_HINT.search(lowered):
+        return []
+    return list(_Scan(text, lowered).spans())
+
+
+def _spans_in_pieces(text: str) -> list[Span]:
+    """No other thread runs during a search, so each is kept short."""
+    return [
+        (at + start, at + end)
+        for at in range(0, len(text), _PIECE)
+        for start, end in _spans_in(text[at : at + _PIECE + _OVERLAP])
+    ]
 
 
 class _Scan:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from reviews.text import exact_json
 from reviews.text.masking import lookalikes, names
@@ -13,7 +13,7 @@ from reviews.text.masking.shapes import MARKER
 _SHORTEST_ECHO = 4  # shorter secrets would match ordinary words
 _MOST_ECHOES = 256  # each costs a pass over every text
 _LONGEST_COMMAND = 500  # words; a longer list is data
-_PAIR_VALUES = ("value", "values", "text", "parametervalue")
+_PAIR_VALUES = frozenset(("value", "values", "text", "parametervalue"))
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Visible:
 NOTHING = Visible()
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Place(NamedTuple):
     """Where a value stands."""
 
     name: str = ""
@@ -129,7 +128,7 @@ class Masker:
         return self._mask_text(value, place, echoes=echoes) if isinstance(value, str) else value
 
     def _mask_members(self, members: dict[str, Any], place: _Place, *, echoes: bool) -> dict[str, Any]:
-        names_a_secret = any(key.lower() in _PAIR_VALUES for key in members) and any(
+        names_a_secret = not _PAIR_VALUES.isdisjoint(map(str.lower, members)) and any(
             isinstance(item, str)
             and key.lower() not in _PAIR_VALUES
             and len(item) < 80
@@ -150,8 +149,12 @@ class Masker:
             )
             # Echoes stay in keys: a weak password such as "type" must not hide the key of that name.
             shown_key = self._mask_text(key, place, echoes=False)
-            inner = _Place(key, is_secret, place.is_decided_on, place.visible)
-            masked[shown_key] = shown = self._mask(item, inner, echoes=echoes)
+            shown = item
+            if is_secret or isinstance(item, str | dict | list):
+                shown = self._mask(
+                    item, _Place(key, is_secret, place.is_decided_on, place.visible), echoes=echoes
+                )
+            masked[shown_key] = shown
             changed = changed or shown is not item or shown_key is not key
         return masked if changed else members
 
@@ -167,7 +170,7 @@ class Masker:
                 and is_pairs
                 and _is_value_of_a_secret(items[index - 1], item, is_alone=len(items) == 2)
             ):
-                masked.append(self._mask(item, replace(place, is_secret=True), echoes=echoes))
+                masked.append(self._mask(item, place._replace(is_secret=True), echoes=echoes))
             else:
                 masked.append(self._mask(item, place, echoes=echoes))
         return items if all(new is old for new, old in zip(masked, items, strict=True)) else masked
@@ -177,6 +180,8 @@ class Masker:
             if text not in self._scanned:
                 self._scanned[text] = secret_spans(text)
             spans = self._scanned[text]
+        if not spans and not (echoes and self._echoes):
+            return text
         found = {
             (start, end): self._marker(text[start:end])
             for start, end in spans
@@ -233,10 +238,10 @@ def _labels_a_secret(label: str) -> bool:
 
 def _is_value_of_a_secret(name: Any, item: Any, *, is_alone: bool) -> bool:
     """Whether two neighbours in a list are a secret's name and its value. `["password", "email"]` are not."""
-    if not (isinstance(name, str) and isinstance(item, str) and re.fullmatch(r"\w[\w-]{1,63}", name)):
+    if not (isinstance(name, str) and isinstance(item, str) and names.is_secret_name(name)):
         return False
     is_a_name = not is_alone or names.is_secret_name(item) or names.says_where(item)
-    return names.is_secret_name(name) and (lookalikes.is_distinctive(item) or not is_a_name)
+    return bool(re.fullmatch(r"\w[\w-]{1,63}", name)) and (lookalikes.is_distinctive(item) or not is_a_name)
 
 
 def _spans_in_words(items: list[Any]) -> dict[int, list[Span]]:

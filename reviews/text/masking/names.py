@@ -56,13 +56,17 @@ def _last_word(name: str) -> str:
 
 def says_where(name: str) -> bool:
     """Whether the value is a path, a recipient or another thing that a call acts on."""
-    words = words_of(name[-64:])
-    return _last_word(name[-64:]) in _SAYS_WHERE or bool(_SAYS_WHOSE.intersection(words))
+    return _last_word(name[-64:]) in _SAYS_WHERE or bool(_SAYS_WHOSE.intersection(words_of(name[-64:])))
 
 
 def hints_at_a_secret(name: str) -> bool:
     """Whether a random value under it is a secret, as under `STRIPE_KEY` or `DB_PASSWORD_PROD`."""
-    words = words_of(name[-64:])
+    return _hints(name[-64:])
+
+
+@lru_cache(maxsize=4096)
+def _hints(name: str) -> bool:
+    words = words_of(name)
     if len(words) < 2 or _ABOUT_A_SECRET.intersection(words) or _NOT_SECRET.search("_".join(words)):
         return False
     return "key" in words or any(map(is_secret_name, words))

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from django.utils.html import escape, format_html, format_html_join
@@ -32,22 +32,27 @@ def text(raw: object, *, code: bool = False) -> SafeString:
 
 
 def value(data: Any) -> SafeString:
-    if isinstance(data, dict | list) and _size(data) > _MOST_IN_A_TREE:
+    if _is_too_large_for_a_tree(data):
         return _block(exact_json.pretty(data), "json")
     return _node(data, "", {})
 
 
 def arguments(args: dict[str, Any], name: str, marks: Sequence[Span]) -> SafeString:
     """Like `value`, with these stretches of the command in the argument `name` marked."""
-    if not marks or _size(args) > _MOST_IN_A_TREE:
+    if not marks or _is_too_large_for_a_tree(args):
         return value(args)
     others = {key: item for key, item in args.items() if key != name}
     return _tree([(name, _block(args[name], "bash", marks)), *_members(others)])
 
 
-def _size(data: Any) -> int:
-    children = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
-    return 1 + sum(map(_size, children))
+def _is_too_large_for_a_tree(data: Any) -> bool:
+    return any(True for _ in islice(_values_in(data), _MOST_IN_A_TREE, None))
+
+
+def _values_in(data: Any) -> Iterator[Any]:
+    yield data
+    for child in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _values_in(child)
 
 
 def _node(data: Any, name: str, siblings: dict[str, Any]) -> SafeString:

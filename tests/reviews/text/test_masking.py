@@ -299,3 +299,10 @@ def test_what_is_masked_comes_back_exactly_even_when_it_is_moved(args, context):
     seen = masked.parts.get("proposed_args", args)
     assert exact_json.dumps(masked.masker().restore(seen, seen, args)) == exact_json.dumps(args)
     assert exact_json.dumps(masked.masker().restore([seen])) == exact_json.dumps([args])
+
+
+@pytest.mark.parametrize("before", [2**17 - 12, 2**17 - 3, 2**17 + 2**14 - 14, 2**20])
+def test_a_secret_is_found_whole_wherever_it_lies_in_a_very_long_text(before):
+    padding, line = "x" * (before - 1) + "\n", "password={}\n"
+    shown = mask(padding + line.format("k3J9x7Qm2Lp8") + "y\n" * 2**19)
+    assert shown[before:].startswith(line.format("[masked:1]"))
