@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeGuard
 
-from reviews.policy.traits import is_amount, traits_of
+from reviews.policy.traits import LABELS, is_amount, traits_of
 from reviews.text.marks import INVISIBLE
 from reviews.text.masking import MARKER
 from reviews.text.masking.names import words_of
@@ -15,7 +15,6 @@ LONGEST_VALUE = 64  # longer text is prose, not one of a set of values
 
 _LONGEST_PATH = 255
 _PLAIN_KEY = re.compile(r"[\w$@-][\w$@ -]{0,63}(?<! )")
-_LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
 
 Scalar = str | int | float | bool
 
@@ -24,7 +23,7 @@ Scalar = str | int | float | bool
 def is_label(path: str) -> bool:
     """An order's id may be written in digits, but a larger one is no riskier."""
     *before, last = words_of(path.rpartition(".")[2]) or [""]
-    return last in _LABELS or (bool(before) and last in ("number", "numbers"))
+    return last in LABELS or (bool(before) and last in ("number", "numbers"))
 
 
 def is_number(value: Any) -> TypeGuard[int | float]:

@@ -10,8 +10,8 @@ from functools import cached_property
 from learning.core.counting import Tally
 from learning.core.kinds import kind_named
 from learning.core.narrowing import overlap
-from learning.core.verdicts import WAITS, Verdict
-from reviews.models.words import LETS_THROUGH, strictness
+from learning.core.verdicts import Verdict
+from reviews.models.words import LETS_THROUGH, WAITS, strictness
 from reviews.policy.learned import with_change, without_change
 from reviews.policy.schema import Learned, Policy
 from reviews.policy.triage import Call, risks_of, triage

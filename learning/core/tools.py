@@ -18,9 +18,9 @@ from learning.core.proposals import (
     percent,
     subject_of,
 )
-from learning.core.verdicts import WAITS, Outcome, Verdict, treatment
+from learning.core.verdicts import Outcome, Verdict, treatment
 from reviews.inspection import Effect
-from reviews.models.words import LETS_THROUGH, Risk, strictness
+from reviews.models.words import LETS_THROUGH, WAITS, Risk, strictness
 from reviews.policy.schema import Learned, Policy
 from reviews.policy.triage import risks_of
 from reviews.text.marks import one_line

@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from learning.core.arguments import Arguments, flatten
+from reviews.models.words import WAITS
 from reviews.policy.schema import Policy
 from reviews.policy.triage import Call, Treatment, triage
 from reviews.text.masking import Masker
 
 MAX_AGE = timedelta(days=90)
-WAITS = {"question", "review"}
 
 
 class Outcome(IntEnum):
@@ -100,7 +100,9 @@ def still_counting(
             is_unchanged = len(patterns) == len(bases) == 1
             if is_unchanged:
                 for_levels.append(verdict)
-            if is_unchanged or (patterns <= WAITS and all(each.startswith("threshold:") for each in bases)):
+            if is_unchanged or (
+                patterns.issubset(WAITS) and all(each.startswith("threshold:") for each in bases)
+            ):
                 for_tools.append(verdict)
     return Evidence(_once_each(for_levels), _once_each(for_tools))
 

@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from learning.insights.counting import ASKED, ASKING_PATTERNS, FIT_FOR_A_RULE
+from learning.insights.counting import ASKED, FIT_FOR_A_RULE
 from learning.insights.figures import percentage
 from learning.insights.period import Period, Row
 from reviews.models import Request
-from reviews.models.words import Kind
+from reviews.models.words import WAITS, Kind
 
 _MOST_COMPARED = 5000
 _FLOORS = {
@@ -78,7 +78,7 @@ def asking_by_agent(period: Period, most: int) -> list[Asking]:
 
 
 def _agent_and_cause(row: Row) -> tuple[int, Cause] | None:
-    if row["kind"] == Kind.NOTICE or row["got"] not in ASKING_PATTERNS:
+    if row["kind"] == Kind.NOTICE or row["got"] not in WAITS:
         return None
     cause = Cause(row["kind"], row["asked_tool"], row["asked_sort"], row["decider"], row["spot_check"])
     return row["agent_id"], cause

@@ -6,10 +6,9 @@ from django.db.models import Aggregate, Case, Count, F, FloatField, Func, Q, Que
 
 from reviews.inspection import Effect
 from reviews.models import Request
-from reviews.models.words import Kind, Pattern, Status, Verdict
+from reviews.models.words import WAITS, Kind, Pattern, Status, Verdict
 
-ASKING_PATTERNS = (Pattern.QUESTION, Pattern.REVIEW)
-ASKED = Q(pattern__in=ASKING_PATTERNS, granted_by="")
+ASKED = Q(pattern__in=WAITS, granted_by="")
 FIT_FOR_A_RULE = (
     (Q(proceed=True) | Q(decided_by=""))
     & Q(erased_at=None)

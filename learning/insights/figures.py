@@ -17,7 +17,7 @@ from reviews.models.words import Kind, Pattern, Status
 
 MOST_ROWS = 20
 
-_WAITS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200, "longer": math.inf}
+_BANDS = {"<10 s": 10, "<1 min": 60, "<5 min": 300, "<30 min": 1800, "<2 h": 7200, "longer": math.inf}
 _ENDINGS = ("approved", "edited", "rejected", "expired")
 
 
@@ -114,8 +114,8 @@ class Figures:
 
     @cached_property
     def waits(self) -> Chart:
-        below = [0, *(bisect_left(self._waits, limit) for limit in _WAITS.values())]
-        bands = zip(_WAITS, pairwise(below), strict=True)
+        below = [0, *(bisect_left(self._waits, limit) for limit in _BANDS.values())]
+        bands = zip(_BANDS, pairwise(below), strict=True)
         return stacked_columns(["decided"], [(name, {"decided": high - low}) for name, (low, high) in bands])
 
     @property

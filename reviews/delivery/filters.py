@@ -5,14 +5,10 @@ from fnmatch import fnmatchcase
 from django.db.models import Q
 
 from reviews.models import Agent, Destination, Request
-from reviews.models.words import Kind, Risk, Severity
+from reviews.models.words import Kind, Risk, severity_rank
 
-_RISKS, _SEVERITIES = Risk.values, Severity.values  # Django lists them anew each time
+_RISKS = Risk.values  # Django lists them anew each time
 _RISK_OF_SEVERITY = {"info": "low", "warning": "high", "critical": "critical"}
-
-
-def severity_rank(severity: str) -> int:
-    return _SEVERITIES.index(severity or Severity.INFO)
 
 
 def _risk_rank(risk: str) -> int:

@@ -32,9 +32,8 @@ class Owner:
 
     def must_sign_in(self) -> bool:
         """Whether their sign-in has lapsed, so that nobody knows if they still belong here."""
-        assert isinstance(self.who.holder, User)
         try:
-            require_standing(self.who.holder, "push")
+            require_standing(self.who.user, "push")
         except Refused:
             return True
         return False

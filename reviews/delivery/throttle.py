@@ -8,18 +8,17 @@ from django.db.models import Max
 from django.utils import timezone
 
 from reviews.delivery import off_hours, outbox, snoozes
-from reviews.delivery.filters import may_hear, of_other_teams, severity_rank
+from reviews.delivery.filters import may_hear, of_other_teams
 from reviews.delivery.owners import Owner, owner_of
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.models import Destination, Notice, Request
 from reviews.models.delivery import POSTS, UNATTENDED, NoticeQuerySet
-from reviews.models.words import Kind, Severity, Status
+from reviews.models.words import SEVERITIES, Kind, Status, severity_rank
 
 Event = Notice.Event
 OF_A_TEAM = "It belongs to a team that this destination does not name."
 MINUTE = timedelta(minutes=1)
 CALLS_A_MINUTE = 5
-_SEVERITIES = Severity.values
 GATHERING = timedelta(seconds=5)  # so that a burst's first digest has more than one line
 
 
@@ -141,7 +140,7 @@ def _latest(notices: NoticeQuerySet) -> datetime | None:
 
 def _last_as_grave(destination: Destination, notice: Notice, severity: str) -> datetime | None:
     """When the same was last told within the window, at this severity or a higher one."""
-    return _last_in_window(destination, notice, severity__in=_SEVERITIES[severity_rank(severity) :])
+    return _last_in_window(destination, notice, severity__in=SEVERITIES[severity_rank(severity) :])
 
 
 def _admits_posted(destination: Destination, notice: Notice) -> bool:

@@ -33,6 +33,8 @@ RISKS: dict[str, str] = {
     Effect.DESTROY: "critical",
 }
 GRAVITY: dict[str, int] = {effect: place for place, effect in enumerate(Effect)}
+# No grant and no learned rule lets these through.
+NEVER_EXCUSED = (Effect.SECRET, Effect.DESTROY)
 
 Span = tuple[int, int]
 
@@ -48,6 +50,10 @@ class Finding:
     scope: str = ""  # the folder and the variables that may change what the target means
     is_definite: bool = True  # false if the same words could do something else next time
     span: Span | None = None  # the responsible characters of the argument that was read
+
+    @property
+    def is_grave(self) -> bool:
+        return RISKS[self.effect] in ("high", "critical")
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class Inspection:
     @property
     def headline(self) -> str:
         """The worst that it does, and how many other things in it matter."""
-        others = sum(RISKS[finding.effect] in ("high", "critical") for finding in self.findings[1:])
+        others = sum(finding.is_grave for finding in self.findings[1:])
         return self.findings[0].text + (f" (and {others} more)" if others else "")
 
     def as_json(self) -> dict[str, Any]:

@@ -31,6 +31,14 @@ class Severity(TextChoices):
     CRITICAL = "critical"
 
 
+SEVERITIES = Severity.values  # Django lists them anew each time
+
+
+def severity_rank(severity: str) -> int:
+    """Orders severities. None at all counts as the mildest."""
+    return SEVERITIES.index(severity or Severity.INFO)
+
+
 class Pattern(TextChoices):
     """Loosest first."""
 
@@ -42,6 +50,7 @@ class Pattern(TextChoices):
 
 
 LETS_THROUGH = (Pattern.AUTO, Pattern.NOTIFY)
+WAITS = (Pattern.QUESTION, Pattern.REVIEW)
 
 
 def strictness(pattern: str) -> int:

@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from reviews.inspection import Inspection, Workspace
 from reviews.models import Request
-from reviews.models.requests import RequestQuerySet
-from reviews.models.words import LETS_THROUGH, Kind, Pattern, Status, Verdict
+from reviews.models.requests import LARGE, RequestQuerySet
+from reviews.models.words import LETS_THROUGH, WAITS, Kind, Pattern, Status, Verdict
 from reviews.policy import budgets, store
 from reviews.policy.calls import inspect_under
 from reviews.policy.schema import Policy, Rule
@@ -26,8 +26,6 @@ MOST_CALLS = 50_000
 MOST_SECONDS = 3.0
 MOST_EXAMPLES = 10
 _PAGE = 500
-_SHORT = 16_384  # longer contents are fetched one by one, so that a page stays small
-_WAITS = (Pattern.QUESTION, Pattern.REVIEW)
 
 
 class Example(NamedTuple):
@@ -60,8 +58,8 @@ class Effect:
     def count(self, example: Example) -> None:
         was_through, is_through = example.before in LETS_THROUGH, example.after in LETS_THROUGH
         self.changed += 1
-        self.fewer_reviews += example.before in _WAITS and is_through
-        self.more_reviews += was_through and example.after in _WAITS
+        self.fewer_reviews += example.before in WAITS and is_through
+        self.more_reviews += was_through and example.after in WAITS
         self.blocked += example.after == Pattern.BLOCK
         self.unblocked += example.before == Pattern.BLOCK
         objected = bool(example.objection) and is_through and not was_through
@@ -182,9 +180,9 @@ def _content(row: Any, column: str) -> Any:
 def _recent_actions(among: RequestQuerySet) -> Iterator[Any]:
     """Newest first. Ids are in time order and indexed, so the walk ends at the first page that is all old."""
     since = timezone.now() - WINDOW
-    short = {
+    short = {  # longer contents are fetched one by one, so that a page stays small
         f"short_{column}": Case(
-            When(LessThanOrEqual(Length(column), _SHORT), then=F(column)), output_field=TextField()
+            When(LessThanOrEqual(Length(column), LARGE), then=F(column)), output_field=TextField()
         )
         for column in ("args_json", "asked_json", "inspection_json")
     }

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from reviews.inspection import Effect, Finding
+from reviews.inspection.effects import NEVER_EXCUSED
 from reviews.models.words import LETS_THROUGH, Pattern, Risk, gravity
 from reviews.policy.calls import Call, Treatment
 from reviews.policy.schema import Policy
@@ -15,7 +16,6 @@ from reviews.text.masking import Masker
 
 MOST_CALLS = 20  # for a tool that cannot be read
 _MOST_PARTS = 8  # more would not fit in a sentence that anyone reads
-_NEVER = (Effect.DESTROY, Effect.SECRET)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def terms_for(policy: Policy, call: Call, treatment: Treatment, masker: Masker) 
         return None
     if treatment.confirm:
         return None
-    if treatment.risk == Risk.CRITICAL or any(finding.effect in _NEVER for finding in call.findings):
+    if treatment.risk == Risk.CRITICAL or any(finding.effect in NEVER_EXCUSED for finding in call.findings):
         return None
     rule = "" if treatment.basis.startswith("threshold:") else treatment.basis
     setting = [treatment.group, call.capability, call.workspace.root if call.workspace else "", rule]

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from reviews.inspection import Sort
+from reviews.inspection.effects import NEVER_EXCUSED
 from reviews.models.words import LETS_THROUGH, Risk, strictness
 from reviews.policy import fields
 from reviews.policy.conditions import OPS, compile_condition
@@ -145,7 +146,7 @@ class SortOfCall(Part):
 
     @model_validator(mode="after")
     def _can_be_learned(self) -> Self:
-        if {"secret", "destroy"} & {self.effect, *self.beside}:
+        if {self.effect, *self.beside}.intersection(NEVER_EXCUSED):
             raise ValueError("nothing learned can let secret or destroy through")
         if not self.range and not self.targets:
             raise ValueError("give a range or targets")

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 
 from reviews.inspection import Effect, Finding
-from reviews.inspection.effects import RISKS
+from reviews.inspection.effects import NEVER_EXCUSED, RISKS
 from reviews.inspection.shell.programs import ROWS
 from reviews.policy.calls import Call, inspect_under
 from reviews.policy.schema import Learned, Policy, SortOfCall
 from reviews.policy.traits import traits_of
 
-_NEVER = (Effect.SECRET, Effect.DESTROY)
 _PUSH = re.compile(r"Pushes (?P<branch>[\w./-]+) to (?P<remote>[\w-]+)")
 # A push to one of these, or of a tag, often deploys or releases. Each is a sort of its own.
 _SHARED_BRANCH = re.compile(
@@ -25,7 +24,7 @@ _OPTION = re.compile(r"--?[^-=][^=]*")
 
 def is_learnable(call: Call) -> bool:
     """False if it touches a secret, destroys, or could do something else next time in the same words."""
-    return all(finding.is_definite and finding.effect not in _NEVER for finding in call.findings)
+    return all(finding.is_definite and finding.effect not in NEVER_EXCUSED for finding in call.findings)
 
 
 def range_of(finding: Finding) -> str:

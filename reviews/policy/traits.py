@@ -24,30 +24,12 @@ _NUMBER = re.compile(
 _AMOUNT = re.compile(r"(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?[-+]?\.?\d[\d.,_'\s]*(?:[^\W\d]{1,10}|[$€£¥₹%])?")
 _QUANTITIES = {"amount", "total", "sum", "price", "cost", "fee", "quantity", "qty", "count", "limit"}
 _UNITS = {"currency", "unit"}
-_LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code", "number"}
+# Digits under one of these words name something, and are no quantity.
+LABELS = {"id", "ids", "uuid", "zip", "postcode", "phone", "sku", "code"}
+_LABELS_OR_NUMBER = LABELS | {"number"}
 _RECIPIENTS = {
-    "to",
-    "cc",
-    "bcc",
-    "recipient",
-    "email",
-    "phone",
-    "channel",
-    "payee",
-    "beneficiary",
-    "iban",
-    "wallet",
-}
-_RECIPIENTS |= {
-    "account",
-    "destination",
-    "address",
-    "host",
-    "hostname",
-    "domain",
-    "server",
-    "url",
-    "endpoint",
+    *("to", "cc", "bcc", "recipient", "email", "phone", "channel", "payee", "beneficiary", "iban", "wallet"),
+    *("account", "destination", "address", "host", "hostname", "domain", "server", "url", "endpoint"),
 }
 # These name a recipient as `user` or `user_id`, but not as `user_message`.
 _PARTIES = _RECIPIENTS | {"user", "username", "receiver", "assignee", "chat", "room", "mobile"}
@@ -79,7 +61,7 @@ def traits_of(args: Mapping[str, Any]) -> Traits:
         is_recipient = _names_a_recipient(path)
         if is_recipient and isinstance(value, int) and not isinstance(value, bool) and not path.endswith("#"):
             value = str(value)  # an account's number names it, and a lower one is not a smaller one
-        is_label = is_recipient or _last_word(path) in _LABELS
+        is_label = is_recipient or _last_word(path) in _LABELS_OR_NUMBER
         number = _number_in(value, is_label=is_label)
         if isinstance(value, str) and not is_label and (fixed := _fixed_part(path, value)):
             traits.fixed.add((path, fixed))

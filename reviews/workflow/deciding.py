@@ -19,7 +19,7 @@ from reviews.live import hints
 from reviews.models import Request, SecretText
 from reviews.models.people import Role
 from reviews.models.requests import CONTENT_FIELDS
-from reviews.models.words import Kind, Severity, Status, Verb, Verdict
+from reviews.models.words import Kind, Status, Verb, Verdict, severity_rank
 from reviews.policy import grants, store
 from reviews.text.sealing import seal
 from reviews.workflow import events, granting
@@ -85,7 +85,7 @@ def decide(
 
 
 def _refuse_if_risen(flag: Request, shown: str) -> None:
-    if Severity.values.index(flag.severity) > Severity.values.index(shown):
+    if severity_rank(flag.severity) > severity_rank(shown):
         detail = f"This flag has risen from {shown} to {flag.severity}, so it was not dismissed."
         raise Refused("conflict", f"{detail} Read it again.")
 

@@ -12,7 +12,7 @@ from reviews.intake.bodies import Flag, FlagName
 from reviews.intake.drafting import fingerprint, flag_columns, new_digest_key
 from reviews.live import hints
 from reviews.models import Agent, Request
-from reviews.models.words import Kind, Pattern, Severity, Verb
+from reviews.models.words import Kind, Pattern, Verb, severity_rank
 from reviews.workflow import events, handling
 from reviews.workflow.closing import close_flag
 from reviews.workflow.limits import Allowance
@@ -26,7 +26,7 @@ def raise_flag(by: Principal, flag: Flag) -> Submitted:
         allowance.spend_post()
         allowance.save()
         if episode := _episode(agent, flag):
-            rose = Severity.values.index(flag.severity) > Severity.values.index(episode.severity)
+            rose = severity_rank(flag.severity) > severity_rank(episode.severity)
             if episode.is_pending:
                 _refresh(episode, content, rose)
             if episode.is_pending or not rose:

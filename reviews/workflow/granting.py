@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
@@ -108,14 +107,13 @@ def _rejected_beside(request: Request) -> set[str]:
 
 
 def _give(request: Request, kind: Grant.Kind, by: Principal, **fields: object) -> Grant:
-    assert isinstance(by.holder, User)
     fields.setdefault("ends_at", timezone.now() + LIFETIME)
     grant = Grant.objects.create(
         kind=kind.value,
         agent=request.agent,
         session=request.session,
         request=request,
-        giver=by.holder,
+        giver=by.user,
         giver_name=by.name,
         **fields,
     )

@@ -18,19 +18,13 @@ class Line:
     quote: str = ""
 
 
-def _is_grave(finding: Finding) -> bool:
-    return RISKS[finding.effect] in ("high", "critical")
-
-
 def lines(inspection: Inspection, shown_args: dict[str, Any]) -> list[Line]:
     command = shown_args.get(inspection.argument)
     is_long = isinstance(command, str) and (len(command) > _SEEN_AT_A_GLANCE or "\n" in command)
     by_text = {finding.text: finding for finding in reversed(inspection.findings)}
     findings = [each for each in inspection.findings if by_text[each.text] is each]
-    grave, mild = (
-        [each for each in findings if _is_grave(each)],
-        [each for each in findings if not _is_grave(each)],
-    )
+    grave = [each for each in findings if each.is_grave]
+    mild = [each for each in findings if not each.is_grave]
     listed = [
         Line(
             _sentence(each),
@@ -49,7 +43,7 @@ def lines(inspection: Inspection, shown_args: dict[str, Any]) -> list[Line]:
 
 def marks(inspection: Inspection) -> list[Span]:
     """The stretches of the command that are responsible for its grave effects."""
-    return [each.span for each in inspection.findings if each.span and _is_grave(each)][:_MOST_GRAVE]
+    return [each.span for each in inspection.findings if each.span and each.is_grave][:_MOST_GRAVE]
 
 
 def _sentence(finding: Finding) -> str:
