@@ -10,10 +10,10 @@ from learning import accepting, evidence, running
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.proposals import applied
 from learning.models import Progress, State, Suggestion, Type, learned_ids
-from reviews.errors import Refused
 from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.effect import effect_of
+from reviews.web.forms import refusals_shown_next, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
 _PER_PAGE = 20
@@ -76,22 +76,17 @@ def effect(request: SignedIn, suggestion_id: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def settle(request: SignedIn, suggestion_id: str, verb: str) -> HttpResponse:
     act, done = _VERBS[verb]
-    try:
+    with reported(request, done):
         act(suggestion_id, by=principal(request))
-        messages.success(request, done)
-    except Refused as refusal:
-        messages.error(request, refusal.detail)
     return redirect("suggestions")
 
 
 @require_POST
 @requires(Role.ADMIN)
 def learn_now(request: SignedIn) -> HttpResponse:
-    try:
+    with refusals_shown_next(request):
         report = running.learn(is_awaited=True)
         messages.success(
             request, f"The learner has run: {report.new} new, {report.applied} applied by itself."
         )
-    except Refused as refusal:
-        messages.error(request, refusal.detail)
     return redirect("suggestions")

@@ -1,16 +1,12 @@
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django import forms
-from django.contrib import messages
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import Group, User
 from django.core import signing
 from django.db.models import Model
-from django.http import HttpRequest
 
-from reviews.errors import Refused
 from reviews.models.people import Role
 
 M = TypeVar("M", bound=Model)
@@ -20,25 +16,6 @@ ROLES = [
     (Role.REVIEWER, "Reviewer: also decides requests"),
     (Role.ADMIN, "Admin: also changes the policy, people, agents and destinations"),
 ]
-
-
-@contextmanager
-def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
-    """Turns a refusal into the form's errors, beside the field where it names one."""
-    try:
-        yield
-    except Refused as refusal:
-        field = next((name for name in refusal.errors if name in form.fields), None)
-        form.add_error(field, refusal.detail)
-
-
-@contextmanager
-def refusals_shown_next(request: HttpRequest) -> Iterator[None]:
-    """Turns a refusal into a message on the next page."""
-    try:
-        yield
-    except Refused as refusal:
-        messages.error(request, refusal.detail)
 
 
 def _username(**attrs: Any) -> forms.CharField:

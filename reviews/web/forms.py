@@ -11,7 +11,6 @@ from django.shortcuts import render
 
 from reviews.errors import Refused
 from reviews.inspection import Effect
-from reviews.web.signed_in import SignedIn
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -23,13 +22,29 @@ def form_page(request: HttpRequest, template: str, form: forms.BaseForm, **conte
 
 
 @contextmanager
-def reported(request: SignedIn, success: str) -> Iterator[None]:
-    """Says on the next page whether the change was made."""
+def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """Turns a refusal into the form's errors, beside the field where it names one."""
+    try:
+        yield
+    except Refused as refusal:
+        field = next((name for name in refusal.errors if name in form.fields), None)
+        form.add_error(field, refusal.detail)
+
+
+@contextmanager
+def refusals_shown_next(request: HttpRequest) -> Iterator[None]:
+    """Turns a refusal into a message on the next page."""
     try:
         yield
     except Refused as refusal:
         messages.error(request, refusal.detail)
-    else:
+
+
+@contextmanager
+def reported(request: HttpRequest, success: str) -> Iterator[None]:
+    """Says on the next page whether the change was made."""
+    with refusals_shown_next(request):
+        yield
         messages.success(request, success)
 
 

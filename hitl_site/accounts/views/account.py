@@ -11,13 +11,13 @@ from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import people
 from hitl_site.accounts.factors import codes, managing
-from hitl_site.accounts.forms import ChangePasswordForm, refusals_shown_next
+from hitl_site.accounts.forms import ChangePasswordForm
 from hitl_site.accounts.models import Identity
 from hitl_site.accounts.resending import token_once
 from reviews.chat import telegram_bots
 from reviews.models import Token
 from reviews.models.people import role_of
-from reviews.web.forms import form_page, posted
+from reviews.web.forms import form_page, posted, refusals_shown_next
 from reviews.web.signed_in import SignedIn, principal
 from reviews.workflow.agents import issue_token, revoke_token
 

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from hitl_site.accounts.forms import AgentForm, TeamForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.forms import AgentForm, TeamForm
 from hitl_site.accounts.groups import who_sees
 from hitl_site.accounts.resending import token_once
 from reviews import access
 from reviews.models import Agent, Token
 from reviews.models.people import Role
 from reviews.policy import coding_agents, store
-from reviews.web.forms import form_page, posted
+from reviews.web.forms import form_page, posted, refusals_shown_next, refusals_shown_on
 from reviews.web.signed_in import SignedIn, principal, requires
 from reviews.workflow.agents import add_agent, issue_token, set_team
 

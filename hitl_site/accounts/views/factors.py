@@ -18,10 +18,10 @@ from django.views.decorators.http import require_POST
 from audit.db.writing import write_transaction
 from hitl_site.accounts import signing_in
 from hitl_site.accounts.factors import codes, managing, passkeys
-from hitl_site.accounts.forms import CodeForm, PasskeyForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.forms import CodeForm, PasskeyForm
 from hitl_site.accounts.views import proving
 from reviews.errors import Refused
-from reviews.web.forms import form_page, posted, reported
+from reviews.web.forms import form_page, posted, refusals_shown_next, refusals_shown_on, reported
 from reviews.web.signed_in import SignedIn
 
 _CODES_KEY = "hitl.new_recovery_codes"

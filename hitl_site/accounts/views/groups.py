@@ -6,11 +6,11 @@ from django.views.decorators.http import require_POST
 
 from audit.db.writing import write_transaction
 from hitl_site.accounts import groups
-from hitl_site.accounts.forms import MembersForm, NameForm, refusals_shown_on
+from hitl_site.accounts.forms import MembersForm, NameForm
 from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.groups import shortages
-from reviews.web.forms import form_page, posted, reported
+from reviews.web.forms import form_page, posted, refusals_shown_on, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
 

@@ -8,13 +8,13 @@ from django.views.decorators.http import require_POST
 from audit.db.writing import write_transaction
 from hitl_site.accounts import groups, links, lockouts, people
 from hitl_site.accounts.factors import managing
-from hitl_site.accounts.forms import InviteForm, RightsForm, refusals_shown_next, refusals_shown_on
+from hitl_site.accounts.forms import InviteForm, RightsForm
 from hitl_site.accounts.models import Identity
 from hitl_site.accounts.resending import link_once
 from reviews.models.people import Role, role_of
 from reviews.policy import store
 from reviews.policy.groups import shortages
-from reviews.web.forms import form_page, posted, reported
+from reviews.web.forms import form_page, posted, refusals_shown_next, refusals_shown_on, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
 

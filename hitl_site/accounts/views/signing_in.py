@@ -16,17 +16,10 @@ from django.views.decorators.http import require_POST
 
 from hitl_site.accounts import links, people, signing_in
 from hitl_site.accounts.factors import managing, passkeys
-from hitl_site.accounts.forms import (
-    CodeForm,
-    FirstAdminForm,
-    SetPasswordForm,
-    SignInForm,
-    refusals_shown_next,
-    refusals_shown_on,
-)
+from hitl_site.accounts.forms import CodeForm, FirstAdminForm, SetPasswordForm, SignInForm
 from hitl_site.accounts.views import proving, sso
 from reviews.errors import Refused
-from reviews.web.forms import form_page, posted
+from reviews.web.forms import form_page, posted, refusals_shown_next, refusals_shown_on
 
 
 class SignIn(LoginView):

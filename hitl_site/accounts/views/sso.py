@@ -15,10 +15,10 @@ from django.views.decorators.http import require_GET, require_POST
 from audit.db.writing import write_transaction
 from audit.trail import Actor
 from hitl_site.accounts import signing_in
-from hitl_site.accounts.forms import refusals_shown_next
 from hitl_site.accounts.sso import claims, identities, protocol
 from hitl_site.accounts.views import proving
 from reviews.errors import Refused
+from reviews.web.forms import refusals_shown_next
 from reviews.web.signed_in import SignedIn
 
 
