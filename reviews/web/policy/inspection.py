@@ -1,10 +1,9 @@
 """How the policy uses what a call does, and the admins' own tools and programs: one form."""
 
-from typing import Any, Self
+from typing import Self
 
 from django import forms
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 from pydantic import ValidationError
 
@@ -12,10 +11,10 @@ from reviews.inspection import Sort
 from reviews.models.people import Role
 from reviews.policy import describe, store
 from reviews.policy.problems import problems
-from reviews.policy.schema import InspectionSettings
-from reviews.web.policy import merging
-from reviews.web.policy.forms import NamesField, all_problems, sentence
-from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point
+from reviews.policy.schema import InspectionSettings, Policy
+from reviews.web.policy import merging, part_page
+from reviews.web.policy.forms import NamesField, sentence
+from reviews.web.policy.saving import Proposal
 from reviews.web.signed_in import SignedIn, requires
 
 SORTS = {
@@ -39,7 +38,7 @@ _COLUMNS = {"tools": ("name", "sort", "arg"), "programs": ("command", "effect")}
 Row = dict[str, str]
 
 
-class InspectionForm(forms.Form):
+class InspectionForm(part_page.PolicyForm):
     raises = forms.BooleanField(
         label="Let what a call does raise its risk",
         required=False,
@@ -52,7 +51,8 @@ class InspectionForm(forms.Form):
         empty="none",
     )
 
-    def __init__(self, opened: InspectionSettings, data: QueryDict | None = None) -> None:
+    def __init__(self, policy: Policy, data: QueryDict | None = None) -> None:
+        opened = policy.inspection
         super().__init__(data, initial={"raises": opened.raises, "rate": opened.rate})
         self.opened = opened
         self.rate_field.saved = opened.rate
@@ -78,15 +78,20 @@ class InspectionForm(forms.Form):
                     self.add_error("rate" if place[:1] == ("rate",) else None, sentence(cause))
         return None
 
-    def carried_over_to(self, newer: InspectionSettings) -> Self:
-        """What this admin changed, on top of what others have changed since."""
-        data = QueryDict(mutable=True)
-        data["raises"] = str(self["raises"].data if "raises" in self.changed_data else newer.raises)
-        names = (self.opened.rate, newer.rate, self.rate_field.names(self["rate"].data))
+    def proposal(self, base: store.InForce) -> Proposal | None:
+        settings = self.read()
+        if settings is None:
+            return None
+        return Proposal(base, base.policy.changed(inspection=settings), "Changed how calls are read")
+
+    def carried_over_to(self, newer: Policy) -> Self:
+        data, theirs = QueryDict(mutable=True), newer.inspection
+        data["raises"] = str(self["raises"].data if "raises" in self.changed_data else theirs.raises)
+        names = (self.opened.rate, theirs.rate, self.rate_field.names(self["rate"].data))
         data["rate"] = "\n".join(merging.entries(*(dict.fromkeys(each, "") for each in names)))
         merged = type(self)(newer, data)
         for table, (key, *_) in _COLUMNS.items():
-            versions = (_saved(self.opened, table), _saved(newer, table), self.rows[table])
+            versions = (_saved(self.opened, table), _saved(theirs, table), self.rows[table])
             by_key = ({row[key]: row for row in rows} for rows in versions)
             merged.rows[table] = list(merging.entries(*by_key).values())
         return merged
@@ -106,34 +111,6 @@ def _typed(data: QueryDict, table: str) -> list[Row]:
 @require_http_methods(["GET", "HEAD", "POST"])
 @requires(Role.ADMIN)
 def edit(request: SignedIn) -> HttpResponse:
-    base = starting_point(request.POST)
-    form = InspectionForm(base.policy.inspection, request.POST or None)
-    proposal = _proposal(base, form)
-    if request.htmx and not is_draft(request):
-        return preview(request, proposal, all_problems(form))
-    if proposal and (saved := proposal.save(request)):
-        return saved
-    now = store.current()
-    overtaken = conflict(base, now) if form.is_bound else None
-    if overtaken:
-        base, form = now, form.carried_over_to(now.policy.inspection)
-        proposal = _proposal(base, form)
-    context: dict[str, Any] = {
-        "form": form,
-        "based_on": base.number,
-        "proposal": proposal,
-        "problems": all_problems(form),
-        "conflict": overtaken,
-        "draft": is_draft(request),
-        "sorts": SORTS,
-        "effects": describe.EFFECTS,
-    }
-    status = 409 if overtaken else 422 if form.errors else 200
-    return render(request, "policy/inspection.html", context, status=status)
-
-
-def _proposal(base: store.InForce, form: InspectionForm) -> Proposal | None:
-    settings = form.read()
-    if settings is None:
-        return None
-    return Proposal(base, base.policy.changed(inspection=settings), "Changed how calls are read")
+    return part_page.respond(
+        request, InspectionForm, "policy/inspection.html", sorts=SORTS, effects=describe.EFFECTS
+    )

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 from pydantic import ValidationError
 
@@ -14,8 +13,9 @@ from reviews.policy import store
 from reviews.policy.describe import LEARNER_LABELS
 from reviews.policy.problems import problems
 from reviews.policy.schema import DEFAULT_CAPABILITIES, Learner, Policy
-from reviews.web.policy.forms import all_problems, pattern_field, sentence
-from reviews.web.policy.saving import Proposal, conflict, is_draft, preview, starting_point
+from reviews.web.policy import part_page
+from reviews.web.policy.forms import pattern_field, sentence
+from reviews.web.policy.saving import Proposal
 from reviews.web.policy.typed import names_in
 from reviews.web.signed_in import SignedIn, requires
 
@@ -26,7 +26,7 @@ def _share_field(label: str, help_text: str) -> forms.FloatField:
     return forms.FloatField(label=label, help_text=help_text, min_value=0, max_value=1)
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(part_page.PolicyForm):
     timeout = forms.IntegerField(
         label="Timeout in seconds", help_text="How long a request waits. 3600 is an hour."
     )
@@ -96,8 +96,23 @@ class SettingsForm(forms.Form):
                 self.add_error("tighten_below" if name == "learner" else name, sentence(cause))
         return None
 
+    def proposal(self, base: store.InForce) -> Proposal | None:
+        policy = self.read()
+        if policy is None:
+            return None
+        parts = {
+            "thresholds": "thresholds",
+            "timeout": "timeout",
+            "claim_within": "time to claim",
+            "capabilities": "capabilities",
+            "learner": "learner's settings",
+        }
+        changed = [
+            words for name, words in parts.items() if getattr(policy, name) != getattr(base.policy, name)
+        ]
+        return Proposal(base, policy, f"Changed the {', '.join(changed)}")
+
     def carried_over_to(self, newer: Policy) -> "SettingsForm":
-        """What this admin changed, on top of what others have changed since."""
         typed = {name: self[name].data for name in self.changed_data}
         # A capability that was changed here and dropped there needs its field back.
         dropped = {
@@ -120,41 +135,4 @@ def _values(policy: Policy) -> dict[str, Any]:
 @require_http_methods(["GET", "HEAD", "POST"])
 @requires(Role.ADMIN)
 def edit(request: SignedIn) -> HttpResponse:
-    base = starting_point(request.POST)
-    form = SettingsForm(base.policy, request.POST or None)
-    proposal = _proposal(base, form)
-    if request.htmx and not is_draft(request):
-        return preview(request, proposal, all_problems(form))
-    if proposal and (saved := proposal.save(request)):
-        return saved
-    now = store.current()
-    overtaken = conflict(base, now) if form.is_bound else None
-    if overtaken:
-        base, form = now, form.carried_over_to(now.policy)
-        proposal = _proposal(base, form)
-    context = {
-        "form": form,
-        "based_on": base.number,
-        "proposal": proposal,
-        "problems": all_problems(form),
-        "conflict": overtaken,
-        "draft": is_draft(request),
-    }
-    return render(
-        request, "policy/settings.html", context, status=409 if overtaken else 422 if form.errors else 200
-    )
-
-
-def _proposal(base: store.InForce, form: SettingsForm) -> Proposal | None:
-    policy = form.read()
-    if policy is None:
-        return None
-    parts = {
-        "thresholds": "thresholds",
-        "timeout": "timeout",
-        "claim_within": "time to claim",
-        "capabilities": "capabilities",
-        "learner": "learner's settings",
-    }
-    changed = [words for name, words in parts.items() if getattr(policy, name) != getattr(base.policy, name)]
-    return Proposal(base, policy, f"Changed the {', '.join(changed)}")
+    return part_page.respond(request, SettingsForm, "policy/settings.html")
