@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.utils import timezone
 
 from audit.db.writing import write_transaction
@@ -12,15 +11,13 @@ from audit.trail import Actor, event_type, record
 from reviews.delivery import health, off_hours, outbox, pruning
 from reviews.delivery.transports import COMMAND, transport_of
 from reviews.errors import Refused
-from reviews.models import Destination, Notice, SlackMember
+from reviews.models import Destination, Notice
 from reviews.models.delivery import NoticeQuerySet
 from reviews.text.sealing import seal
 
 ADDED = event_type("destination.added", "Destination added")
 CHANGED = event_type("destination.changed", "Destination changed")
 REMOVED = event_type("destination.removed", "Destination removed")
-LINKED = event_type("slack_member.linked", "Slack member linked")
-UNLINKED = event_type("slack_member.unlinked", "Slack member unlinked")
 
 
 def save(
@@ -95,15 +92,3 @@ def retry(notices: NoticeQuerySet) -> int:
         count = again.update(status=Notice.Status.OWED, due_at=timezone.now(), give_up_at=None)
         outbox.wake(destination_ids)
     return count
-
-
-def link_member(member_id: str, user: User, *, by: Actor) -> None:
-    with write_transaction():
-        SlackMember.objects.update_or_create(member_id=member_id, defaults={"user": user})
-        record(LINKED, by=by, member=member_id, person=user.username)
-
-
-def unlink_member(member: SlackMember, *, by: Actor) -> None:
-    with write_transaction():
-        record(UNLINKED, by=by, member=member.member_id, person=member.user.username)
-        member.delete()

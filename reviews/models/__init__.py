@@ -4,7 +4,8 @@ from reviews.models.grants import BudgetUse, Grant
 from reviews.models.monitoring import Alert, Heartbeat, Presence
 from reviews.models.people import Availability
 from reviews.models.policy import OwedSpotCheck, PolicyVersion, SuggestedRule
-from reviews.models.requests import CorrelationId, Decision, LargeContext, Request, Screenshot, SecretText
+from reviews.models.request_parts import CorrelationId, Decision, LargeContext, Screenshot, SecretText
+from reviews.models.requests import Request
 from reviews.models.telegram import TelegramAccount, TelegramBot, TelegramCode
 
 __all__ = [

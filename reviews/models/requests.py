@@ -12,6 +12,7 @@ from uuid_utils.compat import uuid7
 from audit.trail import Actor, Event, EventType
 from reviews.inspection import Effect, Inspection, Workspace
 from reviews.models.agents import Agent
+from reviews.models.request_parts import LargeContext
 from reviews.models.words import Kind, Pattern, Risk, Severity, Status, Verdict
 from reviews.text import exact_json
 from reviews.text.masked_content import MaskedContent, Part
@@ -351,57 +352,3 @@ class Request(models.Model):
 
 def _read(text: str) -> dict[str, Any] | None:
     return exact_json.loads(text) if text else None
-
-
-class Decision(models.Model):
-    """What a person, the policy, the clock or the agent settled. The database refuses to change it."""
-
-    request = models.ForeignKey(Request, models.PROTECT, related_name="decisions")
-    status = models.CharField(max_length=16, choices=Status)  # `pending` after the first of two approvals
-    verb = models.CharField(max_length=16, blank=True)  # blank unless a person decided
-    actor_type = models.CharField(max_length=16)
-    actor_name = models.CharField(max_length=255)
-    bulk = models.BooleanField(default=False)
-    at = models.DateTimeField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["request"], condition=~Q(status="pending"), name="decided_once")
-        ]
-
-
-class Screenshot(models.Model):
-    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="screenshot")
-    content_type = models.CharField(max_length=16)
-    width = models.PositiveIntegerField()
-    height = models.PositiveIntegerField()
-    image = models.BinaryField()
-
-
-class LargeContext(models.Model):
-    """A `context` that is kept apart, so that only the card pays for it. `asked` holds its digest."""
-
-    DIGEST = "context_sha256"
-
-    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="large_context")
-    context_json = models.TextField()
-    masked_json = models.TextField(blank=True)  # blank if nothing in it is hidden
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.context_json.encode()).hexdigest()
-
-
-class SecretText(models.Model):
-    """What a person typed as secret in a handoff: sealed, for the agent alone, and soon erased."""
-
-    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="secret_text")
-    sealed = models.TextField()  # a JSON list with an item for each step
-    erase_at = models.DateTimeField()
-
-
-class CorrelationId(models.Model):
-    """Finds a request by any of its correlation ids."""
-
-    request = models.ForeignKey(Request, models.CASCADE, related_name="correlation_ids")
-    value = models.CharField(max_length=255, db_index=True)

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.delivery import managing
+from reviews.delivery import slack_members
 from reviews.models import SlackMember
 from reviews.models.people import Role
 from reviews.web.forms import form_page, posted
@@ -34,7 +34,7 @@ def index(request: SignedIn) -> HttpResponse:
     form = LinkForm(posted(request))
     if form.is_valid():
         member_id, user = form.cleaned_data["member_id"], form.cleaned_data["user"]
-        managing.link_member(member_id, user, by=principal(request))
+        slack_members.link(member_id, user, by=principal(request))
         messages.success(request, f"{member_id} now decides as {user.username}.")
         return redirect("slack-members")
     members = SlackMember.objects.select_related("user").order_by("user__username")
@@ -45,6 +45,6 @@ def index(request: SignedIn) -> HttpResponse:
 @require_POST
 def unlink(request: SignedIn, pk: int) -> HttpResponse:
     member = get_object_or_404(SlackMember, pk=pk)
-    managing.unlink_member(member, by=principal(request))
+    slack_members.unlink(member, by=principal(request))
     messages.success(request, f"Unlinked {member.member_id}.")
     return redirect("slack-members")
