@@ -12,7 +12,8 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-RISKS = ("safe", "low", "medium", "high", "critical", "unrated")
+from ._rating import RISKS
+
 DECISIONS = ("approve", "edit", "answer", "reject", "done")
 LONGEST_TIMEOUT = 30 * 86400
 

@@ -10,6 +10,8 @@ import math
 import signal
 import sys
 
+from .._rating import RISKS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -24,9 +26,6 @@ else:
 UNREACHABLE = 69
 REFUSED = 77
 MISCONFIGURED = 78
-
-# `unrated` leaves the rating to the server.
-RISKS = ("safe", "low", "medium", "high", "critical", "unrated")
 
 
 def say(text: str) -> None:
@@ -78,6 +77,12 @@ def add_retry_for(parser: argparse.ArgumentParser, default: float = 60) -> None:
 
 def add_session(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--session", help="the name of this run (default: HITL_SESSION)")
+
+
+def add_strict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--strict", action="store_true", help="on failure, exit with an error code instead of 0"
+    )
 
 
 def add_waiting(parser: argparse.ArgumentParser) -> None:

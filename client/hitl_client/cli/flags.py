@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from ..client import Client
-from .common import Commands, add_session
+from .common import Commands, add_session, add_strict
 
 
 def register(commands: Commands) -> None:
@@ -14,9 +14,7 @@ def register(commands: Commands) -> None:
     for parser in (raising, clearing):
         parser.add_argument("kind", metavar="KIND")
         parser.add_argument("target", metavar="TARGET")
-        parser.add_argument(
-            "--strict", action="store_true", help="on failure, exit with an error code instead of 0"
-        )
+        add_strict(parser)
     raising.add_argument("title", metavar="TITLE")
     raising.add_argument("--severity", choices=("info", "warning", "critical"), help="default: warning")
     raising.add_argument("--body", help="more detail")

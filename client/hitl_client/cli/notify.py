@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from ..client import Client
-from .common import Commands, add_session
+from .common import Commands, add_session, add_strict
 
 
 def register(commands: Commands) -> None:
@@ -22,9 +22,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--kind", help="with --target, what makes two notices repeats of each other")
     parser.add_argument("--target", help="what it is about")
     parser.add_argument("--url", help="where to read more")
-    parser.add_argument(
-        "--strict", action="store_true", help="on failure, exit with an error code instead of 0"
-    )
+    add_strict(parser)
     add_session(parser)
     parser.set_defaults(main=notify)
 

@@ -10,8 +10,9 @@ import signal
 import subprocess
 
 from .._gate import notice_of
+from .._rating import RISKS
 from ..errors import NotApproved
-from .common import RISKS, Commands, add_waiting, client_for, say
+from .common import Commands, add_waiting, client_for, say
 from .workspace import add_workspace, enclosing_project, guessed_workspace
 
 CANNOT_START = 126

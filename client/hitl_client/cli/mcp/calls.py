@@ -17,6 +17,7 @@ from ...errors import ApiError, NotApproved, Unreachable
 from ...result import Result
 from . import asking
 from . import messages as mcp
+from .background import RunningTasks
 from .callers import Callers, ToolCall
 from .link import Link, server_ended
 from .listing import Listing
@@ -50,7 +51,7 @@ class Calls:
         self._to_client = to_client
         self._callers = Callers(to_client)
         self.listing, self.roots, self.tasks = Listing(link), Roots(to_client, settings.workspace), Tasks()
-        self._working: set[asyncio.Task[None]] = set()
+        self._working = RunningTasks()
         self._running: list[ToolCall] = []
         self._awaiting_input: list[tuple[str, ToolCall, asyncio.Future[None]]] = []
 
@@ -75,7 +76,9 @@ class Calls:
         elif call.forwarded:
             self._mind_the_time(call)
         else:
-            call.task = self._spawn(self._handle(call, self._ask if is_question else self._approve_and_run))
+            call.task = self._working.spawn(
+                self._handle(call, self._ask if is_question else self._approve_and_run)
+            )
 
     def cancel(self, notification: Message) -> None:
         params = part(notification, "params")
@@ -95,7 +98,7 @@ class Calls:
         if call.forwarded:
             self._link.send({**notification, "params": {**params, "requestId": call.forwarded["id"]}})
         else:
-            self._spawn(self._withdraw(call))
+            self._working.spawn(self._withdraw(call))
 
     def take_progress(self, params: Message) -> bool:
         """True if this notification of the server's belongs to a call of ours, which passes it on."""
@@ -122,12 +125,6 @@ class Calls:
             if not again.done():
                 again.set_exception(server_ended())
         await asyncio.gather(*self._working, return_exceptions=True)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._working.add(task)
-        task.add_done_callback(self._working.discard)
-        return task
 
     async def _withdraw(self, call: ToolCall) -> None:
         client = self._settings.client

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import httpx
 
@@ -13,13 +12,14 @@ from ..._connection import LIMITS, default_tls
 from ..._exchange import log
 from ..._loopback import is_loopback
 from . import messages as mcp
+from .background import RunningTasks
 from .event_stream import EventStream
 from .http_headers import mirrored
+from .link import SECONDS_TO_STOP
 from .messages import Id, Message, part
 
 # For all but the answer to a request, which takes as long as the tool does.
 PATIENCE_SECONDS = 10
-SECONDS_TO_STOP = 2
 FRUITLESS_RESUMPTIONS = 3
 SESSION, VERSION = "Mcp-Session-Id", "MCP-Protocol-Version"
 
@@ -44,7 +44,7 @@ class HttpServer:
             trust_env=not is_loopback(url.host),
         )
         self._heard: asyncio.Queue[bytes | None] = asyncio.Queue()
-        self._working: set[asyncio.Task[None]] = set()
+        self._working = RunningTasks()
         self._requests: dict[Id, asyncio.Task[None]] = {}
         self._last_notification: asyncio.Task[None] | None = None
         self._news: asyncio.Task[None] | None = None
@@ -60,7 +60,9 @@ class HttpServer:
                 self._requests[request_id].cancel()
             if not self._agreed:
                 return  # in the 2026 revision, hanging up is how a request is cancelled
-        task = self._spawn(self._deliver(message, mirrored(message, input_schema), self._last_notification))
+        task = self._working.spawn(
+            self._deliver(message, mirrored(message, input_schema), self._last_notification)
+        )
         if _is_request(message):
             self._requests[message["id"]] = task
             task.add_done_callback(lambda _: self._requests.pop(message["id"], None))
@@ -86,12 +88,6 @@ class HttpServer:
                 await self._http.delete(self._url, headers=self._agreed, timeout=SECONDS_TO_STOP)
         await self._http.aclose()
         return 0
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._working.add(task)
-        task.add_done_callback(self._working.discard)
-        return task
 
     async def _deliver(
         self, message: Message, headers: dict[str, str], after: asyncio.Task[None] | None
@@ -178,7 +174,7 @@ class HttpServer:
     def _open_news(self) -> None:
         if self._news:
             self._news.cancel()
-        self._news = self._spawn(self._hear_news())
+        self._news = self._working.spawn(self._hear_news())
 
     async def _hear_news(self) -> None:
         """What the server says unasked, such as that its tools have changed. Not every server offers this."""

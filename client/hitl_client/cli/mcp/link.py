@@ -8,6 +8,8 @@ from typing import Protocol
 
 from .messages import Id, Message, is_id
 
+SECONDS_TO_STOP = 2
+
 
 class Server(Protocol):
     def send(self, message: Message, input_schema: Message | None = None) -> None:

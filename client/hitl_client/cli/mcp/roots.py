@@ -7,6 +7,7 @@ import contextlib
 import uuid
 from collections.abc import Callable
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from ..workspace import guessed_workspace
 from .messages import META, Message, part
@@ -69,8 +70,6 @@ class Roots:
 
 
 def _workspace_in(answer: Message) -> dict[str, str] | None:
-    from urllib.request import url2pathname  # Slow to import, and the hook starts for every tool call.
-
     roots = answer.get("roots")
     for root in roots if isinstance(roots, list) else []:
         with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):

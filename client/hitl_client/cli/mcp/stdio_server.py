@@ -7,11 +7,11 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 
+from .link import SECONDS_TO_STOP
 from .messages import Message, line_of
 
 # A tool's result is one line, however large.
 LONGEST_LINE = 2**30
-SECONDS_TO_STOP = 2
 
 
 class StdioServer:
