@@ -13,7 +13,7 @@ from audit.db import patience
 from reviews.errors import Refused
 
 
-class PageManners:
+class PageMiddleware:
     """What every page has in common: it is never cached, and it fails in plain words."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:

@@ -13,14 +13,14 @@ _ADVISORY_LOCK = 0x6869746D
 
 
 def migrate_if_needed() -> None:
-    with _alone():
+    with _migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     """Several processes may start at once on a new database."""
     if connection.vendor == "sqlite":
         with open(settings.DATA_DIR / "migrate.lock", "w") as lock:

@@ -33,9 +33,9 @@ def find(suggestion_id: str) -> Suggestion:
 
 def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
     """The evidence is weighed again first: it may be minutes older than a rejection or a new policy."""
-    suggestion, memory = find(suggestion_id), survey.recall(timezone.now())
+    suggestion, baseline = find(suggestion_id), survey.read_baseline(timezone.now())
     supported = suggestion.status == State.OPEN and (
-        child.call(partial(_supported, suggestion.offer, memory), is_awaited=by != LEARNER)
+        child.call(partial(_supported, suggestion.offer, baseline), is_awaited=by != LEARNER)
         if suggestion.type == Type.POLICY
         else suggestion.scope_json
     )
@@ -46,24 +46,24 @@ def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
         _require(suggestion, "accepted", State.OPEN)
         if supported:
             suggestion.scope_json = supported
-            _put_in_force(suggestion, memory, by)
-            return _settle(suggestion, State.ACCEPTED, ARTIFACT, by)
+            _put_in_force(suggestion, baseline, by)
+            return _change_state(suggestion, State.ACCEPTED, ARTIFACT, by)
         mark_stale(suggestion)
     raise Refused(
         "conflict", "This suggestion is stale: the policy or the evidence has changed since it was made."
     )
 
 
-def _supported(offer: Learned, memory: survey.Memory) -> str | None:
+def _supported(offer: Learned, baseline: survey.Baseline) -> str | None:
     """Its scope as the evidence supports it now, with any guard that it lacked; None if it is overtaken."""
     scope = (
         Q(basis=f"threshold:{offer.level}") if offer.level else Q(agent__name=offer.agent, tool=offer.tool)
     )
-    changes = (proposal.change for proposal in survey.assessment(memory, scope).proposals)
+    changes = (proposal.change for proposal in survey.assessment(baseline, scope).proposals)
     return next((scope_json(change) for change in changes if is_same_offer(offer, change)), None)
 
 
-def _put_in_force(suggestion: Suggestion, memory: survey.Memory, by: Actor) -> None:
+def _put_in_force(suggestion: Suggestion, baseline: survey.Baseline, by: Actor) -> None:
     if suggestion.type == Type.UI_REF_UPDATE:
         same_element = {"site": suggestion.site, "scope_json": suggestion.scope_json}
         for earlier in Suggestion.objects.filter(state=State.ACCEPTED, **same_element):
@@ -71,11 +71,11 @@ def _put_in_force(suggestion: Suggestion, memory: survey.Memory, by: Actor) -> N
             mark_stale(earlier)
         return
     # This change may replace a suspended one, whose mark would then be gone from the policy.
-    suspended = learned_ids(memory.policy, suspended=True)
+    suspended = learned_ids(baseline.policy, suspended=True)
     Suggestion.objects.filter(id__in=suspended).update(state=State.SUSPENDED)
     change = suggestion.change
     note = f"Accepted a suggestion for {change.subject}: {change.was} to {change.then}"
-    store.save(applied(memory.policy, change), by=by, note=note, based_on=memory.version)
+    store.save(applied(baseline.policy, change), by=by, note=note, based_on=baseline.version)
     start_task("learning.learn")  # other suggestions may rest on the same evidence
 
 
@@ -85,7 +85,7 @@ def dismiss(suggestion_id: str, *, by: Actor) -> Suggestion:
         if suggestion.status == State.DISMISSED:
             return suggestion
         _require(suggestion, "dismissed", State.OPEN)
-        return _settle(suggestion, State.DISMISSED, DISMISSED, by)
+        return _change_state(suggestion, State.DISMISSED, DISMISSED, by)
 
 
 def undo(suggestion_id: str, *, by: Actor) -> Suggestion:
@@ -97,7 +97,7 @@ def undo(suggestion_id: str, *, by: Actor) -> Suggestion:
         if suggestion.type == Type.POLICY:
             policy = without_change(store.current().policy, str(suggestion.id))
             store.save(policy, by=by, note=f"Undid the suggestion for {suggestion.change.subject}")
-        return _settle(suggestion, State.UNDONE, UNDONE, by)
+        return _change_state(suggestion, State.UNDONE, UNDONE, by)
 
 
 def mark_stale(suggestion: Suggestion) -> None:
@@ -114,7 +114,7 @@ def _require(suggestion: Suggestion, done: str, *statuses: State) -> None:
         raise Refused("conflict", detail)
 
 
-def _settle(suggestion: Suggestion, state: State, event: EventType, by: Actor) -> Suggestion:
+def _change_state(suggestion: Suggestion, state: State, event: EventType, by: Actor) -> Suggestion:
     suggestion.state = suggestion.status = state.value
     suggestion.settled_at, suggestion.settled_by = timezone.now(), by.name
     suggestion.save(update_fields=["state", "settled_at", "settled_by", "scope_json"])

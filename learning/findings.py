@@ -18,8 +18,8 @@ class Findings:
     agents_by_element: dict[tuple[str, str], set[str]]  # who needed a repair, by site and name
 
 
-def find(memory: survey.Memory, now: datetime) -> Findings:
-    repairs, assessment, policy = evidence.repairs(now), survey.assessment(memory), memory.policy
+def find(baseline: survey.Baseline, now: datetime) -> Findings:
+    repairs, assessment, policy = evidence.repairs(now), survey.assessment(baseline), baseline.policy
     found = [
         drafts.of_proposal(
             each,
@@ -31,7 +31,7 @@ def find(memory: survey.Memory, now: datetime) -> Findings:
     ]
     found += [
         drafts.of_repairs(agreed, applies_itself=policy.learner.auto_apply == "all")
-        for agreed in agreed_repairs(repairs, memory.settled_selectors)
+        for agreed in agreed_repairs(repairs, baseline.settled_selectors)
     ]
     agents: dict[tuple[str, str], set[str]] = {}
     for repair in repairs:

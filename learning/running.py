@@ -84,7 +84,7 @@ def _refresh(report: Report, *, is_awaited: bool) -> list[UUID]:
     """Returns the suggestions that `auto_apply` covers."""
     for _ in range(_ATTEMPTS):
         turns, now = _Turns(), timezone.now()
-        found = child.call(partial(findings.find, survey.recall(now), now), is_awaited=is_awaited)
+        found = child.call(partial(findings.find, survey.read_baseline(now), now), is_awaited=is_awaited)
         with suppress(_Overtaken):
             progress = [Progress(**asdict(each)) for each in found.standings]
             with turns.take():
@@ -103,7 +103,7 @@ def _not_yet_known(found: Findings, turns: _Turns) -> list[Draft]:
         names = found.agents_by_element.get((accepted.site, accepted.scope["name"]), set())
         if names - _agents_of(accepted):
             with turns.take():
-                _concern(accepted, names)
+                _add_agents(accepted, names)
     subjects = {accepted.subject for accepted in known}
     return [draft for draft in found.drafts if draft.suggestion.subject not in subjects]
 
@@ -129,7 +129,7 @@ def _store(found: list[Draft], turns: _Turns, report: Report) -> list[UUID]:
         with turns.take():
             suggestion.save(force_insert=True)
             record(SUGGESTED, by=LEARNER, **for_trail(suggestion))
-            _concern(suggestion, draft.agents)
+            _add_agents(suggestion, draft.agents)
         report.new += 1
     return [draft.suggestion.id for draft in found if draft.applies_itself]
 
@@ -140,7 +140,7 @@ def _keep_current(stored: Suggestion, draft: Draft, turns: _Turns) -> None:
     if newcomers or any(getattr(stored, field) != value for field, value in latest.items()):
         with turns.take():
             Suggestion.objects.filter(id=stored.id).update(**latest)
-            _concern(stored, newcomers)
+            _add_agents(stored, newcomers)
 
 
 def _offers_the_same(stored: Suggestion, fresh: Suggestion) -> bool:
@@ -149,7 +149,7 @@ def _offers_the_same(stored: Suggestion, fresh: Suggestion) -> bool:
     return (stored.was, stored.scope_json) == (fresh.was, fresh.scope_json)
 
 
-def _concern(suggestion: Suggestion, names: set[str]) -> None:
+def _add_agents(suggestion: Suggestion, names: set[str]) -> None:
     suggestion.agents.add(*Agent.objects.filter(name__in=names))
 
 

@@ -16,7 +16,7 @@ from reviews.policy.schema import Learned, Policy
 
 
 @dataclass(frozen=True)
-class Memory:
+class Baseline:
     """What the learner's answer rests on besides evidence. If it has moved, the answer is out of date."""
 
     version: int
@@ -26,7 +26,7 @@ class Memory:
     settled_selectors: dict[str, datetime]
 
 
-def recall(now: datetime) -> Memory:
+def read_baseline(now: datetime) -> Baseline:
     version, policy = store.current()
     waiting = Suggestion.objects.filter(type=Type.POLICY, state=State.OPEN)
     settled = Suggestion.objects.filter(settled_at__gte=now - MAX_AGE)
@@ -34,7 +34,7 @@ def recall(now: datetime) -> Memory:
     def last_settled(**which: object) -> dict[str, datetime]:
         return dict(settled.filter(**which).values_list("subject").annotate(Max("settled_at")))
 
-    return Memory(
+    return Baseline(
         version,
         policy,
         waiting={each.subject: each.offer for each in waiting},
@@ -43,9 +43,9 @@ def recall(now: datetime) -> Memory:
     )
 
 
-def assessment(memory: Memory, scope: Q | None = None) -> Assessment:
+def assessment(baseline: Baseline, scope: Q | None = None) -> Assessment:
     now = timezone.now()
     verdicts = evidence.verdicts(now, scope)
-    oldest = min((verdict.policy_version for verdict in verdicts), default=memory.version)
-    versions = {number: store.version(number) for number in range(oldest, memory.version)}
-    return assess(memory.policy, verdicts, History(now, versions, memory.waiting, memory.turned_down))
+    oldest = min((verdict.policy_version for verdict in verdicts), default=baseline.version)
+    versions = {number: store.version(number) for number in range(oldest, baseline.version)}
+    return assess(baseline.policy, verdicts, History(now, versions, baseline.waiting, baseline.turned_down))

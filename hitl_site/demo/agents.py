@@ -15,7 +15,7 @@ MOST_AT_ONCE = 12
 SECONDS_BETWEEN_RUNS = 15
 
 
-class Troupe:
+class SimulatedAgents:
     """Plays every scene once, so that the inbox opens full, and then one now and again."""
 
     def __init__(self, url: str, tokens: Mapping[str, str]) -> None:

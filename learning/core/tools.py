@@ -76,8 +76,8 @@ def _looser_rule(
     ]
     try:
         drawn = [_proposal(policy, judged, each) for each in outlines(policy, judged, siblings, kind)]
-    except Unsuitable as obstacle:
-        return replace(standing, note=str(obstacle))
+    except Unsuitable as unsuitable:
+        return replace(standing, note=str(unsuitable))
     weighed = [each for each in drawn if each and not any(overlap(each.change, rule) for rule in siblings)]
     if not weighed:
         return replace(standing, note="No rule fits these calls yet.")

@@ -48,7 +48,7 @@ def created(requests: Sequence[Request]) -> None:
     if not news:
         return
     owed = []
-    for destination, request, place in _hearers(news):
+    for destination, request, place in _recipients(news):
         if request.is_pending:
             owed.append(call(destination, request, Event.OPENED, place))
         elif transport_of(destination).notifies and not (destination.after or destination.only_waiting):
@@ -78,7 +78,7 @@ def closed(requests: Sequence[Request]) -> None:
 
 
 def flag_raised_again(request: Request, *, severity_rose: bool) -> None:
-    for destination, _, place in _hearers([request]):
+    for destination, _, place in _recipients([request]):
         calls = request.notices.calls().filter(destination=destination, place=place)
         last = calls.exclude(status=Notice.Status.OWED).order_by("id").last()
         waiting = calls.owed()
@@ -183,7 +183,7 @@ def digest_is_open(destination: Destination, place: str) -> bool:
     return Request.objects.pending().filter(Exists(digested)).exists()
 
 
-def _hearers(requests: Sequence[Request]) -> Iterator[tuple[Destination, Request, str]]:
+def _recipients(requests: Sequence[Request]) -> Iterator[tuple[Destination, Request, str]]:
     """Each destination and device with each of the requests that it hears of, and the place there."""
     everywhere = _with_devices()
     owners = owners_of(everywhere) if any(request.is_pending for request in requests) else {}

@@ -66,7 +66,7 @@ def drain(destination_id: int) -> None:
 def _serve(held: lease.Lease) -> bool:
     """Send batches for one turn, and say whether the turn ended before they did."""
     queued_at = time.monotonic()
-    with _alone(held):
+    with _database_turn(held):
         batch = _begin(held) if held.take() else None
     turn_ends = time.monotonic() + TURN_SECONDS
     while batch:
@@ -74,7 +74,7 @@ def _serve(held: lease.Lease) -> bool:
         seconds = max(BATCH_SECONDS, time.monotonic() - queued_at)
         results = _attempt(batch, held, seconds)
         queued_at = time.monotonic()
-        with _alone(held):
+        with _database_turn(held):
             served = _finish(batch, results)
             if queued_at > turn_ends:
                 held.release()
@@ -84,7 +84,7 @@ def _serve(held: lease.Lease) -> bool:
 
 
 @contextmanager
-def _alone(held: lease.Lease) -> Iterator[None]:
+def _database_turn(held: lease.Lease) -> Iterator[None]:
     """Around a sender's work on the database. Senders queue here, so a post waits for one of them at most."""
     with _one_sender:
         try:

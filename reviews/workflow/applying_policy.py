@@ -69,7 +69,7 @@ class PolicyInForce:
         earlier = self._grants.on_the_same_call(request, draft.call_digest)
         if earlier and earlier.kind == Grant.Kind.REFUSE:
             refused = replace(treatment, pattern=Pattern.BLOCK.value, learned="", message=earlier.comment)
-            return _under(
+            return _under_grant(
                 earlier, request, refused, f"{earlier.giver_name} refused this call for the rest of the run"
             )
         if None in self._held or request.agent_id in self._held:
@@ -77,7 +77,7 @@ class PolicyInForce:
         if draft.terms:
             if not earlier and (grant := self._grants.use(request, draft.terms)):
                 allowed = replace(treatment, pattern=Pattern.AUTO.value)
-                return _under(
+                return _under_grant(
                     grant, request, allowed, f"{grant.giver_name} allowed such calls for the rest of the run"
                 )
             request.grant_terms_json = draft.terms.dumps()
@@ -95,12 +95,17 @@ class PolicyInForce:
     def _is_spot_checked(self, request: Request, learned: str) -> bool:
         this_call = (request.agent_id, request.session, request.fingerprint)
         is_drawn = _draws.random() < self.policy.learner.spot_check
-        if is_drawn or this_call in self._checked_now or _was_spot_checked(request) or _take_over(learned):
+        if (
+            is_drawn
+            or this_call in self._checked_now
+            or _was_spot_checked(request)
+            or _take_owed_spot_check(learned)
+        ):
             self._checked_now.add(this_call)
         return this_call in self._checked_now
 
 
-def _under(grant: Grant, request: Request, treatment: Treatment, why: str) -> Treatment:
+def _under_grant(grant: Grant, request: Request, treatment: Treatment, why: str) -> Treatment:
     request.grant, request.granted_by = grant, grant.giver_name
     return replace(treatment, why=why, basis="grant")
 
@@ -115,7 +120,7 @@ def _was_spot_checked(request: Request) -> bool:
     return same.filter(agent=request.agent, session=request.session).exists()
 
 
-def _take_over(learned: str) -> bool:
+def _take_owed_spot_check(learned: str) -> bool:
     owed = OwedSpotCheck.objects.filter(learned=learned).first()
     return bool(owed and owed.delete())
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandError
 from django.db import connection
 
-from hitl_site.demo.agents import Troupe
+from hitl_site.demo.agents import SimulatedAgents
 from hitl_site.demo.history import DEMO, make_history
 from hitl_site.demo.urls import ENTRANCE
 from hitl_site.management.commands import serve
@@ -30,7 +30,7 @@ class Command(serve.Command):
 
     def greeting(self) -> str:
         tokens = {agent.name: issue_token(agent, by=DEMO) for agent in Agent.objects.all()}
-        Troupe(settings.BASE_URL, tokens).start()
+        SimulatedAgents(settings.BASE_URL, tokens).start()
         return (
             f"Needs You is at {settings.BASE_URL} with made-up data. Ctrl-C stops it and removes them.\n"
             f"\n    Sign in: {settings.BASE_URL}/{ENTRANCE}\n"

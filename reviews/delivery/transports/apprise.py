@@ -38,7 +38,7 @@ class AppriseSettings(forms.Form):
             self.add_error("url", "Apprise is not installed. Run: pip install 'needs-you[apprise]'")
 
 
-def _inert(text: str) -> str:
+def _without_markup(text: str) -> str:
     """The service's markup is unknown here, so break whatever begins a mention or a link in any of them."""
     return text.translate({ord(sign): f"{sign}\u200b" for sign in "@<]"})
 
@@ -56,8 +56,8 @@ class Apprise(Transport):
 
     def send(self, settings: Settings, message: Message) -> str:
         notice = {
-            "title": cut(_inert(message.headline), 200),
-            "body": f"{message.url}\n\n{cut(_inert(message.text), 1500)}",
+            "title": cut(_without_markup(message.headline), 200),
+            "body": f"{message.url}\n\n{cut(_without_markup(message.text), 1500)}",
             "notify_type": _TYPES[message.severity],
         }
         programs.run(

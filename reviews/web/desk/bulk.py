@@ -30,8 +30,8 @@ def decide_many(request: SignedIn) -> HttpResponse:
     # Identical calls share a row, and a yes to the row is a yes to one of them.
     ids = named_ids([row.partition(" ")[0] for row in rows] if choice.decision == Verb.APPROVE else rows)
     items = access.requests(who).for_lists().filter(id__in=ids).most_urgent_first()
-    judged = [(item, _obstacle(item, choice.decision, who)) for item in items]
-    included = [item for item, obstacle in judged if not obstacle]
+    judged = [(item, _why_left_out(item, choice.decision, who)) for item in items]
+    included = [item for item, reason in judged if not reason]
     if "confirmed" not in request.POST:
         left_out = [pair for pair in judged if pair[1]]
         return render(
@@ -45,7 +45,7 @@ def decide_many(request: SignedIn) -> HttpResponse:
     return trigger_client_event(HttpResponse(status=204), "decidedMany", detail)
 
 
-def _obstacle(item: Request, verb: Verb, who: Principal) -> str:
+def _why_left_out(item: Request, verb: Verb, who: Principal) -> str:
     if not item.is_pending:
         return f"it is already {outcomes.ending(item)}"
     if not access.may_decide(who, item):

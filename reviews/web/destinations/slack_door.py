@@ -20,7 +20,7 @@ from reviews.delivery import outbox
 from reviews.delivery.composing import compose
 from reviews.delivery.transports import transport_of
 from reviews.models import Destination, Notice, Request, SlackMember
-from reviews.web.destinations import promptly
+from reviews.web.destinations import in_time
 
 MOST_SECONDS_OLD = 300
 
@@ -45,7 +45,7 @@ class _Press(BaseModel):
 @require_POST
 def actions(request: HttpRequest) -> HttpResponse:
     body = request.body  # now, since the stream is closed once Slack has its answer
-    return promptly.answer(lambda: _handle(request, body))
+    return in_time.answer(lambda: _handle(request, body))
 
 
 def _handle(request: HttpRequest, body: bytes) -> HttpResponse:

@@ -48,10 +48,10 @@ def always(request: SignedIn, request_id: UUID) -> HttpResponse:
     try:
         draft = RuleFromCall(item, policy, allows)
     except Refused as refusal:
-        return render(request, "policy/suggest.html", context | {"obstacle": refusal.detail})
+        return render(request, "policy/suggest.html", context | {"why_not": refusal.detail})
     if floor := draft.floor():
-        obstacle = f"No rule can let this call through, because {floor}."
-        return render(request, "policy/suggest.html", context | {"obstacle": obstacle})
+        why_not = f"No rule can let this call through, because {floor}."
+        return render(request, "policy/suggest.html", context | {"why_not": why_not})
     if who.has_role(Role.ADMIN):
         return redirect(f"/policy/rule?request={item.id}&always={request.GET['always']}")
 
