@@ -27,7 +27,10 @@ def _own_public_key() -> str:
 
 
 class Checkpoint(BaseModel):
-    """It carries its public key, so it can still be checked once the secret key has changed."""
+    """The number and hash of the newest entry, signed.
+
+    It carries its public key, so it can still be checked once the secret key has changed.
+    """
 
     model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
 

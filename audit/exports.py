@@ -81,7 +81,10 @@ class Format:
     lines: Callable[[Sequence[Entry]], str]
 
     def pieces(self, entries: QuerySet[Entry]) -> Iterator[str]:
-        """It stops at the entry that was newest when it began, however fast the trail grows."""
+        """The file's text.
+
+        It stops at the entry that was newest when it began, however fast the trail grows.
+        """
         last, _ = head()
         yield self.heading
         yield from map(self.lines, batches(entries.filter(seq__lte=last), BATCH))

@@ -17,7 +17,7 @@ class Day(forms.DateField):
 
 
 class Filters(forms.Form):
-    """Days are UTC, as in the entries, and both ends count."""
+    """The filters of the page and the exports. Days are UTC, as in the entries, and both ends count."""
 
     type = forms.CharField(required=False, widget=forms.Select)
     session = forms.CharField(required=False, strip=False)

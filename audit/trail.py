@@ -60,7 +60,7 @@ class Event:
 
 
 def link_hash(previous: str, entry: Entry) -> str:
-    """Stored chains depend on this exact recipe: it must never change."""
+    """An entry's hash. Stored chains depend on this exact recipe: it must never change."""
     return hashlib.sha256((previous + canonical(entry.content())).encode("ascii")).hexdigest()
 
 

@@ -97,7 +97,10 @@ def download(pieces: Iterator[str], name: str, content_type: str) -> StreamingHt
 
 
 async def _one_at_a_time(pieces: Iterator[str]) -> AsyncIterator[str]:
-    """Under ASGI, Django would read a plain iterator to its end before sending anything."""
+    """The pieces, read as they are sent.
+
+    Under ASGI, Django would read a plain iterator to its end before sending anything.
+    """
 
     @sync_to_async
     def following() -> str | None:

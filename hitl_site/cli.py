@@ -45,9 +45,8 @@ def main() -> None:
 
 
 def _run(command: str) -> None:
-    gc.set_threshold(
-        20_000
-    )  # loading, migrating and batches make thousands of objects that need no collector
+    # Loading, migrating and batches make thousands of objects that need no collector.
+    gc.set_threshold(20_000)
     django.setup()
     gc.freeze()  # what is loaded stays, so the collector need not walk it, also not at exit
     if command in ("--help", "-h"):
@@ -60,7 +59,7 @@ def _run(command: str) -> None:
 
 
 def _use_throwaway_folder() -> str:
-    """The demo must never touch a real installation, or notify anyone."""
+    """Point the settings at a new folder. The demo must never touch a real installation, or notify anyone."""
     for name in ("HITL_BASE_URL", "HITL_DATABASE_URL", "HITL_REDIS_URL", "HITL_NOTIFY_COMMAND"):
         os.environ.pop(name, None)
     os.environ["HITL_DATA_DIR"] = tempfile.mkdtemp(prefix="needs-you-demo-")
@@ -75,7 +74,10 @@ def _print_commands() -> None:
 
 
 def _exit_now() -> NoReturn:
-    """Python would wait for threads stuck on a dead destination. What they owe is safe in the outbox."""
+    """End the process at once.
+
+    Python would wait for threads stuck on a dead destination. What they owe is safe in the outbox.
+    """
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)

@@ -39,7 +39,7 @@ def switch(name: str, default: bool = False) -> bool:
 
 
 def _address(name: str, schemes: tuple[str, ...], example: str) -> str:
-    """The value is never quoted back: it may hold a password."""
+    """The address in a setting. The value is never quoted back: it may hold a password."""
     value = text(name)
     try:
         parts = urlsplit(value)

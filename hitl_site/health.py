@@ -48,7 +48,10 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 
 def _scheduling() -> dict[str, bool | None]:
-    """A full disk stops the heartbeat too, and a wrong clock misreads it, so those are looked for first."""
+    """Whether the scheduler works, or else what keeps that from being known.
+
+    A full disk stops the heartbeat too, and a wrong clock misreads it, so those are looked for first.
+    """
     if not Heartbeat.is_within(2 * HEARTBEAT_SECONDS):
         if Heartbeat.is_ahead():
             return {"clock": False, "scheduler": None}

@@ -48,7 +48,10 @@ class PageMiddleware:
 
 
 def _instead_of_a_buttons_address(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
-    """Back, a bookmark or a fresh sign-in can open an address that only takes a form. Go up from it."""
+    """Lead to the page above an address that only takes a form.
+
+    Back, a bookmark or a fresh sign-in can open such an address.
+    """
     above = next(filter(is_valid_path, map(str, PurePosixPath(request.path).parents)), "/")
     if "text/html" in request.headers.get("Accept", ""):
         return redirect(above)

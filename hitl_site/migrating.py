@@ -21,7 +21,7 @@ def migrate_if_needed() -> None:
 
 @contextmanager
 def _migration_lock() -> Iterator[None]:
-    """Several processes may start at once on a new database."""
+    """Keep other processes out. Several processes may start at once on a new database."""
     if connection.vendor == "sqlite":
         with open(settings.DATA_DIR / "migrate.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

@@ -32,7 +32,10 @@ def find(suggestion_id: str) -> Suggestion:
 
 
 def accept(suggestion_id: str, *, by: Actor) -> Suggestion:
-    """The evidence is weighed again first: it may be minutes older than a rejection or a new policy."""
+    """Put a suggestion in force.
+
+    The evidence is weighed again first: it may be minutes older than a rejection or a new policy.
+    """
     suggestion, baseline = find(suggestion_id), survey.read_baseline(timezone.now())
     supported = suggestion.status == State.OPEN and (
         child.call(partial(_supported, suggestion.offer, baseline), is_awaited=by != LEARNER)

@@ -23,7 +23,10 @@ class Draft(NamedTuple):
 def of_proposal(
     proposal: Proposal, *, saves: int, reaches: Mapping[str, Sequence[str]], applies_itself: bool
 ) -> Draft:
-    """`reaches` has, by agent, the tools that a change of level would touch."""
+    """The suggestion for a change of policy.
+
+    `reaches` has, by agent, the tools that a change of level would touch.
+    """
     warning = f"{proposal.warning} {_reach_in_words(reaches)}".strip()
     change, tally, newest_first = proposal.change, proposal.tally, proposal.evidence[::-1]
     evidence = {

@@ -27,19 +27,25 @@ def change_of(suggestion: Suggestion) -> dict[str, Any]:
 
 
 def _limits(suggestion: Suggestion) -> dict[str, Any]:
-    """These came from arguments, so they stay out of the trail."""
+    """The sort of call and the arguments that a rule is held to.
+
+    These came from arguments, so they stay out of the trail.
+    """
     return {name: suggestion.scope.get(name) for name in ("does", "arguments")}
 
 
 def for_trail(suggestion: Suggestion) -> dict[str, Any]:
-    """A condition's value came from arguments, which stay outside the chain so that they can be erased."""
+    """The change without its conditions' values.
+
+    A condition's value came from arguments, which stay outside the chain so that they can be erased.
+    """
     data = change_of(suggestion)
     when = [{"arg": each["arg"], "op": each["op"]} for each in data["scope"]["when"] or ()]
     return {**data, "scope": {**data["scope"], "when": when or None}}
 
 
 def for_agent(suggestion: Suggestion) -> dict[str, Any]:
-    """Without the evidence, which points to other agents' requests."""
+    """The change as an agent gets it: without the evidence, which points to other agents' requests."""
     accepted_at = suggestion.settled.at or suggestion.created_at
     return {
         **change_of(suggestion),

@@ -95,7 +95,10 @@ def _refresh(report: Report, *, is_awaited: bool) -> list[UUID]:
 
 
 def _not_yet_known(found: Findings, turns: _Turns) -> list[Draft]:
-    """An accepted selector is not suggested again; it is passed on to each agent that needs it."""
+    """The drafts that are not in force already.
+
+    An accepted selector is not suggested again; it is passed on to each agent that needs it.
+    """
     known = Suggestion.objects.filter(type=Type.UI_REF_UPDATE, state=State.ACCEPTED).prefetch_related(
         "agents"
     )

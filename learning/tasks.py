@@ -34,7 +34,7 @@ def learn() -> None:
 
 
 def _learn_if_there_is_news() -> None:
-    """A run can take seconds, so it is skipped unless there is news or evidence has had a day to age."""
+    """Run the learner, which can take seconds, only if there is news or a new day has begun."""
     newest = [
         Entry.objects.filter(type=kind.name).order_by("-seq").values_list("hash").first() for kind in _NEWS
     ]

@@ -67,7 +67,10 @@ class Deadline:
 
 
 def post(path: str, body: Mapping[str, Any]) -> Call:
-    """Raises TypeError or ValueError for what JSON cannot hold: nobody could be shown it as it is."""
+    """A call with a JSON body.
+
+    Raises TypeError or ValueError for what JSON cannot hold: nobody could be shown it as it is.
+    """
     return Call("POST", path, content=json.dumps(body, allow_nan=False).encode())
 
 

@@ -154,7 +154,10 @@ def describe(error: BaseException) -> str:
 
 
 def names(given: Collection[str]) -> frozenset[str]:
-    """A lone string is one name; searched as a string, it would match every part of itself."""
+    """The names as a set.
+
+    A lone string is one name; searched as a string, it would match every part of itself.
+    """
     return frozenset([given] if isinstance(given, str) else given)
 
 

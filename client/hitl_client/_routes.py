@@ -48,7 +48,7 @@ def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def body_of(defaults: Defaults, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """There is always a key, so that a post whose answer was lost can be repeated."""
+    """A post's body. There is always a key, so that a post whose answer was lost can be repeated."""
     body = {"key": uuid.uuid4().hex, "session": defaults.session, **without_none(fields)}
     body["workspace"] = workspace_json(body.get("workspace", defaults.workspace if "tool" in body else None))
     return without_none(body)

@@ -227,7 +227,10 @@ def _wait_all(
 
 
 def _lifetime(request: Result) -> float | None:
-    """Both times are the server's, so the clock of this machine may be wrong."""
+    """The seconds for which it can wait.
+
+    Both times are the server's, so the clock of this machine may be wrong.
+    """
     if request.expires_at is None or request.created_at is None:
         return None
     return (request.expires_at - request.created_at).total_seconds() + EXPIRY_LAG_SECONDS
@@ -252,7 +255,10 @@ def _poll(result: Result, limit: Deadline) -> Flow[Result]:
 
 
 def _last_word(result: Result, withdraw: bool) -> Flow[Result]:
-    """A decision that beats the withdrawal stands: the person was told that it did."""
+    """The request once the wait is over.
+
+    A decision that beats the withdrawal stands: the person was told that it did.
+    """
     deadline = Deadline.after(GRACE_SECONDS)
     if withdraw:
         return (yield from take_back(result, deadline, retry_for=0))
@@ -268,7 +274,10 @@ def _abandon(requests: Sequence[Result | str]) -> Flow[None]:
 
 
 def abandon_post(body: Mapping[str, Any]) -> Flow[None]:
-    """A post that we gave up on may have been stored all the same, or be about to."""
+    """Withdraw what a post may have made.
+
+    A post that we gave up on may have been stored all the same, or be about to.
+    """
     deadline = Deadline.after(GRACE_SECONDS)
     yield Sleep(0.2, shielded=True)
     with contextlib.suppress(HitlError):

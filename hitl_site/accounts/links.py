@@ -25,7 +25,10 @@ RESCUE_ISSUED = event_type("person.rescue_issued", "Rescue link issued")
 
 
 def first_admin_link() -> str | None:
-    """Earlier ones keep working until one is used, since each of several servers prints its own."""
+    """A link that creates the first admin; None if there are people already, or no passwords.
+
+    Earlier ones keep working until one is used, since each of several servers prints its own.
+    """
     with write_transaction():
         return None if User.objects.exists() or not settings.PASSWORDS else _issue(None)
 

@@ -28,9 +28,8 @@ class Identity(models.Model):
     user = models.OneToOneField(User, models.CASCADE, related_name="identity")
     issuer = models.TextField()
     subject = models.CharField(max_length=255)
-    vouched_at = models.DateTimeField(
-        null=True
-    )  # when it last let them in; None once it has turned them away
+    # When it last let them in; None once it has turned them away.
+    vouched_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_per_subject")]

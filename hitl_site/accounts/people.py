@@ -29,7 +29,10 @@ def find_person(name: str) -> User | None:
 
 
 def add_person(name: str, role: Role, *, by: Actor, password_hash: str = "") -> User:
-    """Passwords come here hashed, because hashing is too slow to do while other writers wait."""
+    """Create a person.
+
+    Passwords come here hashed, because hashing is too slow to do while other writers wait.
+    """
     user = User(username=User.normalize_username(name.strip()), password=password_hash or make_password(None))
     give_role(user, role)
     try:
@@ -47,7 +50,7 @@ def add_person(name: str, role: Role, *, by: Actor, password_hash: str = "") -> 
 
 
 def set_password(user: User, password_hash: str, *, by: Actor) -> None:
-    """Ends the person's sign-ins everywhere, and any link that could set another password."""
+    """Store it, and end the person's sign-ins and any link that could set another password."""
     with write_transaction():
         user.password = password_hash
         user.save(update_fields=["password"])
@@ -70,7 +73,10 @@ def change_role(user: User, role: Role, *, by: Actor, even_the_last_admin: bool 
 
 
 def deactivate(user: User, *, by: Actor) -> None:
-    """Tokens, links and sign-ins end for good, so reactivating does not revive a lost laptop."""
+    """Stop a person from signing in.
+
+    Tokens, links and sign-ins end for good, so reactivating does not revive a lost laptop.
+    """
     with write_transaction():
         user.refresh_from_db()
         if not user.is_active:
@@ -101,7 +107,10 @@ def reactivate(user: User, *, by: Actor) -> None:
 
 
 def may_have_password(user: User) -> bool:
-    """Whoever is connected to the provider has none, or leaving the company would not end their access."""
+    """Whether they may sign in with a password.
+
+    Whoever is connected to the provider has none, or leaving the company would not end their access.
+    """
     return settings.PASSWORDS and not Identity.objects.filter(user=user).exists()
 
 

@@ -13,7 +13,7 @@ METHOD_KEY = "hitl.method"
 
 
 def sign_out(users: Iterable[User], *, but: str | None = None) -> None:
-    """Everywhere, or everywhere but in the session with that key."""
+    """End their sign-ins: all of them, or all but the session with the key `but`."""
     ids = {str(user.pk) for user in users}
     _end(lambda key, data: data[SESSION_KEY] in ids and key != but)
 

@@ -96,7 +96,7 @@ def is_fresh(request: HttpRequest) -> bool:
 
 
 def record_failure(request: HttpRequest, user: User | None, method: str, reason: str) -> None:
-    """Never with what was typed, which may be a password in the wrong field."""
+    """Audit a failed sign-in. Never with what was typed, which may be a password in the wrong field."""
     details = {"method": method, "reason": reason, "address": _address(request)}
     with write_transaction():
         if user:

@@ -50,7 +50,7 @@ def _clock_at(moment: datetime) -> Iterator[_Clock]:
 
 
 def make_history() -> None:
-    """Call it before the server starts its threads: they would see the false clock too."""
+    """Fill the database. Call it before the server starts its threads: they would see the false clock too."""
     dice, today = Random(7), timezone.now()
     with _clock_at(today - timedelta(days=DAYS, hours=12)) as clock:
         _add_the_team()

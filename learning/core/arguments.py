@@ -21,7 +21,10 @@ Scalar = str | int | float | bool
 
 @lru_cache(maxsize=4096)
 def is_label(path: str) -> bool:
-    """An order's id may be written in digits, but a larger one is no riskier."""
+    """Whether the argument names something and is no quantity.
+
+    An order's id may be written in digits, but a larger one is no riskier.
+    """
     *before, last = words_of(path.rpartition(".")[2]) or [""]
     return last in LABELS or (bool(before) and last in ("number", "numbers"))
 
@@ -44,7 +47,10 @@ class Arguments:
 
 
 def flatten(args: dict[str, Any], masked: dict[str, Any]) -> Arguments:
-    """`masked` is `args` as people see it; whatever differs between the two is a secret."""
+    """The arguments by path.
+
+    `masked` is `args` as people see it; whatever differs between the two is a secret.
+    """
     found = Arguments(shapes=_shapes(args, masked))
     for path, value, shown, nameable in _leaves(args, masked, "", True):
         found.paths.add(path)

@@ -19,7 +19,7 @@ _Z = NormalDist().inv_cdf(0.95)  # one-sided
 
 
 def wilson_lower(successes: int, trials: int) -> float:
-    """With 95% confidence the true rate is at least this."""
+    """The rate that, with 95% confidence, the true one is not below."""
     if not successes:
         return 0.0
     spread = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)

@@ -108,7 +108,10 @@ class Kind:
 
 
 def kinds_in(policy: Policy, verdicts: Sequence[Verdict]) -> list[Kind]:
-    """A call that needed a person for two sorts of thing is of no kind: no one rule would cover it."""
+    """The verdicts, grouped by kind.
+
+    A call that needed a person for two sorts of thing is of no kind: no one rule would cover it.
+    """
     kinds: dict[Key, Kind] = {}
     for verdict in verdicts:
         call = verdict.call
@@ -149,7 +152,10 @@ def _programs_that_read(rule: Learned) -> Sequence[str]:
 
 
 def _options(policy: Policy, verdict: Verdict, sort: str) -> set[str]:
-    """Found once a verdict, since it takes reading the call again."""
+    """The options that the call gives this program.
+
+    Found once a verdict, since it takes reading the call again.
+    """
     if sort not in verdict.options:
         verdict.options[sort] = sorts.options_of(policy, verdict.call, [sort])
     return verdict.options[sort]

@@ -49,7 +49,10 @@ def assess(policy: Policy, evidence: Sequence[Verdict], history: History) -> Ass
 
 
 def _may_be_raised(policy: Policy, proposal: Proposal, history: History) -> bool:
-    """One more approval is no reason to ask an admin the same thing again."""
+    """Whether to suggest it, given what admins turned down.
+
+    One more approval is no reason to ask an admin the same thing again.
+    """
     turned_down = history.turned_down.get(subject_of(proposal.change))
     if turned_down is None:
         return True

@@ -15,7 +15,10 @@ _NEVER_RELAXED = ("critical", "unrated")
 
 
 def for_level(policy: Policy, risk: str, verdicts: Sequence[Verdict]) -> Proposal | None:
-    """`verdicts` are on the calls that this level's threshold decided."""
+    """A step for this level's threshold, if the evidence supports one.
+
+    `verdicts` are on the calls that this level's threshold decided.
+    """
     was = policy.thresholds[risk]
     if was in _STRICTER and (tally := Tally.of(verdicts)).calls_for_caution(policy):
         reason = (
@@ -59,7 +62,10 @@ def _relaxed(policy: Policy, change: Learned, verdicts: Sequence[Verdict]) -> Pr
 
 
 def _hides_a_bad_tool(policy: Policy, verdicts: Sequence[Verdict]) -> bool:
-    """Busy good tools can lift a level's average over a rare one that people keep stopping."""
+    """Whether one of the level's tools is surely below the bar.
+
+    Busy good tools can lift a level's average over a rare one that people keep stopping.
+    """
     judged = Counter(verdict.call.tool for verdict in verdicts if verdict.outcome is not Outcome.BULK)
     failed = Counter(verdict.call.tool for verdict in verdicts if verdict.failed)
     return any(

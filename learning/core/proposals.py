@@ -40,7 +40,10 @@ def subject_of(change: Learned) -> str:
 
 
 def is_same_offer(stored: Learned, fresh: Learned) -> bool:
-    """An offer made by the first release stands, and is put in force with today's guards."""
+    """Whether a fresh proposal is the stored one.
+
+    An offer made by the first release stands, and is put in force with today's guards.
+    """
     return stored == fresh or (
         not stored.guarded and not fresh.does and stored == fresh.changed(guarded=False, arguments=())
     )
@@ -77,7 +80,10 @@ class Standing:
 
 
 def applied(policy: Policy, change: Learned) -> Policy:
-    """A loosening that has earned its place anew takes over from the suspended ones that it overlaps."""
+    """The policy with the change.
+
+    A loosening that has earned its place anew takes over from the suspended ones that it overlaps.
+    """
     for old in policy.learned:
         same_scope = (old.level, old.agent, old.tool) == (change.level, change.agent, change.tool)
         if old.suspended and same_scope and change.lets_through and overlap(old, change):

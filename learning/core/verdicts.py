@@ -55,7 +55,7 @@ class Verdict:
 
 
 def unread(verdict: Verdict) -> Verdict:
-    """The verdict on a large call. An objection stands, but no rule can be drawn around an approval."""
+    """The verdict on a large call, without its arguments. Only an objection then counts."""
     outcome = verdict.outcome if verdict.failed else Outcome.BULK
     return replace(verdict, call=replace(verdict.call, args={}), outcome=outcome, is_unread=True)
 

@@ -68,7 +68,7 @@ class Asking:
 
 
 def asking_by_agent(period: Period, most: int) -> list[Asking]:
-    """Those that asked most come first. What a grant settled did not ask anyone."""
+    """A row for each agent. Those that asked most come first. What a grant settled did not ask anyone."""
     totals = period.totals(lambda row: row["agent_id"] if row["kind"] != Kind.NOTICE else None)
     causes: dict[int, dict[Cause, Counter[str]]] = {agent: {} for agent in totals}
     for (agent, cause), counts in period.totals(_agent_and_cause).items():

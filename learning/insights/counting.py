@@ -23,7 +23,7 @@ _EXPIRED = Q(status=Status.EXPIRED)
 
 
 class _SecondsBetween(Func):
-    """Later first. Django's own subtraction of times calls back into Python for each row on SQLite."""
+    """The seconds between two times, the later given first. Django's own calls into Python on SQLite."""
 
     template, arg_joiner = "EXTRACT(EPOCH FROM %(expressions)s)::float", " - "
     output_field = FloatField()

@@ -21,7 +21,10 @@ MOST_FOR_A_PERSON = 10
 
 
 def add(owner: User, subscription: Mapping[str, str], label: str, *, by: Actor) -> Destination:
-    """`subscription` has `endpoint`, `p256dh` and `auth`. The same one again changes nothing."""
+    """Store a browser's subscription.
+
+    `subscription` has `endpoint`, `p256dh` and `auth`. The same one again changes nothing.
+    """
     mark = salted_hmac("hitl.device", subscription["endpoint"], algorithm="sha256").hexdigest()
     with write_transaction():
         if known := marked(mark):
@@ -49,7 +52,7 @@ def marked(mark: str) -> Destination | None:
 
 
 def remove(device: Destination, *, by: Actor) -> None:
-    """Its log goes with it."""
+    """Remove the device, and its log with it."""
     pruning.empty_log(device)
     with write_transaction():
         if device.owner and Destination.objects.filter(pk=device.pk).delete()[0]:

@@ -23,7 +23,10 @@ def _grave_enough(destination: Destination, request: Request) -> bool:
 
 
 def reaches_risk(request: Request, least: str) -> bool:
-    """For a person, who has one threshold. A flag counts as low, high or critical by its severity."""
+    """Whether the request is at a person's least risk or above.
+
+    A flag counts as low, high or critical by its severity.
+    """
     risk = _RISK_OF_SEVERITY[request.severity] if request.kind == Kind.FLAG else request.effective_risk
     return _risk_rank(risk) >= _risk_rank(least or Risk.SAFE)
 
@@ -33,7 +36,10 @@ def _globs(destination: Destination) -> list[str]:
 
 
 def may_hear(destination: Destination, agent: Agent) -> bool:
-    """A team's agent is told of only where the team or the agent is named. A glob does not name it."""
+    """Whether the destination may be told of this agent.
+
+    A team's agent is told of only where the team or the agent is named. A glob does not name it.
+    """
     return agent.team is None or agent.team.name == destination.group or agent.name in _globs(destination)
 
 

@@ -30,7 +30,7 @@ def note_failure(destination: Destination, reason: str, *, pause: timedelta, ale
 
 
 def switch_off(destination: Destination) -> None:
-    """For a receiver that has said that it is gone for good."""
+    """Switch off a destination whose receiver has said that it is gone for good."""
     Destination.objects.filter(pk=destination.pk).update(enabled=False)
     trail.record(SWITCHED_OFF, by=DELIVERY, name=destination.name, destination_type=destination.type)
     _alert(destination, f"{destination.name} was switched off. {destination.last_error}")
@@ -43,7 +43,10 @@ def forget_failures(destination: Destination) -> None:
 
 
 def refresh_alert(destination: Destination) -> None:
-    """After a save that mended nothing. An admin who leaves it switched off needs no reminding."""
+    """Bring its alert up to date after a save that mended nothing.
+
+    An admin who leaves it switched off needs no reminding.
+    """
     alert = Alert.objects.filter(key=destination.alert_key)
     if destination.enabled:
         alert.update(text=_failing(destination))

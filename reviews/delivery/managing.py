@@ -85,7 +85,10 @@ def send_test(destination: Destination) -> Notice:
 
 
 def retry(notices: NoticeQuerySet) -> int:
-    """Failed ones are owed afresh, and those between attempts are due now. Old tests are left alone."""
+    """Try notices again.
+
+    Failed ones are owed afresh, and those between attempts are due now. Old tests are left alone.
+    """
     with write_transaction():
         again = notices.retriable()
         destination_ids = set(again.values_list("destination", flat=True))

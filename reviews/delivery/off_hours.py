@@ -45,7 +45,7 @@ def _put_off(destination: Destination, until: datetime, *, critical_too: bool) -
 
 
 def reconsider(destination_ids: Iterable[int]) -> None:
-    """After hours have changed: what was kept back is due, and goes or is put off by the new ones."""
+    """Make what was kept back due again, after hours have changed. It then goes by the new ones."""
     ids = list(destination_ids)
     if Notice.objects.owed().filter(destination__in=ids, off_hours=True).update(due_at=timezone.now()):
         outbox.wake(ids)

@@ -44,7 +44,10 @@ def begin(batch: Sequence[Notice]) -> None:
 
 
 def record(destination: Destination, batch: Sequence[Notice], results: Sequence[str | NotSent]) -> None:
-    """In a write transaction. Only the last result can be a failure, and notices beyond it were not tried."""
+    """Write down how a batch went.
+
+    In a write transaction. Only the last result can be a failure, and notices beyond it were not tried.
+    """
     if untried := [notice.pk for notice in batch[len(results) :]]:
         Notice.objects.filter(pk__in=untried).update(attempts=F("attempts") - 1)
     by_receipt: dict[str, list[Notice]] = defaultdict(list)
@@ -119,7 +122,10 @@ def _history(destination: Destination, calls: NoticeQuerySet) -> list[Notice]:
 
 
 def _drop_made_good(arrived: NoticeQuerySet, history: Sequence[Notice]) -> set[UUID]:
-    """An outage leaves a failure for each reminder or raise. Retried, they would all say the same again."""
+    """Drop the failed calls that say what has now arrived, and return their ids.
+
+    An outage leaves a failure for each reminder or raise. Retried, they would all say the same again.
+    """
     if not (failures := [call for call in history if call.is_troubled]):
         return set()
     said = {(call.request_id, call.event, call.place) for call in arrived}
@@ -161,7 +167,7 @@ def _call_again_later(destination: Destination, about: NoticeQuerySet, history: 
 
 
 def _without_credentials(reason: str, destination: Destination) -> str:
-    """A service may quote what it was sent."""
+    """The reason, fit to store. A service may quote what it was sent."""
     for secret in (destination.credentials or {}).values():
         parts = [secret]
         if secret.startswith(("http://", "https://")):

@@ -48,7 +48,10 @@ class Owner:
         return access.decidable(self.who) & ~Q(first_approver=self.who.name)
 
     def why_not_told(self, notice: Notice) -> str:
-        """Asked again before sending, since rights and wishes can change while a notice waits."""
+        """Why the notice is not for them; empty if it is.
+
+        Asked again before sending, since rights and wishes can change while a notice waits.
+        """
         if notice.event == Notice.Event.TEST:
             return ""
         if notice.subject == UNATTENDED:

@@ -28,7 +28,10 @@ def prune() -> None:
 
 
 def empty_log(destination: Destination) -> None:
-    """Before a removal, whose own transaction would otherwise hold up every writer for a long log."""
+    """Delete a destination's settled notices, a few at a time.
+
+    Before a removal, whose own transaction would otherwise hold up every writer for a long log.
+    """
     _delete(_settled(destination))
 
 
@@ -45,7 +48,10 @@ def _delete(notices: NoticeQuerySet) -> None:
 
 
 def _request_is_in_use(before: datetime) -> Q:
-    """Its reminders and its closing go by what was told before, and its card shows that."""
+    """Matches the notices of open or recent requests.
+
+    Its reminders and its closing go by what was told before, and its card shows that.
+    """
     is_recent = Q(request__decided_at=None) | Q(request__decided_at__gte=before)
     is_owed = Exists(Notice.objects.owed().filter(request=OuterRef("request")))
     return Q(request__isnull=False) & (is_recent | Q(is_owed))

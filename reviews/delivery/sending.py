@@ -173,12 +173,12 @@ def _send(
 
 
 def _unexpected(notice_id: object, error: Exception) -> NotSent:
-    """One bad notice must not stop those behind it."""
+    """Log the error as a failed attempt. One bad notice must not stop those behind it."""
     logger.error("Notice %s could not be sent.", notice_id, exc_info=error)
     return NotSent(f"An unexpected {type(error).__name__}; see the server's log.", passing=True)
 
 
 def _return_connection() -> None:
-    """A sender that waits, for its turn or for a slow service, must keep none of the pool's connections."""
+    """Give PostgreSQL's connection back to the pool: a sender that waits must keep none."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()

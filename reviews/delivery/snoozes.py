@@ -27,7 +27,7 @@ def puts_off(notice: Notice) -> bool:
 
 
 def release(flag: Request) -> None:
-    """Before a snooze is ended early: what it held back is due, and the throttle judges it afresh."""
+    """Make what a snooze held back due, before it is ended early. The throttle then judges it afresh."""
     if not (flag.snoozed_until and flag.is_snoozed):
         return
     for notice in flag.notices.calls().owed().filter(due_at=flag.snoozed_until).select_related("destination"):

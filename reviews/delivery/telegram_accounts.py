@@ -41,7 +41,7 @@ def _owner(code: str) -> User | None:
 
 
 def cancel_code(code: str) -> bool:
-    """For a code that others have seen. Returns whether it was a good one."""
+    """Cancel a code that others have seen, and say whether it was a good one."""
     if user := _owner(code):
         with write_transaction():
             user.telegram_codes.all().delete()

@@ -97,7 +97,10 @@ def _needless(destination: Destination, owner: Owner | None, notice: Notice) -> 
 
 
 def _is_of_another_team(destination: Destination, notice: Notice) -> bool:
-    """Asked again before sending, since an agent can join a team while its notices wait."""
+    """Whether the destination may not hear of it.
+
+    Asked again before sending, since an agent can join a team while its notices wait.
+    """
     if notice.event == Event.DIGEST:
         folded = notice.members.filter(status=Notice.Status.FOLDED)
         return bool(folded.filter(of_other_teams(destination)).drop(OF_A_TEAM)) and not folded.exists()
@@ -223,7 +226,10 @@ def _fold(destination: Destination, notice: Notice) -> None:
 
 
 def _digest_of_calls(destination: Destination, held: NoticeQuerySet, digests: NoticeQuerySet) -> Notice:
-    """One that is being tried again takes the newcomers in, unless some people have it already."""
+    """The digest for these calls.
+
+    One that is being tried again takes the newcomers in, unless some people have it already.
+    """
     retried = digests.owed().filter(reached="").first()
     digest = Notice(destination=destination, event=Event.DIGEST)
     if transport_of(destination).closes_digests:

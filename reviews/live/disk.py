@@ -16,7 +16,7 @@ def free_bytes() -> int | None:
 
 
 def warnings() -> list[Alert]:
-    """Never stored: there may be no room for that."""
+    """An alert if room is short. Never stored: there may be no room for that."""
     if connection.vendor != "sqlite":
         return []
     disk = shutil.disk_usage(settings.DATA_DIR)

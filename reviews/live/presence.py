@@ -38,7 +38,7 @@ def note_agents(*, waiting: list[UUID], gone: list[UUID]) -> None:
 
 
 def note_person(request: Request, name: str) -> None:
-    """A person looks at one card at a time."""
+    """Note that they have this card open, and no other."""
     with write_transaction():
         Presence.objects.filter(name=name).exclude(request=request).delete()
         _note([request.id], name, _PERSON_SECONDS)

@@ -27,7 +27,7 @@ def _by_group(requests: RequestQuerySet) -> dict[str, int]:
 
 
 def as_alerts(counts: dict[str, int]) -> list[Alert]:
-    """They are never stored, so each goes as soon as someone can decide."""
+    """An alert for each group. They are never stored, so each goes as soon as someone can decide."""
     return [
         Alert(
             # What to do comes first, since a narrow strip cuts off the end.

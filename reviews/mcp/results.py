@@ -41,7 +41,10 @@ def news(request: Request) -> Result:
 
 
 def still_waiting(request: Request) -> Result:
-    """Not an error: some frameworks end the run after two of those, and a person may take hours."""
+    """The result while nobody has decided.
+
+    Not an error: some frameworks end the run after two of those, and a person may take hours.
+    """
     message = (
         "No decision yet: this is still waiting for a person. Do not go ahead, and do not ask again. "
         f'To go on waiting, call wait_for_person with the id "{request.id}".'

@@ -18,9 +18,8 @@ _next_note: dict[str, float] = {}  # by digest
 class Agent(models.Model):
     name = models.CharField(max_length=255, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
-    team = models.ForeignKey(
-        Group, models.PROTECT, null=True, related_name="agents"
-    )  # none: it is everyone's
+    # With none, it is everyone's.
+    team = models.ForeignKey(Group, models.PROTECT, null=True, related_name="agents")
     # The rate limit's current minute. It is counted here so that it holds across servers.
     minute_began = models.DateTimeField(null=True)
     minute_posts = models.PositiveIntegerField(default=0)

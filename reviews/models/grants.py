@@ -59,9 +59,8 @@ class Grant(models.Model):
 class BudgetUse(models.Model):
     """One call that went through under a budget. It holds running totals, so nothing is added up again."""
 
-    account = models.CharField(
-        max_length=64
-    )  # a digest of the rule, what it sums, and the session if it counts
+    # A digest of the rule, what it sums, and the session if it counts.
+    account = models.CharField(max_length=64)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
     rule = models.CharField(max_length=255)
     session = models.CharField(max_length=255, null=True)  # noqa: DJ001 - null unless the budget is per session

@@ -101,7 +101,10 @@ def follow_renames(before: Sequence[Rule], after: Sequence[Rule]) -> None:
 
 
 def _name_now(rule: Rule, before: Sequence[Rule], after: Sequence[Rule]) -> str:
-    """Rules have no ids. One is the same if only its name differs, or if no other rule changed."""
+    """The rule's name after a save.
+
+    Rules have no ids. One is the same if only its name differs, or if no other rule changed.
+    """
     if rule in after:
         return rule.name
     new = [other for other in after if other not in before]

@@ -37,9 +37,8 @@ class Treatment:
     timeout: int = 0
     risk: str = ""  # the one that the policy went by
     has_floor: bool = False  # a floor asks for a person, whether or not that changed the pattern
-    budgets: tuple[
-        tuple[str, Budget], ...
-    ] = ()  # that the call must fit to go through, each with its rule's name
+    # Those that the call must fit to go through, each with its rule's name.
+    budgets: tuple[tuple[str, Budget], ...] = ()
     message: str = ""  # a blocking rule's words for the model
 
 

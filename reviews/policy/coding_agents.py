@@ -51,7 +51,7 @@ def choose(name: str, *, coding: bool, by: Actor) -> None:
 
 
 def thresholds_ask_about_routine(policy: Policy) -> bool:
-    """If so, the routine rule would let through what the admins want to see."""
+    """Whether safe or low calls wait. If so, the routine rule would let through what admins want to see."""
     return any(policy.thresholds[risk] not in LETS_THROUGH for risk in ROUTINE.risk)
 
 

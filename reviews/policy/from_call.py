@@ -65,7 +65,10 @@ class RuleFromCall:
         return call_of(self.request, self.request.proposed_args, self.inspection)
 
     def place(self, rule: Rule, policy: Policy) -> int:
-        """A rule that holds calls goes first. Another goes just above the one that takes this call now."""
+        """Where the rule goes.
+
+        A rule that holds calls goes first. Another goes just above the one that takes this call now.
+        """
         if rule.then not in LETS_THROUGH:
             return 0
         takers = {compiled(policy).choose(self.call, risk).basis for risk in self._risks()}
@@ -91,7 +94,7 @@ class RuleFromCall:
         return []
 
     def _name(self) -> str:
-        """With no argument's value, since a rule's name enters the audit trail."""
+        """A name for the rule. With no argument's value, since a rule's name enters the audit trail."""
         request = self.request
         what = request.sort if self.inspection and self.inspection.is_shell and request.sort else request.tool
         name = one_line(f"{'allow' if self.allows else 'block'} {what} for {request.agent.name}", 240)

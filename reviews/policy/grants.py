@@ -20,7 +20,10 @@ SAFEGUARD = Actor("system", "safeguard")
 
 
 def event_of(grant: Grant, kind: EventType, *, by: Actor, **data: object) -> Event:
-    """Its sentence comes from the arguments, so it stays outside the chain with them."""
+    """The audit entry for a grant.
+
+    Its sentence comes from the arguments, so it stays outside the chain with them.
+    """
     return grant.request.event(kind, by=by, data={"grant": str(grant.id), "kind": grant.kind, **data})
 
 
@@ -49,7 +52,7 @@ def revoke(grant_id: UUID | str, *, by: Principal) -> Grant:
 
 
 def end_for_hold(agent: Agent | None, *, by: Actor) -> None:
-    """A hold ends what lets calls through. What refuses them stays."""
+    """End the grants that let an agent's calls through, or all agents'. Those that refuse stay."""
     allowing = Grant.objects.in_force().filter(kind=Grant.Kind.ALLOW)
     end(list(allowing.filter(agent=agent) if agent else allowing), by=by, because="the agent was put on hold")
 

@@ -12,7 +12,7 @@ HOLD_LIFTED = event_type("hold.lifted", "Hold lifted")
 
 
 def place(agent: Agent | None, *, by: Actor) -> None:
-    """No agent means all of them. Placing a hold again changes nothing."""
+    """Put an agent on hold, or with None all of them. Placing a hold again changes nothing."""
     with write_transaction():
         _, created = Hold.objects.get_or_create(agent=agent, defaults={"placed_by": by.name})
         if created:
@@ -21,7 +21,7 @@ def place(agent: Agent | None, *, by: Actor) -> None:
 
 
 def lift(agent: Agent | None, *, by: Actor) -> None:
-    """Lifting the hold on all agents leaves those on single agents in place."""
+    """End a hold. Lifting the hold on all agents leaves those on single agents in place."""
     with write_transaction():
         deleted, _ = Hold.objects.filter(agent=agent).delete()
         if deleted:

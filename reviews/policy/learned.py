@@ -34,7 +34,7 @@ def without_change(policy: Policy, learned_id: str) -> Policy:
 
 
 def with_suspension(policy: Policy, learned_id: str) -> Policy:
-    """Learned levels that would still let the change's calls through stop with it.
+    """Suspend a change, and the learned levels that would still let its calls through.
 
     Otherwise a rule would fall back on such a level, or `auto` on `notify`, and still nobody would be asked.
     """

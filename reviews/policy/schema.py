@@ -241,9 +241,8 @@ class OwnTool(Part):
 
     name: fields.Name
     sort: Annotated[str, fields.one_of(sort.value for sort in Sort)]
-    arg: fields.Line = (
-        ""  # the one that holds the command, path, statement or address; by default a usual one
-    )
+    # The one that holds the command, path, statement or address; by default a usual one.
+    arg: fields.Line = ""
 
 
 class OwnProgram(Part):

@@ -63,7 +63,10 @@ def is_of_the_sort(does: SortOfCall, finding: Finding) -> bool:
 
 
 def findings_fit(does: SortOfCall | None, call: Call) -> bool:
-    """A rule that names no sort is for a tool that cannot be read, so it fits no findings."""
+    """Whether the call does only what the rule names.
+
+    A rule that names no sort is for a tool that cannot be read, so it fits no findings.
+    """
     if does is None:
         return not call.findings
     main = [finding for finding in call.findings if finding.effect not in does.beside]

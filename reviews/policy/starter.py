@@ -31,5 +31,5 @@ def missing_from(policy: Policy) -> tuple[Rule, ...]:
 
 
 def with_starter_rules(policy: Policy) -> Policy:
-    """They go last, so that the admin's own rules still come first."""
+    """The policy with these rules added last, so that the admin's own still come first."""
     return policy.changed(rules=policy.rules + missing_from(policy))

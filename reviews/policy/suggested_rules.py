@@ -25,7 +25,7 @@ def find(request: Request, *, allows: bool) -> SuggestedRule | None:
 
 
 def suggest(request: Request, *, allows: bool, note: str, message: str, by: Actor) -> None:
-    """Does nothing if the same is already waiting."""
+    """Store a reviewer's suggestion. Does nothing if the same is already waiting."""
     words = request.masker().value({"note": note, "message": "" if allows else message})
     with write_transaction():
         suggestion, is_new = SuggestedRule.objects.get_or_create(
@@ -44,7 +44,7 @@ def accept(request: Request, *, allows: bool, rule: str, by: Actor) -> None:
 
 
 def dismiss(suggestion_id: int, *, by: Actor) -> bool:
-    """False if it is no longer waiting."""
+    """Drop a suggestion. False if it is no longer waiting."""
     with write_transaction():
         if suggestion := waiting().filter(id=suggestion_id).first():
             _record(DISMISSED, suggestion, by)

@@ -39,12 +39,10 @@ _NAMING = {"id", "uuid", "name", "number", "login", "handle"}
 @dataclass
 class Traits:
     arguments: set[str] = field(default_factory=set)  # dotted paths; the items of a list share one
-    shapes: set[tuple[str, str]] = field(
-        default_factory=set
-    )  # each path with its type, or with true or false
-    numbers: dict[str, tuple[float, float]] = field(
-        default_factory=dict
-    )  # the least and the most at each path
+    # Each path with its type, or with true or false.
+    shapes: set[tuple[str, str]] = field(default_factory=set)
+    # The least and the most at each path.
+    numbers: dict[str, tuple[float, float]] = field(default_factory=dict)
     # By path: units, and amounts that cannot be compared, such as "1.000,00". These must stay the same.
     fixed: set[tuple[str, str]] = field(default_factory=set)
     recipients: set[str] = field(default_factory=set)  # hosts, mail addresses, accounts

@@ -14,7 +14,10 @@ __all__ = ["Call", "Treatment", "as_spot_check", "on_hold", "passed_over", "risk
 
 
 def triage(policy: Policy, call: Call, *, draw: float) -> Treatment:
-    """`draw` is a random number from 0 up to 1. Pass 1 for no spot check and -1 to force one."""
+    """The call's treatment.
+
+    `draw` is a random number from 0 up to 1. Pass 1 for no spot check and -1 to force one.
+    """
     treatment = reduce(_stricter, (_at_risk(policy, call, risk) for risk in risks_of(policy, call)))
     if call.on_hold:
         treatment = on_hold(treatment)

@@ -115,7 +115,7 @@ def _held(treatment: Treatment, why: str, basis: str, *, group: str = "") -> Tre
 
 
 def _was_spot_checked(request: Request) -> bool:
-    """Asking again must not dodge a spot check."""
+    """Whether the same call was one in this session. Asking again must not dodge a spot check."""
     same = Request.objects.filter(fingerprint=request.fingerprint, spot_check=True)
     return same.filter(agent=request.agent, session=request.session).exists()
 

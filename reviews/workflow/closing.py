@@ -38,7 +38,10 @@ def close(
     after: Sequence[Event] = (),
     **more: Any,
 ) -> None:
-    """Inside a write transaction. `after` is what led to it, for the trail; `more` holds columns to set."""
+    """Close the requests.
+
+    Inside a write transaction. `after` is what led to it, for the trail; `more` holds columns to set.
+    """
     changes = {"status": status.value, "decided_at": timezone.now(), **more}
     if rows.update(requests, changes, where="decided_at IS NULL") != len(requests):
         raise Refused("already_decided", "This request has just been decided. Read it again.")

@@ -52,7 +52,10 @@ def free_key(request_id: UUID, *, by: Principal) -> None:
 
 
 def _key_of(sent: Submission) -> str:
-    """All that a person sees is in it, the summary too: a yes to one card must not answer another."""
+    """A key made from the call.
+
+    All that a person sees is in it, the summary too: a yes to one card must not answer another.
+    """
     content = {name: getattr(sent, name) for name in ("args", "context", "args_schema", "answer_schema")}
     content |= sent.model_dump(mode="json", exclude={"timeout", *content})
     # Keyed, because a key outlives the erasing of the arguments, and must not confirm a guess at them.

@@ -29,7 +29,7 @@ MISCONFIGURED = 78
 
 
 def say(text: str) -> None:
-    """Standard output belongs to the answer, the command or the protocol."""
+    """Print on standard error. Standard output belongs to the answer, the command or the protocol."""
     print(f"hitl-agent: {text}", file=sys.stderr, flush=True)
 
 
@@ -94,7 +94,7 @@ def add_waiting(parser: argparse.ArgumentParser) -> None:
 
 
 def client_for(options: argparse.Namespace) -> Client:
-    """For the commands that wait. They say so, or they would seem to hang."""
+    """The client for a command that waits. It says so, or the command would seem to hang."""
     from .._exchange import log
     from ..client import Client
 

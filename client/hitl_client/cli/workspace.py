@@ -22,7 +22,10 @@ def _folder(text: str) -> dict[str, str] | None:
 
 
 def guessed_workspace(root: object, cwd: object = None) -> dict[str, str] | None:
-    """None unless `root` can be a project. Were it the home folder, deleting from that would be routine."""
+    """The workspace at `root`.
+
+    None unless `root` can be a project. Were it the home folder, deleting from that would be routine.
+    """
     if not (isinstance(root, str) and os.path.isabs(root)) or _holds_too_much(root):
         return None
     workspace = {"root": os.path.abspath(root), "home": os.path.expanduser("~")}

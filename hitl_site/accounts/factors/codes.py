@@ -31,7 +31,7 @@ def draft_secret() -> str:
 
 
 def qr_code(text: str) -> str:
-    """As an address for an image."""
+    """A QR code of the text, as a `data:` address for an image."""
     svg = get_adapter().build_totp_svg(text)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
@@ -69,7 +69,7 @@ def check(user: User, typed: str, *, recovery: bool = True) -> str:
 
 
 def unused_recovery_codes(user: User) -> list[str]:
-    """In groups of four digits."""
+    """The person's unused recovery codes, in groups of four digits."""
     stored = Authenticator.objects.filter(user=user, type=RECOVERY).first()
     try:
         codes = stored.wrap().get_unused_codes() if stored else []
@@ -108,5 +108,8 @@ def _spend(app: Authenticator, period: int) -> None:
 
 
 def _digits(typed: str) -> str:
-    """People copy codes with spaces and dashes, and some keyboards have digits of their own."""
+    """The digits in what was typed.
+
+    People copy codes with spaces and dashes, and some keyboards have digits of their own.
+    """
     return "".join(str(unicodedata.decimal(each)) for each in typed[:100] if each.isdecimal())

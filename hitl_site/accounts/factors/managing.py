@@ -61,7 +61,7 @@ def announce(factor: Authenticator, *, session_key: str | None) -> bool:
 
 
 def make_recovery_codes(user: User) -> None:
-    """They replace any earlier ones."""
+    """Make new recovery codes in place of any earlier ones."""
     with write_transaction():
         if not has_one(user):
             raise Refused("conflict", "Add a passkey or an authenticator app first.")
@@ -82,7 +82,7 @@ def remove(user: User, factor_id: int) -> None:
 
 
 def reset(user: User, *, by: Actor) -> None:
-    """For a lost device. Also signs them out everywhere, and ends their pushes, since either may be on it."""
+    """Remove all their factors, as for a lost device, and with them their sign-ins and pushes."""
     with write_transaction():
         if Authenticator.objects.filter(user=user).delete()[0]:
             WrongCodes.objects.filter(user=user).delete()

@@ -23,7 +23,10 @@ _PATIENCE_SECONDS = 300
 
 
 def work_at(request: HttpRequest) -> bool:
-    """Browsers offer passkeys only to a named host, over https or at localhost."""
+    """Whether passkeys can be used at this address.
+
+    Browsers offer passkeys only to a named host, over https or at localhost.
+    """
     host = split_domain_port(request.get_host())[0]
     try:
         ipaddress.ip_address(host.strip("[]"))
@@ -38,7 +41,7 @@ def challenge_to_add(request: HttpRequest, user: User) -> dict[str, Any]:
 
 
 def challenge(request: HttpRequest, user: User | None) -> dict[str, Any]:
-    """With no `user`, any passkey of this site may answer."""
+    """A challenge to sign in or confirm with. With no `user`, any passkey of this site may answer."""
     _note_question(request)
     return dict(webauthn.begin_authentication(user))
 
@@ -65,7 +68,10 @@ def _note_question(request: HttpRequest) -> None:
 
 @contextmanager
 def _answer(request: HttpRequest) -> Iterator[dict[str, Any]]:
-    """A challenge is answered once, soon, and at the address that set it, so it proves nothing elsewhere."""
+    """The browser's answer to the challenge.
+
+    A challenge is answered once, soon, and at the address that set it, so it proves nothing elsewhere.
+    """
     path, at = request.session.pop(_ASKED_KEY, ("", 0))
     if path != request.path or time.time() - at > _PATIENCE_SECONDS:
         raise Refused("invalid", NOT_ACCEPTED)

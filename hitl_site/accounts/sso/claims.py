@@ -42,12 +42,18 @@ def read(provider: Provider, id_token: dict[str, Any], userinfo: dict[str, Any])
 
 
 def _listed(claims: Any, name: str) -> list[str]:
-    """A claim's name may hold dots itself, as Auth0's do, or be a path, such as `realm_access.roles`."""
+    """The texts under a claim.
+
+    A claim's name may hold dots itself, as Auth0's do, or be a path, such as `realm_access.roles`.
+    """
     for key in [name] if name in claims else name.split("."):
         claims = claims.get(key) if isinstance(claims, dict) else None
     return [each for each in (claims if isinstance(claims, list) else [claims]) if isinstance(each, str)]
 
 
 def _plain(group: str) -> str:
-    """Keycloak writes a group as a path. Case counts, so that a look-alike group gives no rights."""
+    """The group's name without the slash of Keycloak's paths.
+
+    Case counts, so that a look-alike group gives no rights.
+    """
     return group.removeprefix("/")

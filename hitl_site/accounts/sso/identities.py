@@ -42,7 +42,10 @@ def admit(provider: Provider, claimed: Claimed) -> User:
 
 
 def connect(user: User, provider: Provider, claimed: Claimed, *, by: Actor) -> None:
-    """From now on they sign in only through the provider: their password, link and other sign-ins end."""
+    """Tie a person to their account at the provider.
+
+    From now on they sign in only through the provider: their password, link and other sign-ins end.
+    """
     with write_transaction():
         if provider.roles and not claimed.role:
             raise _no_role(provider)
@@ -60,7 +63,10 @@ def connect(user: User, provider: Provider, claimed: Claimed, *, by: Actor) -> N
 
 
 def disconnect(user: User, *, by: Actor) -> None:
-    """They then need a link to sign in. Their tokens are revoked, since nothing would make them lapse."""
+    """Untie a person from the provider.
+
+    They then need a link to sign in. Their tokens are revoked, since nothing would make them lapse.
+    """
     with write_transaction():
         if Identity.objects.filter(user=user).delete()[0]:
             record(DISCONNECTED, by=by, person=user.username)
@@ -91,7 +97,7 @@ def _add(provider: Provider, claimed: Claimed) -> User:
 
 
 def _take_rights(user: User, provider: Provider, claimed: Claimed) -> None:
-    """Groups that the settings do not name stay as admins set them."""
+    """Apply the provider's role and groups. Groups that the settings do not name stay as admins set them."""
     if provider.roles:
         people.change_role(user, claimed.role or Role.VIEWER, by=PROVIDER, even_the_last_admin=True)
     joined = set(user.groups.all()) - {find_group(name) for name in claimed.groups}

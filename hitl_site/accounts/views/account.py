@@ -59,7 +59,7 @@ def new_token(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def revoke(request: SignedIn, pk: int) -> HttpResponse:
-    """One's own token or, for an admin, anyone's."""
+    """Revoke one's own token or, for an admin, anyone's."""
     token = get_object_or_404(Token if request.user.is_superuser else request.user.tokens, pk=pk)
     revoke_token(token, by=principal(request))
     messages.success(request, f"Token {token.prefix}… is revoked.")

@@ -83,7 +83,10 @@ def new_token(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def _token_page(request: SignedIn, token: str) -> HttpResponse:
-    """Answers the POST itself: a redirect would have to store the secret on the way."""
+    """The page that shows a new token.
+
+    It answers the POST itself: a redirect would have to store the secret on the way.
+    """
     url = settings.BASE_URL
     context = {
         "agent": Agent.objects.get(tokens__digest=Token.digest_of(token)),

@@ -11,7 +11,10 @@ from reviews.errors import Refused
 
 
 def wants_challenge(request: HttpRequest) -> bool:
-    """passkeys.js posts a form twice: for the challenge, and with the answer."""
+    """Whether the post asks for a passkey's challenge.
+
+    passkeys.js posts a form twice: for the challenge, and with the answer.
+    """
     return "challenge" in request.POST
 
 
@@ -35,6 +38,9 @@ def second_factor(request: HttpRequest, user: User, *, recovery: bool = True) ->
 
 
 def sign_in_again(request: HttpRequest, then: str) -> HttpResponse:
-    """Whoever finds an open laptop must not be able to change how its owner signs in."""
+    """Send them to sign in afresh.
+
+    Whoever finds an open laptop must not be able to change how its owner signs in.
+    """
     messages.info(request, "To change this, sign in again first.")
     return redirect_to_login(then)

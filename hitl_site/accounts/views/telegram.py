@@ -44,7 +44,7 @@ def _new_code(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def unlink(request: SignedIn, pk: int) -> HttpResponse:
-    """One's own or, for an admin, anyone's."""
+    """Unlink one's own Telegram account or, for an admin, anyone's."""
     within_reach = (
         User.objects.all() if request.user.is_superuser else User.objects.filter(pk=request.user.pk)
     )

@@ -85,7 +85,7 @@ def _adopt_address(host: str, port: int) -> None:
 
 
 def _make_room_for_waiters() -> None:
-    """Each waiting agent holds a socket, and the usual limit is 1,024."""
+    """Raise the limit on open files. Each waiting agent holds a socket, and the usual limit is 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)

@@ -39,7 +39,7 @@ class AppriseSettings(forms.Form):
 
 
 def _without_markup(text: str) -> str:
-    """The service's markup is unknown here, so break whatever begins a mention or a link in any of them."""
+    """The text with whatever begins a mention or a link broken, since the service's markup is unknown."""
     return text.translate({ord(sign): f"{sign}\u200b" for sign in "@<]"})
 
 

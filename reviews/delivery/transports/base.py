@@ -30,9 +30,8 @@ class Transport:
     hears_everything = False  # a program, which wants events even for what is settled
     edits = False  # it follows up by changing the messages that it sent
     closes_digests = False  # each digest has a `place`, which is closed when nothing in it waits
-    batch_size = (
-        1  # how many notices share their bookkeeping. More need `digests` off, and a crash repeats them
-    )
+    # How many notices share their bookkeeping. More need `digests` off, and a crash repeats them.
+    batch_size = 1
 
     def host(self, settings: Settings) -> str:
         """As much of a secret `url` as may be shown."""

@@ -45,7 +45,7 @@ class TelegramSettings(forms.Form):
 
 
 def bot_address(settings: Settings) -> str:
-    """It holds the token, so it must never be shown or logged."""
+    """The bot's address in the API. It holds the token, so it must never be shown or logged."""
     return f"{(settings.get('api_url') or API).rstrip('/')}/bot{settings['token']}"
 
 

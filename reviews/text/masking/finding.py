@@ -170,9 +170,8 @@ class _Scan:
         is_password = "pass" in name.lower()
         if ":" in sign and "=" not in sign:
             goes_on = following[:1] == " " and following[1:].isalpha() and "-" not in name
-            is_said_of_it = (
-                not is_password and line_so_far.rstrip()[-1:].isalpha()
-            )  # as in "invalid token: expired"
+            # As in "invalid token: expired".
+            is_said_of_it = not is_password and line_so_far.rstrip()[-1:].isalpha()
             is_typed = value[0].isupper() or following.strip()[:1] in (",", ")", "}")
             return (is_word and (goes_on or is_said_of_it)) or (lookalikes.is_variable(value) and is_typed)
         in_a_program = sign.startswith(" ") and (line_so_far != "" or "." in name or not is_password)

@@ -49,7 +49,10 @@ class _Editor:
         self._typed = typed
 
     def advance(self, to: str) -> bool:
-        """False, and still where it was with all that was typed, if there is something to mend."""
+        """Go on to that stage.
+
+        False, and still where it was with all that was typed, if there is something to mend.
+        """
         try:
             draft = exact_json.parse(self.source)
             if not isinstance(draft, dict):

@@ -134,7 +134,7 @@ def twins_of(who: Principal, item: Request) -> list[UUID]:
 
 
 def why_not_in_bulk(item: Request) -> str:
-    """Empty if its row shows all that an approval would let run."""
+    """Why it cannot be approved with others. Empty if its row shows all that an approval would let run."""
     if item.needs_confirmation:
         return "it needs your passkey or code"
     if Verb.APPROVE not in item.allowed:

@@ -22,7 +22,10 @@ def _same_tool(who: Principal, item: Request) -> RequestQuerySet:
 
 
 def before(who: Principal, item: Request) -> str:
-    """Like calls are those of the same tool or, where it is inspected, of the same sort and worst effect."""
+    """How like calls were decided.
+
+    Like calls are those of the same tool or, where it is inspected, of the same sort and worst effect.
+    """
     decided = _same_tool(who, item).filter(decided_by__gt="")
     effect = item.effects.partition(" ")[0]
     if effect:
@@ -47,7 +50,7 @@ def _counted(statuses: list[str]) -> str:
 
 
 def unusual(who: Principal, item: Request) -> list[str]:
-    """Compared with the agent's latest calls of this tool that were let through."""
+    """What is unusual about it, beside the agent's latest calls of this tool that were let through."""
     earlier = _same_tool(who, item).filter(id__lt=item.id)
     if not earlier.exists():
         return ["This is the first time that this agent uses this tool."]

@@ -100,7 +100,10 @@ def change(request: SignedIn) -> HttpResponse:
 
 
 def restoring(number: int, base: store.InForce) -> Proposal:
-    """Going back to a version undoes every change since, so it names what it takes away."""
+    """The change that goes back to a version.
+
+    That undoes every change since, so it names what it takes away.
+    """
     policy = suspensions.keeping_suspensions(version_or_404(number).policy, base.policy)
     note = f"Restored version {number}" if number else "Restored the defaults"
     names = {rule.name for rule in policy.rules}

@@ -72,7 +72,9 @@ class Proposal:
         return self.losses + [warning for warning in found if warning not in known]
 
     def save(self, request: SignedIn, *, warn_first: bool = True) -> HttpResponse | None:
-        """None if it must be shown first: it is overtaken, or has an effect or a warning not yet seen.
+        """Put the change in force.
+
+        None if it must be shown first: it is overtaken, or has an effect or a warning not yet seen.
 
         Without `warn_first` only `losses` stop it, and the Rules page shows the other warnings afterwards.
         """

@@ -62,7 +62,10 @@ def text_result(request: Message, text: str, *, is_error: bool) -> Message:
 
 
 def risk_of(tool: Mapping[str, Any]) -> str:
-    """By MCP's defaults, a tool that says nothing about itself is destructive."""
+    """The risk by the tool's hints.
+
+    By MCP's defaults, a tool that says nothing about itself is destructive.
+    """
     hints = part(tool, "annotations")
     if hints.get("readOnlyHint") is True:
         return "safe"
