@@ -20,7 +20,6 @@ PASSWORDS = environment.passwords(PROVIDER)
 
 DEBUG = False
 ROOT_URLCONF = "hitl_site.urls"
-ASGI_APPLICATION = "hitl_site.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -94,7 +93,6 @@ SERVESTATIC_USE_FINDERS = True
 
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
-LOGOUT_REDIRECT_URL = "login"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}

@@ -19,7 +19,7 @@ _HARMLESS = re.compile(
     r"|statistics|string|textwrap|unicodedata|pprint|typing|dataclasses|enum|abc|copy|heapq|bisect|hashlib|hmac|base64"
     r"|binascii|struct|uuid|secrets|csv|difflib|fnmatch|glob|ast|tomllib|platform|traceback|warnings|numbers|html|errno"
     r"|ipaddress|colorsys|keyword|shlex|sysconfig|__future__|unittest|pytest|contextlib|os\.path|urllib\.parse"
-    r"|importlib\.metadata|packaging|math|sympy)(?:\..+)?"
+    r"|importlib\.metadata|packaging|sympy)(?:\..+)?"
     r"|sys\.(?:argv|stdin|stdout|stderr|exit|version\w*|platform|executable|prefix|maxsize|path|getsizeof|\w+_info)(?:\..+)?"
     r"|os\.(?:getcwd|listdir|scandir|walk|stat|sep|linesep|name|getpid|cpu_count|urandom|access|[RWXF]_OK|fspath)"
     r"|pathlib\.(?:Pure)?(?:Posix)?Path(?:\.(?:home|cwd))?|io\.(?:StringIO|BytesIO)|shutil\.which|subprocess\.[A-Z]+"
