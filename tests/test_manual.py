@@ -1,9 +1,12 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, and its lists are complete."""
 
 import re
 from pathlib import Path
 
 import pytest
+from django.urls import get_resolver
+
+from audit.trail import TYPES
 
 ROOT = Path(__file__).parents[1]
 README, PAGES = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
@@ -33,3 +36,9 @@ def test_every_link_leads_to_a_page_and_its_heading(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(PAGES) - {target for target, _ in links_of(README)} == set()
+
+
+def test_every_type_of_audit_entry_is_listed():
+    get_resolver().resolve("/audit")  # loads every page, and with them each module that names a type
+    listed = re.findall(r"^\| (.+?) \|", (ROOT / "docs/audit.md").read_text(), re.M)
+    assert set(re.findall(r"`(\w+\.\w+)`", " ".join(listed))) == set(TYPES)
