@@ -10,7 +10,7 @@ from tests.reviews.delivery.fakes import Ntfy, Receiver
 from tests.reviews.delivery.helpers import ask, ask_many, deliver
 
 HOME, LOG = "/settings/destinations", "/settings/deliveries"
-ROUTING = {"name": "phone", "after": 0, "window": 1800, "enabled": "on"}
+ROUTING = {"name": "phone", "after": 0, "window": 1800, "enabled": "on", "critical_anytime": "on"}
 
 
 @pytest.fixture
