@@ -67,7 +67,7 @@ class Owner:
 
 
 def owners_of(destinations: Iterable[Destination]) -> dict[int | None, Owner]:
-    """By user id. It takes three queries for any number of devices, and none if there are none."""
+    """By user id. It takes two queries for any number of devices, and none if there are none."""
     if not (ids := {each.owner_id for each in destinations if each.owner_id}):
         return {}
     users = list(User.objects.filter(pk__in=ids).select_related("availability"))
