@@ -17,6 +17,7 @@ from pydantic import (
 
 from reviews.errors import Refused, invalid
 from reviews.inspection import paths
+from reviews.policy.fields import lowered
 from reviews.text import exact_json
 from reviews.text.marks import INVISIBLE, one_line
 from reviews.text.masking import mask
@@ -36,10 +37,6 @@ class Body(BaseModel):
             return data
         known = cls.__pydantic_fields__
         return {name: value for name, value in data.items() if value is not None or name not in known}
-
-
-def _fixed_word(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _number_as_text(value: Any) -> Any:
@@ -97,7 +94,7 @@ def not_a_boolean(value: Any) -> Any:
 E = TypeVar("E", bound=Enum)
 B = TypeVar("B", bound=BaseModel)
 
-ANY_CASE = BeforeValidator(_fixed_word)
+ANY_CASE = BeforeValidator(lowered)
 Word = Annotated[E, ANY_CASE]
 Text = Annotated[StrictStr, AfterValidator(_filled)]
 ShortText = Annotated[StrictStr, Field(max_length=255), AfterValidator(_storable)]

@@ -14,7 +14,7 @@ from reviews.models import Agent, Request
 from reviews.models.words import Status
 from reviews.search.tables import Conditions, index
 from reviews.search.terms import date_terms, term
-from reviews.search.words import folded
+from reviews.search.words import normalised
 
 END = 2**63 - 1
 
@@ -56,9 +56,9 @@ def _conditions(who: Principal, query: Query) -> Conditions:
     if query.agent:
         conditions.append([term("agent", query.agent.pk)])
     if query.tool:
-        conditions.append([term("tool", folded(query.tool))])
+        conditions.append([term("tool", normalised(query.tool))])
     if query.person:
-        conditions.append([term("person", folded(query.person))])
+        conditions.append([term("person", normalised(query.person))])
     if query.outcome:
         # Whoever looks for an approval also means one that came with an edit.
         outcomes = [query.outcome, Status.EDITED] if query.outcome == Status.APPROVED else [query.outcome]

@@ -13,7 +13,7 @@ from typing import Any
 from django.conf import settings
 
 from reviews.models import Request
-from reviews.search.words import folded, words_in
+from reviews.search.words import normalised, words_in
 from reviews.text import exact_json
 from reviews.text.masked_content import UNMASKED
 
@@ -46,10 +46,10 @@ def terms_of(request: Request) -> list[str]:
         term("any"),
         term("agent", request.agent_id),
         term("group", request.group),
-        term("tool", folded(request.tool)),
+        term("tool", normalised(request.tool)),
         term("outcome", request.status),
         *(term("date", period) for period in (day[:4], day[:7], day)),
-        *(term("person", folded(name)) for name in people if name),
+        *(term("person", normalised(name)) for name in people if name),
     ]
     if request.erased_at:
         return terms

@@ -43,7 +43,7 @@ def words_wanted(typed: str) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(wanted))
 
 
-def folded(text: str) -> str:
+def normalised(text: str) -> str:
     """Without case, accents and invisible characters."""
     if text.isascii():
         return text.lower()
@@ -62,7 +62,7 @@ def _spellings(whole: str, cents: str) -> tuple[str, ...]:
 
 def _runs(*texts: str) -> Iterable[str]:
     """What stands between spaces and punctuation, each once."""
-    return dict.fromkeys(run for text in dict.fromkeys(texts) for run in _RUN.findall(folded(text)))
+    return dict.fromkeys(run for text in dict.fromkeys(texts) for run in _RUN.findall(normalised(text)))
 
 
 def _parts(run: str) -> list[str]:

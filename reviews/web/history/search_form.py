@@ -12,7 +12,7 @@ from reviews.models import Agent
 from reviews.models.words import Status
 from reviews.search.finding import END, Query
 from reviews.search.terms import FAILED, RAN
-from reviews.search.words import folded, words_wanted
+from reviews.search.words import normalised, words_wanted
 
 MOST_WORDS = 40
 NAMES_OFFERED = 3
@@ -64,10 +64,10 @@ class SearchForm(forms.Form):
 
     def clean_person(self) -> str:
         """A provider's user names are long, so a part of one does if only one person has it."""
-        typed = folded(self.cleaned_data["person"])
-        if not typed or typed in map(folded, self.people):
+        typed = normalised(self.cleaned_data["person"])
+        if not typed or typed in map(normalised, self.people):
             return typed
-        fitting = [name for name in self.people if all(part in folded(name) for part in typed.split())]
+        fitting = [name for name in self.people if all(part in normalised(name) for part in typed.split())]
         if not fitting:
             raise forms.ValidationError("There is nobody of this name.")
         if len(fitting) > 1:

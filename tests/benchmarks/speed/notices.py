@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import os
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from time import perf_counter
 
 from tests.benchmarks.speed import workload
@@ -49,17 +47,12 @@ async def _site_with_webhooks(mode, count):
             yield site, receiver
 
 
-def _processor_seconds(site):
-    user, system = Path(f"/proc/{site.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 async def _fan_out(mode):
     """One batch of reviews goes to every destination, while another agent posts and a reviewer decides."""
     async with _site_with_webhooks(mode, DESTINATIONS) as (site, receiver):
         (busy, other, *_), reviewer = site.agents(), site.connect("reviewer")
         await workload.post(other, "safe")
-        began, used, posts, decisions = perf_counter(), _processor_seconds(site), [], []
+        began, used, posts, decisions = perf_counter(), site.processor_seconds(), [], []
         batch = asyncio.create_task(workload.post_batch(busy, "high"))
         while len(receiver.ids) < 100 * DESTINATIONS and perf_counter() < began + PATIENCE_SECONDS:
             posts.append(await timed(workload.post(other, "safe")))
@@ -67,7 +60,7 @@ async def _fan_out(mode):
                 decisions.append(await timed(workload.approve(reviewer, batch.result().pop())))
             await asyncio.sleep(0.1)
         rate = len(receiver.ids) / (perf_counter() - began)
-        cost = 1000 * (_processor_seconds(site) - used) / max(len(receiver.ids), 1)
+        cost = 1000 * (site.processor_seconds() - used) / max(len(receiver.ids), 1)
         await batch
     yield Row(
         f"Notices a second, 100 reviews to {DESTINATIONS} webhooks",

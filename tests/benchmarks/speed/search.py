@@ -31,9 +31,9 @@ def _searches():
     long_ago = {"since": _days_ago(88), "until": _days_ago(45)}
     return {
         "an id that one request has": ({"q": "W5565470"}, "Wanted"),
-        "that id and a word that all have": ({"q": "kettle W5565470"}, "Wanted"),
-        "a word that all have": ({"q": "kettle"}, "orders."),
-        "six words that all have": ({"q": "parcel arrived damaged customer sent photo"}, "orders."),
+        "that id and a word that most have": ({"q": "kettle W5565470"}, "Wanted"),
+        "a word that most have": ({"q": "kettle"}, "orders."),
+        "six words that most have": ({"q": "parcel arrived damaged customer sent photo"}, "orders."),
         "a word that none has": ({"q": "zeppelin"}, _NOTHING),
         "two common words that never meet": ({"q": "exchange cancel"}, _NOTHING),
         "a common word, long ago": ({"q": "kettle", **long_ago}, "orders."),
@@ -93,7 +93,7 @@ async def _time_searches(site, rounds):
 async def measure(mode, baseline, options):
     with mode.site() as site:
         await stored.fill(mode, site, options.stored)
-        wanted = workload.action("safe") | {"summary": "Wanted: W5565470"}
+        wanted = workload.action("safe") | {"summary": "Wanted: kettle W5565470"}
         await site.agents()[0].call(workload.REQUESTS, wanted, expect=201)
         rate, posts = await _index_afresh(mode, site, 3 * options.seconds)
         yield Row(

@@ -51,7 +51,7 @@ async def _round(site, request):
     took = {
         "Strip": await timed(_first_strip(site)),
         "Inbox": await timed(_page(browser, "/", "A-")),
-        "Card": await timed(_page(htmx, f"/requests/{request['id']}", request["proposed_args"]["order"])),
+        "Card": await timed(_page(htmx, f"/requests/{request['id']}", request["session"])),
         "Audit page": await timed(_page(browser, "/audit", "orders.")),
         "A post": await timed(posted := asyncio.ensure_future(workload.post(agent, "high"))),
     }
