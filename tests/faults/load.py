@@ -202,6 +202,9 @@ def _check_promises(load, receiver):
         seconds=PATIENCE_SECONDS,
         what="every notice",
     )
+    sent = {(event["type"], event["data"].get("id"), event["webhook-id"]) for event in list(receiver.events)}
+    told = Counter((kind, request_id) for kind, request_id, _ in sent if request_id in ids)
+    assert set(told.values()) == {1}  # a notice that came again can be known by its id
     entries = map(json.loads, server.hitl("audit", "export").stdout.splitlines())
     own = (entry for entry in entries if (entry["session"] or "").startswith(load.session))
     written = Counter((entry["request"], entry["type"]) for entry in own)

@@ -57,7 +57,7 @@ def run(site, count, chance):
         errands, setbacks = errands + len(load.errands), setbacks + load.setbacks
         print(f"{tried.total()} faults and {errands} errands: every promise held", flush=True)
     sites.until_ready(*site.servers)
-    events = Counter((event["type"], event["data"]["id"]) for event in site.receiver.events)
+    events = Counter(event["webhook-id"] for event in site.receiver.events)
     print(f"Faults: {dict(sorted(tried.items()))}\nCalls that were tried again: {dict(setbacks)}")
     print(f"Notices: {len(events)}, of which {sum(times > 1 for times in events.values())} came again")
 

@@ -14,7 +14,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.holds_one.set()
             self.server.answering.wait()
             return  # it counts as never having arrived
-        self.server.events.append(event)
+        self.server.events.append(event | {"webhook-id": self.headers["webhook-id"]})
         self.send_response(204)
         self.end_headers()
 

@@ -95,7 +95,9 @@ def test_a_server_that_freezes_in_its_turn_loses_it(team):
     with under_load(team), psycopg.connect(team.postgres.url, autocommit=True) as database:
         database.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(frozen.api("other-agent").post, "/requests", json={"tool": "look", "risk": "safe"})
+            late = thread.submit(
+                frozen.api("other-agent").post, "/requests", json={"tool": "look", "risk": "safe"}
+            )
             until(lambda: database.execute(queued).fetchone(), what="that server to queue for its turn")
             with paused(frozen):
                 database.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
@@ -103,6 +105,7 @@ def test_a_server_that_freezes_in_its_turn_loses_it(team):
                 refusal = other.api("other-agent").post("/requests", json=asked)
                 assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "2")
                 until(lambda: other.api("other-agent").post("/requests", json=asked).is_success, seconds=90)
+            assert late.result().status_code == 503
     until_ready(*team.servers)
 
 
