@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 
@@ -13,6 +14,8 @@ _SLOW_FOLDERS = ("tests/faults/", "tests/upgrade/", "tests/browser/", "tests/hit
 _WAYS_TO_A_DATABASE = {"db", "transactional_db", "tmp_path_factory"}
 
 gc.set_threshold(20_000)
+# A shell starts background jobs deaf to Ctrl-C, and the servers that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(trylast=True)

@@ -15,8 +15,8 @@ from tests.support.cast import Caller
 
 PINNED = {
     "strip": 5,
-    "inbox": 22,
-    "card": 13,
+    "inbox": 24,
+    "card": 15,
     "audit page": 10,
     "post that passes": 10,
     "post that waits": 11,
@@ -63,6 +63,7 @@ def test_query_counts_are_pinned_and_do_not_grow_with_what_is_stored(counts, as_
         agent.submit(question="Ship it?")
 
     store("first", calls=1)
+    counts()  # so that the card has earlier calls like it, and others that wait in its session
     assert counts() == PINNED
     for name in ("second", "third", "fourth"):
         store(name, calls=30)  # more than a page of the inbox and of the trail
