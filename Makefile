@@ -13,11 +13,11 @@ demo: .venv/installed
 	$(BIN)/hitl demo
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Again on a throwaway PostgreSQL, without the tests that bring their own or cannot tell the difference.
 test-postgres: .venv/installed-for-tests
-	$(BIN)/python -m tests.support.on_postgres --numprocesses 2 --dist loadfile --no-loadscope-reorder \
+	$(BIN)/python -m tests.support.on_postgres --numprocesses 3 --dist loadfile --no-loadscope-reorder \
 		--ignore tests/faults --ignore tests/client --ignore tests/browser $(ARGS)
 
 lint: .venv/installed-for-tests
