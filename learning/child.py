@@ -17,6 +17,7 @@ from typing import TypeVar
 import django
 from django.conf import settings
 
+from reviews import cores
 from reviews.errors import Refused
 
 T = TypeVar("T")
@@ -40,12 +41,15 @@ def call(function: Callable[[], T], *, is_awaited: bool) -> T:
     if not _is_wanted:
         return function()
     same_code_and_data = {"PYTHONPATH": os.pathsep.join(sys.path), "HITL_DATA_DIR": str(settings.DATA_DIR)}
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, str(0 if is_awaited else _NICENESS)],
-        env=os.environ | same_code_and_data,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    ) as child:
+    with (
+        cores.released(),
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(0 if is_awaited else _NICENESS)],
+            env=os.environ | same_code_and_data,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        ) as child,
+    ):
         assert child.stdin and child.stdout
         with suppress(BrokenPipeError):
             child.stdin.write(pickle.dumps(function))

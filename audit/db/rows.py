@@ -52,6 +52,15 @@ def select(
     return _as_stored([_instance(model, values) for values in found])
 
 
+def with_keys(model: type[M], keys: Sequence[Any], *, without: tuple[str, ...] = ()) -> list[M]:
+    """The rows that have these primary keys, in their order."""
+    key, database = model._meta.pk, connections[DEFAULT_DB_ALIAS]
+    stored = [key.get_db_prep_value(each, database) for each in keys]
+    found = select(model, f'WHERE "{key.column}" IN ({slots(keys)})', stored, without=without) if keys else []
+    by_key = {instance.pk: instance for instance in found}
+    return [by_key[each] for each in keys if each in by_key]
+
+
 def run(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     """Run constant SQL, and give its rows as the driver does."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
@@ -61,9 +70,7 @@ def run(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]
 
 def refresh(instance: Model, *, without: tuple[str, ...]) -> None:
     """Read the row again, but for the fields named in `without`."""
-    key = instance._meta.pk
-    stored_key = key.get_db_prep_value(instance.pk, connections[DEFAULT_DB_ALIAS])
-    [fresh] = select(type(instance), f'WHERE "{key.column}" = %s', [stored_key], without=without)
+    [fresh] = with_keys(type(instance), [instance.pk], without=without)
     vars(instance).update(vars(fresh), _state=instance._state)
 
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from reviews import cores
 from reviews.delivery.failure import NotSent
 
 TIME_LIMIT_SECONDS = 20.0
@@ -18,14 +19,15 @@ def run(name: str, words: Sequence[str], *, env: Mapping[str, str] | None = None
     # A file, where a pipe would be kept open by whatever the program leaves running.
     with tempfile.TemporaryFile() as errors:
         try:
-            process = subprocess.Popen(
-                words,
-                env=inherited | dict(env or {}),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                start_new_session=True,
-            )
+            with cores.released():
+                process = subprocess.Popen(
+                    words,
+                    env=inherited | dict(env or {}),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=errors,
+                    start_new_session=True,
+                )
         except OSError as error:
             raise NotSent(f"{name} could not be started: {error.strerror}.") from None
         with process:

@@ -83,3 +83,10 @@ def test_an_update_changes_only_the_rows_that_still_meet_its_condition(make):
         rows.refresh(each, without=("why",))
     assert [each.status for each in (waiting, closed, other)] == ["approved", "expired", "pending"]
     assert (waiting.decided_at, waiting.why) == (MOMENT, "kept")
+
+
+def test_rows_by_key_come_in_the_order_asked_without_the_missing(make):
+    first, second, never_stored = make(), make(), make()
+    rows.insert([first, second])
+    assert rows.with_keys(Request, [second.id, never_stored.id, first.id]) == [second, first]
+    assert rows.with_keys(Request, []) == []

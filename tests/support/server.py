@@ -70,6 +70,7 @@ class Server:
     """`Server(folder, HITL_X="...").start()`. `cast()` adds PEOPLE, with PASSWORD, and AGENTS."""
 
     command = HITL
+    options = ()  # of `serve`
 
     def __init__(self, folder, like=None, **settings):
         """`like` is a stopped installation to copy, which is quicker than migrating."""
@@ -156,7 +157,7 @@ class Server:
         greetings = self.output.count("Needs You is at")
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port)],
+                [*self.command, "serve", "--port", str(self.port), *self.options],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,

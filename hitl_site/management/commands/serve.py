@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
+from django.core.signals import request_started
 from django.db import connection
 from django.urls import get_resolver
 
@@ -17,6 +18,7 @@ from hitl_site.accounts.links import first_admin_link
 from hitl_site.accounts.sessions import end_password_sign_ins_if_switched_off
 from hitl_site.management.base import HitlCommand
 from learning import child
+from reviews import cores
 from reviews.chat import telegram_polling
 
 
@@ -26,8 +28,9 @@ class Command(HitlCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
+        parser.add_argument("--any-core", action="store_true", help="do not keep to one processor core")
 
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, any_core: bool, **options: Any) -> None:
         listener = _listen(host, port)
         _adopt_address(host, listener.getsockname()[1])
         _make_room_for_waiters()
@@ -36,6 +39,8 @@ class Command(HitlCommand):
         from hitl_site.asgi import application
 
         get_resolver().resolve("/api/v1/requests")  # loads every view now, not in the first call
+        if not any_core:
+            _keep_to_one_core()
         child.use_from_now_on()
         if not settings.REDIS_URL:
             celery.start_embedded()
@@ -82,6 +87,12 @@ def _adopt_address(host: str, port: int) -> None:
     name = f"[{host}]" if ":" in host else host
     settings.BASE_URL = f"http://{name}:{port}"
     settings.ALLOWED_HOSTS.append(name)
+
+
+def _keep_to_one_core() -> None:
+    """But for the pages' threads: a password's hash or a long query can well run beside Python."""
+    cores.settle()
+    request_started.connect(lambda **_: cores.release(), weak=False)
 
 
 def _make_room_for_waiters() -> None:

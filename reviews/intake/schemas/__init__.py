@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from reviews import cores
 from reviews.text import exact_json
 
 _SIZE_LIMIT = 64 * 1024
@@ -36,14 +37,15 @@ def violations(value: Any, schema: dict[str, Any], *, field: str, proposed: Any 
     check runs in a process of its own.
     """
     try:
-        checked = subprocess.run(
-            [sys.executable, "-m", f"{__name__}.checker"],
-            cwd=Path(__file__).parents[3],  # so that it imports this copy of the code
-            input=exact_json.dumps([schema, value, proposed, field]).encode(),
-            capture_output=True,
-            timeout=_TIME_LIMIT,
-            check=True,
-        )
+        with cores.released():
+            checked = subprocess.run(
+                [sys.executable, "-m", f"{__name__}.checker"],
+                cwd=Path(__file__).parents[3],  # so that it imports this copy of the code
+                input=exact_json.dumps([schema, value, proposed, field]).encode(),
+                capture_output=True,
+                timeout=_TIME_LIMIT,
+                check=True,
+            )
     except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
         return {field: "This could not be checked against the agent's rules in time. Reject with a comment."}
     return dict(json.loads(checked.stdout))

@@ -27,7 +27,7 @@ from tests.benchmarks.speed import (
     wake_up,
     workload,
 )
-from tests.benchmarks.speed.modes import Embedded, Team
+from tests.benchmarks.speed.modes import Embedded, Site, Team
 
 MEASURES = {
     "posts": posts,
@@ -53,6 +53,7 @@ def read_options():
     add("--only", nargs="+", choices=MEASURES, default=[*MEASURES], metavar="NAME", help=", ".join(MEASURES))
     add("--seconds", type=float, default=10, help="how long each load runs, after its warm-up (10)")
     add("--stored", type=int, default=1_000_000, metavar="N", help="requests in the large database (1000000)")
+    add("--any-core", action="store_true", help="start the server with this option")
     options = parser.parse_args()
     if not 0 < options.seconds <= 600:
         parser.error("--seconds takes a number above 0, up to 600")
@@ -91,6 +92,7 @@ def main():
     options = read_options()
     files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most_files, 8192)), most_files))
+    Site.options = ["--any-core"] if options.any_core else []
     print(hardware(), workload.DESCRIPTION, sep="\n\n")
     for kind in MODES[options.mode]:
         with tempfile.TemporaryDirectory(prefix="hitl-speed-") as folder, kind(folder) as mode:

@@ -14,8 +14,10 @@ PATIENCE_SECONDS = 60
 
 _ADD = """
 from django.core.management import call_command
+from reviews.models import Destination
 for number in range({count}):
     call_command("destination", "add", f"hook-{{number}}", "--type=webhook", "--set=url={url}")
+Destination.objects.update(group="shop")
 """
 
 
