@@ -12,7 +12,7 @@ DOORS = """reviews/api reviews/chat reviews/web reviews/mcp reviews/search revie
     audit/exports.py"""
 KEPT = {"Request", "Decision", "Screenshot", "SecretText", "CorrelationId", "Grant", "Entry"}
 MANAGERS = {"objects", "_default_manager", "_base_manager"}
-TAKE_A_MODEL = {"get_object_or_404", "get_list_or_404", "select", "QuerySet"}
+TAKE_A_MODEL = {"get_object_or_404", "get_list_or_404", "select", "with_keys", "QuerySet"}
 RELATED = {"requests", "covered"}  # as in `agent.requests.all()`
 # These show nothing of what they read.
 EXCUSED = {
@@ -77,6 +77,7 @@ def test_no_door_reads_around_access():
         "models.Entry._default_manager.first()",
         "get_object_or_404(Screenshot, pk=1)",
         "rows.select(Grant, '')",
+        "rows.with_keys(Request, ids)",
         "agent.requests.filter(id=1)",
         "connection.cursor()",
         "from reviews.models import Request as Item",
