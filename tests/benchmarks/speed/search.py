@@ -93,7 +93,7 @@ async def _time_searches(site, rounds):
 async def measure(mode, baseline, options):
     with mode.site() as site:
         await stored.fill(mode, site, options.stored)
-        wanted = workload.action("safe") | {"summary": "Wanted: kettle W5565470"}
+        wanted = {"tool": "orders.look_up", "risk": "safe", "summary": "Wanted: kettle W5565470"}
         await site.agents()[0].call(workload.REQUESTS, wanted, expect=201)
         rate, posts = await _index_afresh(mode, site, 3 * options.seconds)
         yield Row(
