@@ -34,6 +34,23 @@ def test_typing_words_decides_nothing_wherever_the_focus_is(desk, page):
     assert desk.told(request)["status"] == "approved"
 
 
+@pytest.mark.parametrize(
+    ("fields", "control"),
+    [
+        ({}, "[name=ids]"),
+        ({"question": "Which?", "options": ["red", "green"]}, "#card .answer [type=radio]"),
+    ],
+    ids=["row", "option"],
+)
+def test_enter_on_a_box_or_an_option_presses_no_button(desk, page, fields, control):
+    desk.post(**fields)
+    typist = Typist(desk.open(stop_the_clock(page)))
+    page.evaluate("addEventListener('submit', ({ submitter }) => (window.pressed = submitter.value), true)")
+    page.locator(control).first.check()
+    typist.type("\n")
+    assert page.evaluate("window.pressed") is None
+
+
 def test_j_then_a_decides_within_half_a_second_and_ja_does_not(desk, page):
     requests = refunds(desk, 3)
     typist = Typist(desk.open(stop_the_clock(page)))

@@ -13,6 +13,7 @@ const MODIFIERS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/;
 const WRITES = /^(.|Enter|Backspace|Delete|Dead|Process|Unidentified)$/u;
 const DECIDING_BUTTONS = ".card [name=decision], [name=confirmed], [name=verdict], [data-anyway]";
 const CONTROLS = "button, a, summary, [type=checkbox], [type=radio]";
+const FIRST_BUTTON = ":scope > [type=submit][disabled][hidden]";
 
 let before = []; // the run up to the key that is being handled
 let run = [];
@@ -72,6 +73,10 @@ function guardControl(event) {
   if (decides && !event.repeat && !event.ctrlKey && !event.metaKey) clickIfAlone(event.target);
 }
 
+// A disabled first button keeps Enter in a text field from sending the form. From a checkbox, an option or a menu,
+// Chromium passes over that button and clicks the next.
+const mustNotSend = (control) => control.matches("input, select") && control.form?.querySelector(FIRST_BUTTON);
+
 addEventListener("keydown", (event) => {
   if (!event.key || MODIFIERS.test(event.key)) return; // a browser's autofill sends no key
   if (!event.repeat) {
@@ -79,6 +84,7 @@ addEventListener("keydown", (event) => {
     note(event);
   }
   if ([" ", "Enter"].includes(event.key) && event.target.matches(CONTROLS)) guardControl(event);
+  if (event.key === "Enter" && mustNotSend(event.target)) event.preventDefault();
 }, true);
 // Firefox clicks when Space comes up, whatever became of its going down.
 addEventListener("keyup", (event) => {
