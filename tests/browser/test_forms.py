@@ -5,6 +5,13 @@ from tests.support.browser import PHONE, TALL, scrolls_sideways, serious_violati
 from tests.support.schemas import Line, Refund
 
 
+def scroll_down_and_press(page, name):
+    """The card moves once its end is in view, a frame after the scroll. Only a script is quick enough to miss."""
+    button(page, name).scroll_into_view_if_needed()
+    expect(page.locator(".more-below")).to_be_hidden()
+    button(page, name).click()
+
+
 def test_a_question_can_be_answered_with_other(desk, page):
     asked = {"options": ["red", "blue"], "allow_other": True}
     one, several = desk.post(question="One?", **asked), desk.post(question="Many?", multiple=True, **asked)
@@ -43,8 +50,8 @@ def test_a_pydantic_form_is_filled_in_on_a_phone(desk, new_page):
     expect(page.locator(".answer .errorlist")).to_have_text(["Give a whole date and time that exists."])
     assert serious_violations(page) == [] and not scrolls_sideways(page)
     page.get_by_label("Collect At").fill("2030-07-01T10:00")
-    button(page, "Answer as JSON").click()
-    button(page, "Use fields").click()
+    scroll_down_and_press(page, "Answer as JSON")
+    scroll_down_and_press(page, "Use fields")
     expect(page.get_by_label("Last4")).to_have_value("0042")
     button(page, "Send answer").click()
     refund = Refund.model_validate(desk.told(request)["answer"])
