@@ -6,7 +6,7 @@ from tests.support.schemas import Line, Refund
 
 
 def scroll_down_and_press(page, name):
-    """The card moves once its end is in view, a frame after the scroll. Only a script is quick enough to miss."""
+    """The card moves a frame after its end comes into view. Only a script is quick enough to miss."""
     button(page, name).scroll_into_view_if_needed()
     expect(page.locator(".more-below")).to_be_hidden()
     button(page, name).click()
