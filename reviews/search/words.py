@@ -21,14 +21,20 @@ _PART = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+")
 _LETTERS_THEN_NUMBER = re.compile(r"([a-z]{1,4})(\d{3,})")  # W5565470 is also found as 5565470
 _WITH_THOUSANDS = re.compile(r"(?<![\w.,-])[1-9]\d{0,2}(?:,\d{3})+(?!\w)")
 _WITH_CENTS = re.compile(r"(\d+)\.(\d\d?)\.?")
+# No other thread runs during a search, so a long text is read in pieces. Each ends with a word, if one ends.
+_PIECE = re.compile(r'.{1,32768}[^\s"]{0,32768}', re.DOTALL)
 
 
 def words_in(text: str) -> Iterator[str]:
     """Everything that finds this text."""
-    for run in _runs(text, _without_thousands_commas(text)):
-        parts = _parts(run)
-        yield from parts
-        yield from map(" ".join, pairwise(parts))
+    seen = set()
+    for piece in _PIECE.findall(text):
+        for run in _runs(piece, _without_thousands_commas(piece)):
+            if run not in seen:
+                seen.add(run)
+                parts = _parts(run)
+                yield from parts
+                yield from map(" ".join, pairwise(parts))
 
 
 def words_wanted(typed: str) -> list[tuple[str, ...]]:

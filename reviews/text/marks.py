@@ -1,6 +1,7 @@
 """Characters that hide or reorder something, shown as marks."""
 
 import re
+from collections.abc import Iterator
 
 _ODD_SPACES = "\xa0\u1680\u2000-\u200a\u202f\u205f"
 # Controls, format and direction characters, odd spaces, fillers, variation selectors and tags.
@@ -30,13 +31,13 @@ _SPELLING = re.compile(
 )
 # Before an option, a path or a comment, an odd space makes one word of a command look like two.
 _TYPOGRAPHIC_SPACE = re.compile(f"(?<=\\S)[{_ODD_SPACES}](?![\\s#/~|&<>'\"\\\\*.-]|\\Z)")
+_PIECE = 2**16  # no other thread runs during a search, so each is kept short
 
 
 def hidden_in(text: str, *, code: bool = False) -> list[int]:
     """The positions of the characters that hide or reorder something. In `code`, every odd space does."""
     positions, spelt_up_to = [], 0
-    for found in INVISIBLE.finditer(text):
-        at = found.start()
+    for at in _invisible_in(text):
         if at < spelt_up_to:
             continue
         if spelling := _SPELLING.match(text, at) or (not code and _TYPOGRAPHIC_SPACE.match(text, at)):
@@ -44,6 +45,11 @@ def hidden_in(text: str, *, code: bool = False) -> list[int]:
         else:
             positions.append(at)
     return positions
+
+
+def _invisible_in(text: str) -> Iterator[int]:
+    for start in range(0, len(text), _PIECE):
+        yield from (found.start() for found in INVISIBLE.finditer(text, start, start + _PIECE))
 
 
 def marked(text: str, *, code: bool = False, mark: str = "⟦U+{:04X}⟧") -> str:

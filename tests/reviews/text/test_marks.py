@@ -39,3 +39,7 @@ def test_what_hides_or_reorders_is_marked(text, mark):
 
 def test_in_code_every_odd_space_is_marked_and_an_emoji_is_not():
     assert marked("git\xa0commit -m '\u26a0\ufe0f'", code=True) == "git⟦U+00A0⟧commit -m '\u26a0\ufe0f'"
+
+
+def test_in_a_long_text_each_is_marked_once_wherever_it_stands():
+    assert marked("ab\u202e" * 70_000).count("ab⟦U+202E⟧") == 70_000

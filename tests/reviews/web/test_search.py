@@ -81,6 +81,13 @@ def test_an_amount_is_found_as_a_receipt_spells_it(find, as_agent):
     assert find("10.0.0.1") == find("900.50") == []
 
 
+def test_no_word_of_a_long_text_is_cut_in_two(find, as_agent):
+    as_agent.submit(tool="long", context={"log": "consignment 1,200 " * 20_000 + "zeppelin"})
+    assert find("consignment 1200 zeppelin") == ["long"]
+    for cut in range(1, len("consignment")):
+        assert find("consignment"[:cut]) == find("consignment"[cut:]) == []
+
+
 def test_a_person_is_found_by_a_part_of_their_name(find, desk, as_agent):
     for name in ("ana", "ana.lima@acme.example", "bo.lima@acme.example"):
         Caller(person(name, "reviewer")).decide(as_agent.submit(tool=name), "approve")
