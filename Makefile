@@ -7,10 +7,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run demo test test-postgres lint bench
 
 run: .venv/installed
-	$(BIN)/hitl serve
+	$(BIN)/hitl serve $(ARGS)
 
 demo: .venv/installed
-	$(BIN)/hitl demo
+	$(BIN)/hitl demo $(ARGS)
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)

@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from importlib.metadata import version
@@ -62,6 +63,7 @@ def _use_throwaway_folder() -> str:
     """Point the settings at a new folder. The demo must never touch a real installation, or notify anyone."""
     for name in ("HITL_BASE_URL", "HITL_DATABASE_URL", "HITL_REDIS_URL", "HITL_NOTIFY_COMMAND"):
         os.environ.pop(name, None)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder goes, however early
     os.environ["HITL_DATA_DIR"] = tempfile.mkdtemp(prefix="needs-you-demo-")
     return os.environ["HITL_DATA_DIR"]
 

@@ -1,5 +1,6 @@
 import re
 import signal
+import socket
 import subprocess
 
 import httpx
@@ -50,3 +51,18 @@ def test_the_demo_has_history_and_live_agents_and_leaves_nothing_behind(demo, re
     assert not folder.exists()
     assert not demo.data_dir.exists()
     assert "Traceback" not in demo.output
+
+
+def test_a_demo_that_is_stopped_while_it_makes_its_history_leaves_nothing_behind(demo):
+    until(lambda: "Making up" in demo.output, seconds=180)
+    demo.stop(signal.SIGTERM)
+    assert not list((demo.folder / "scratch").glob("needs-you-demo-*"))
+
+
+def test_a_taken_port_is_named_before_any_history_is_made(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [*HITL, "demo", "--port", str(taken.getsockname()[1])]
+        env = Server(tmp_path, HITL_DATABASE_URL="").env
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "is in use" in done.stderr

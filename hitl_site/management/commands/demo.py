@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import CommandError
@@ -17,7 +15,7 @@ from reviews.workflow.agents import issue_token
 class Command(serve.Command):
     help = "Try it out: a throwaway server with made-up history and simulated agents."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def prepare(self) -> None:
         if User.objects.exists() or Agent.objects.exists():
             raise CommandError("This database is in use. Run `hitl demo`, which makes a folder of its own.")
         print("Making up three weeks of history...", flush=True)
@@ -26,7 +24,6 @@ class Command(serve.Command):
         make_history()
         learn()
         settings.ROOT_URLCONF = "hitl_site.demo.urls"
-        super().handle(*args, **options)
 
     def greeting(self) -> str:
         tokens = {agent.name: issue_token(agent, by=DEMO) for agent in Agent.objects.all()}

@@ -34,6 +34,7 @@ class Command(HitlCommand):
         listener = _listen(host, port)
         _adopt_address(host, listener.getsockname()[1])
         _make_room_for_waiters()
+        self.prepare()
 
         from hitl_site.server import Server  # isort: skip  (before anything else imports Twisted)
         from hitl_site.asgi import application
@@ -54,6 +55,9 @@ class Command(HitlCommand):
         Server(application, listener, lambda: print(greeting, flush=True)).run()
         telegram_polling.stop()
         stop_writing()
+
+    def prepare(self) -> None:
+        """Called once the port is ours, and before anything runs."""
 
     def greeting(self) -> str:
         """Printed once the server takes connections."""
