@@ -6,6 +6,8 @@ import json
 import typing
 from itertools import pairwise
 
+import tomli_w
+
 from tests.benchmarks.speed import workload
 from tests.benchmarks.speed.timing import Row, Timings, timed
 
@@ -86,6 +88,10 @@ async def _costs(site, name, megabytes, body):
         max(medians) < 0.3 * megabytes,
     )
 
+    yield await _others_meanwhile(site, body)
+
+
+async def _others_meanwhile(site, body):
     async def again_and_again():
         for _ in range(_ROUNDS):
             await _life(site, body)
@@ -95,8 +101,8 @@ async def _costs(site, name, megabytes, body):
     await asyncio.to_thread(_small_posts_until, busy, site, each)
     await busy
     p99 = Timings(each).percentile(99)
-    yield Row("Meanwhile another agent's small posts, p99", f"{p99:.0f} ms", "under 250 ms", p99 < 250)
     await _quiet(site)
+    return Row("Meanwhile another agent's small posts, p99", f"{p99:.0f} ms", "under 250 ms", p99 < 250)
 
 
 def _small_posts_until(busy, site, each):
@@ -146,6 +152,35 @@ async def _page_of_writes(site):
     )
 
 
+async def _many_rules(site):
+    rules = [
+        {
+            "tool": "ship",
+            "when": [{"arg": "items", "op": "contains", "value": f"banned-{n}"}],
+            "then": "block",
+        }
+        for n in range(500)
+    ]
+    (site.folder / "policy.toml").write_text(tomli_w.dumps({"rules": rules}))
+    site.hitl("policy", "import", "policy.toml")
+    body = {"tool": "ship", "args": {"items": [f"item-{n}" for n in range(10_000)]}}
+    async for row in _costs(site, "a list of 10,000 under 500 `contains` rules", 1, body):
+        yield row
+
+
+async def _refusal(site):
+    site.stop()
+    site.env["HITL_RATE_LIMIT"] = "1"
+    site.start()
+    agent, body = site.connect(workload.AGENTS[0]), _write(10**6)
+    await workload.post(agent, "safe")
+    before = site.processor_seconds()
+    for _ in range(20):
+        await agent.call(workload.REQUESTS, body, expect=429)
+    took = 1000 * (site.processor_seconds() - before) / 20
+    return Row("Processor time to refuse a 1 MB write with 429", f"{took:.0f} ms")
+
+
 async def _learner(mode):
     took = []
     for size in (1000, 200_000):
@@ -177,4 +212,9 @@ async def measure(mode, baseline, options):
         yield Row(f"Lists with eight times {name} (with small requests)", ", ".join(figures))
     with mode.site() as site:
         yield await _page_of_writes(site)
+    with mode.site() as site:
+        async for row in _many_rules(site):
+            yield row
+    with mode.site() as site:
+        yield await _refusal(site)
     yield await _learner(mode)
