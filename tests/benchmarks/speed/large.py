@@ -164,8 +164,9 @@ async def _many_rules(site):
     (site.folder / "policy.toml").write_text(tomli_w.dumps({"rules": rules}))
     site.hitl("policy", "import", "policy.toml")
     body = {"tool": "ship", "args": {"items": [f"item-{n}" for n in range(10_000)]}}
-    async for row in _costs(site, "a list of 10,000 under 500 `contains` rules", 1, body):
-        yield row
+    took = Timings([(await _life(site, body))[0] for _ in range(_ROUNDS)]).median
+    yield Row("Processor time to post a list of 10,000 under 500 `contains` rules", f"{took:.2f} s")
+    yield await _others_meanwhile(site, body)
 
 
 async def _refusal(site):
