@@ -91,8 +91,6 @@ def _texts(value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _texts(item)
-    elif type(value) in (int, float):  # a table of records is full of them
-        yield repr(value)
     elif value is not None:
         yield exact_json.dumps(value)
 

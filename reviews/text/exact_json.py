@@ -106,6 +106,8 @@ def _depth(value: Any) -> int:
 
 
 def dumps(value: Any, *, sort_keys: bool = False) -> str:
+    if isinstance(value, int | float) and -math.inf < value < math.inf:
+        return _written(value, sort_keys)  # setting up the encoder takes far longer than writing one number
     try:
         marshal.dumps(value)  # the quickest way to learn that nothing in it is a SpelledFloat or a Verbatim
     except ValueError:
