@@ -27,20 +27,16 @@ _PIECE = re.compile(r'.{1,32768}[^\s"]{0,32768}', re.DOTALL)
 
 def words_in(text: str) -> Iterator[str]:
     """Everything that finds this text."""
-    seen = set()
-    for piece in _PIECE.findall(text):
-        for run in _runs(piece, _without_thousands_commas(piece)):
-            if run not in seen:
-                seen.add(run)
-                parts = _parts(run)
-                yield from parts
-                yield from map(" ".join, pairwise(parts))
+    for run in _runs(_readings(text)):
+        parts = _parts(run)
+        yield from parts
+        yield from map(" ".join, pairwise(parts))
 
 
 def words_wanted(typed: str) -> list[tuple[str, ...]]:
     """What a text must have, to be found by what a person typed: one spelling of each word."""
     wanted: list[tuple[str, ...]] = []
-    for run in _runs(_without_thousands_commas(typed)):
+    for run in _runs([_without_thousands_commas(typed)]):
         if amount := _WITH_CENTS.fullmatch(run):
             wanted.append(_spellings(*amount.groups()))
         else:
@@ -66,9 +62,20 @@ def _spellings(whole: str, cents: str) -> tuple[str, ...]:
     return tuple(f"{whole} {ending}".strip() for ending in sorted(endings))
 
 
-def _runs(*texts: str) -> Iterable[str]:
+def _readings(text: str) -> Iterator[str]:
+    """Each piece as it is written, and also without its thousands' commas if it has any."""
+    for piece in _PIECE.findall(text):
+        yield from dict.fromkeys((piece, _without_thousands_commas(piece)))
+
+
+def _runs(texts: Iterable[str]) -> Iterator[str]:
     """What stands between spaces and punctuation, each once."""
-    return dict.fromkeys(run for text in dict.fromkeys(texts) for run in _RUN.findall(normalised(text)))
+    seen = set()
+    for text in texts:
+        for run in _RUN.findall(normalised(text)):
+            if run not in seen:
+                seen.add(run)
+                yield run
 
 
 def _parts(run: str) -> list[str]:
