@@ -61,8 +61,7 @@ def test_a_demo_that_is_stopped_while_it_makes_its_history_leaves_nothing_behind
 
 def test_a_taken_port_is_named_before_any_history_is_made(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        command = [*HITL, "demo", "--port", str(taken.getsockname()[1])]
-        env = Server(tmp_path, HITL_DATABASE_URL="").env
-        done = subprocess.run(command, env=env, capture_output=True, text=True)
+        port = taken.getsockname()[1]
+        done = Server(tmp_path, HITL_DATABASE_URL="").hitl("demo", "--port", port, check=False)
     assert (done.returncode, done.stdout) == (1, "")
     assert "is in use" in done.stderr

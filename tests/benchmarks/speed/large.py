@@ -6,8 +6,6 @@ import json
 import typing
 from itertools import pairwise
 
-import tomli_w
-
 from tests.benchmarks.speed import workload
 from tests.benchmarks.speed.timing import Row, Timings, timed
 
@@ -161,8 +159,7 @@ async def _many_rules(site):
         }
         for n in range(500)
     ]
-    (site.folder / "policy.toml").write_text(tomli_w.dumps({"rules": rules}))
-    site.hitl("policy", "import", "policy.toml")
+    site.import_policy({"rules": rules})
     body = {"tool": "ship", "args": {"items": [f"item-{n}" for n in range(10_000)]}}
     took = Timings([(await _life(site, body))[0] for _ in range(_ROUNDS)]).median
     yield Row("Processor time to post a list of 10,000 under 500 `contains` rules", f"{took:.2f} s")

@@ -55,7 +55,10 @@ class Site(Server):
 
     def prepare(self):
         self.tokens, self.cookies = json.loads(self.shell(_PREPARE.format(agents=workload.AGENTS)))
-        (self.folder / "policy.toml").write_text(tomli_w.dumps(workload.policy()))
+        self.import_policy(workload.policy())
+
+    def import_policy(self, policy):
+        (self.folder / "policy.toml").write_text(tomli_w.dumps(policy))
         self.hitl("policy", "import", "policy.toml")
 
     def connect(self, name=None, **headers):
