@@ -212,6 +212,13 @@ def test_a_harmless_definition_is_routine_whatever_its_name_and_a_grant_ends_wit
     assert not shop.ask("make sync")["proceed"]
 
 
+def test_a_module_that_lies_in_the_project_is_the_projects(shop):
+    line = 'python -c "from tills import totals; print(totals.of(1))"'
+    assert not shop.ask(line)["proceed"]
+    shop.write({"src/tills/__init__.py": ""})
+    assert worst(shop.ask(line)) == "run"
+
+
 def test_the_projects_own_programs_and_processes_are_routine(shop):
     assert not shop.ask("npx frob check")["proceed"]
     shop.write({"node_modules/.bin/frob": ""})

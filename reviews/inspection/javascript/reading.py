@@ -22,10 +22,10 @@ _HARMLESS = re.compile(
     r"(?:console|JSON|Math|Date|String|Number|Boolean|BigInt|Array|Map|Set|WeakMap|RegExp|Promise|Symbol|Intl|\w*Error"
     r"|Buffer|URL\w*|Text(?:En|De)coder|\w+Array|ArrayBuffer|DataView|AbortController|AbortSignal|performance|crypto"
     r"|parse(?:Int|Float)|is(?:NaN|Finite)|(?:en|de)codeURI\w*|atob|btoa|structuredClone|undefined|NaN|Infinity"
-    r"|(?:set|clear)(?:Timeout|Interval|Immediate)|__dirname|__filename|arguments|Headers|exports|module\.exports"
+    r"|(?:set|clear)(?:Timeout|Interval|Immediate)|__dirname|__filename|arguments|Headers|Response|Blob|exports|module\.exports"
     r"|Object\.(?:keys|values|entries|fromEntries|assign|freeze|hasOwn|groupBy|is)|require\.(?:resolve|main)"
     r"|process\.(?:argv|std(?:in|out|err)|exit|exitCode|cwd|versions?|platform|arch|pid|on|hrtime|uptime|execPath|memoryUsage)"
-    r"|#(?:path|url|util|crypto|assert|os|readline|events|zlib|buffer|querystring|perf_hooks|timers|test|yaml|semver)"
+    r"|#(?:path|url|util|crypto|assert|os|readline|events|zlib|buffer|querystring|perf_hooks|timers|test|yaml|js-yaml|semver)"
     r"|#fs\.constants|(?:Bun|Deno)\.(?:argv|args|version|sleep|stdin|stdout|inspect|exit|cwd|semver))(?:\..+)?"
 )
 _RISKY_PROPERTIES = ("constructor", "__proto__", "prototype", "mainModule", "binding", "caller", "callee")
@@ -70,7 +70,7 @@ def read(command: Command, code: str, *, file: str = "") -> None:
     if root.has_error or re.search(rb"\\u[\d{]", re.sub(rb"'[^'\n]*'|\"[^\"\n]*\"", b"", text)):
         command.cannot_read("Runs JavaScript that cannot be read")
     command.operation, nodes = "node", list(_nodes(root))
-    values = Values(nodes, file)
+    values = Values(nodes, file, command.args)
     loops = values.loops if prod(map(len, values.loops.values())) * len(nodes) <= _MOST_NODES_IN_LOOPS else {}
     for items in product(*loops.values()):
         values.turn, reader = dict(zip(loops, items, strict=True)), _Reader(command, values)

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tree_sitter import Node
 
 from reviews.inspection import unknowns
+from reviews.inspection.shell.options import named
 
 WRAPPERS = ("parenthesized_expression", "await_expression", "as_expression", "non_null_expression")
 _BINDING_PARENTS = (
@@ -19,37 +20,9 @@ _BINDING_PARENTS = (
 _DEEPEST = 12
 _GLOBAL_MODULES = ("fs", "path", "os", "child_process", "crypto", "util", "http", "https")
 # Scopes are not followed, so binding one of these names somewhere must not hide the global elsewhere.
-_POWERFUL_GLOBALS = frozenset(
-    [
-        "fs",
-        "child_process",
-        "process",
-        "fetch",
-        "eval",
-        "Function",
-        "Reflect",
-        "globalThis",
-        "global",
-        "Bun",
-        "Deno",
-        "Worker",
-        "WebSocket",
-        "http",
-        "https",
-        "http2",
-        "net",
-        "tls",
-        "dgram",
-        "dns",
-        "vm",
-        "v8",
-        "wasi",
-        "repl",
-        "inspector",
-        "cluster",
-        "worker_threads",
-        "XMLHttpRequest",
-    ]
+_POWERFUL_GLOBALS = named(
+    "fs child_process process fetch eval Function Reflect globalThis global Bun Deno Worker WebSocket http "
+    "https http2 net tls dgram dns vm v8 wasi repl inspector cluster worker_threads XMLHttpRequest"
 )
 
 
@@ -72,7 +45,7 @@ def module_name(specifier: str) -> str:
     return "#" + {"fs-extra": "fs", "path/posix": "path"}.get(name, name)
 
 
-def _items_taken_by(name: Node) -> list[Node]:
+def _list_taken_by(name: Node) -> Node | None:
     """In `for (const name of [...])`, and in `[...].forEach(name => ...)`."""
     owner, listed = name.parent, None
     if owner and owner.type == "for_in_statement" and source(field(owner, "operator")) == "of":
@@ -85,17 +58,25 @@ def _items_taken_by(name: Node) -> list[Node]:
         method = field(call, "function") if call and call.type == "call_expression" else None
         if method and source(field(method, "property")) in ("forEach", "map"):
             listed = field(method, "object")
-    return listed.named_children if listed and listed.type == "array" else []
+    return listed
+
+
+def _is_only_indexed(node: Node) -> bool:
+    item = node.parent
+    return bool(
+        item and item.type == "subscript_expression" and item.parent and "assign" not in item.parent.type
+    )
 
 
 class Values:
-    def __init__(self, nodes: list[Node], file: str) -> None:
+    def __init__(self, nodes: list[Node], file: str, arguments: list[str]) -> None:
         self._file, self._steps_left = file, 100_000
         # By name: what it was given, with the property that was taken of that; None where that is not plain.
         self.bound: defaultdict[str, list[tuple[Node | str, str] | None]] = defaultdict(list)
         self.bindings: set[Node] = set()  # the names as they stand where they are bound
         self.loops: dict[str, list[Node]] = {}  # the items that a name takes in turn, if they are written out
         self.turn: dict[str, Node] = {}  # the one that each has now
+        lists = {}
         for node in nodes:
             parent = node.parent
             if node.type == "variable_declarator":
@@ -118,8 +99,16 @@ class Values:
                     and node != field(parent, "value")
                 ):
                     self._bind(node, None)
-                    if items := _items_taken_by(node):
-                        self.loops[source(node)] = items
+                    lists[source(node)] = _list_taken_by(node)
+        mentions = Counter(source(node) for node in nodes if node.type.endswith("identifier"))
+        for name, listed in lists.items():
+            match self.bound.get(source(listed)) if listed and listed.type == "identifier" else None:
+                case [(Node() as value, "")] if mentions[source(listed)] == 2:  # so nothing has changed it
+                    listed = value
+            if listed and listed.type == "array" and listed.named_children:
+                self.loops[name] = listed.named_children
+        uses = [node for node in nodes if node.type == "member_expression" and source(node) == "process.argv"]
+        self._arguments = arguments if all(map(_is_only_indexed, uses)) else []
 
     def _bind(self, name: Node | None, value: Node | str | None, member: str = "") -> None:
         if name is None:
@@ -204,6 +193,8 @@ class Values:
                 return unknowns.VARIABLE if member or isinstance(value, str) else inner(value)
             case "member_expression" if self.dotted(node) == "process.env.HOME":
                 return "~"
+            case "subscript_expression" if found := re.fullmatch(r"process\.argv\[([1-9])\]", source(node)):
+                return "".join(self._arguments[int(found[1]) - 1 :][:1]) or unknowns.VARIABLE
             case "call_expression":
                 name = self.dotted(field(node, "function"))
                 if name in ("#path.join", "#path.resolve"):

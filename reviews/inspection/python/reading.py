@@ -3,12 +3,15 @@
 import ast
 import posixpath
 import re
+import sys
 import warnings
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 
 from reviews.inspection import http, unknowns
 from reviews.inspection.effects import Effect
+from reviews.inspection.facts import Text
 from reviews.inspection.python.values import Values
 from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.expanding import names_a_credential
@@ -20,13 +23,17 @@ _HARMLESS = re.compile(
     r"|statistics|string|textwrap|unicodedata|pprint|typing|dataclasses|enum|abc|copy|heapq|bisect|hashlib|hmac|base64"
     r"|binascii|struct|uuid|secrets|csv|difflib|fnmatch|glob|ast|tomllib|platform|traceback|warnings|numbers|html|errno"
     r"|ipaddress|colorsys|keyword|shlex|sysconfig|__future__|unittest|pytest|contextlib|os\.path|urllib\.parse"
-    r"|importlib\.metadata|packaging|sympy|argparse|xml\.etree)(?:\..+)?"
+    r"|importlib\.metadata|packaging|sympy|argparse|xml\.etree|xml\.dom|jsonschema|tomli|bs4|locale)(?:\..+)?"
+    r"|tempfile\.gettempdir|torch\.(?:cuda|backends\.\w+)\.(?:is_available|device_count|get_device_name)"
+    r"|asyncio\.(?:run|sleep|gather)|yaml\.C?(?:Safe|Base)Loader|PIL\.(?:Image\.(?:new|[A-Z]+)|Image(?:Draw|Chops|Ops)\..+)"
     r"|sys\.(?:argv|stdin|stdout|stderr|exit|version\w*|platform|executable|prefix|maxsize|path|getsizeof|\w+_info)(?:\..+)?"
     r"|os\.(?:getcwd|listdir|scandir|walk|stat|sep|linesep|name|getpid|cpu_count|urandom|access|[RWXF]_OK|fspath)"
     r"|pathlib\.(?:Pure)?(?:Posix)?Path(?:\.(?:home|cwd))?|io\.(?:StringIO|BytesIO)|shutil\.which|subprocess\.[A-Z]+"
     r"|yaml\.(?:safe_\w+|dump|YAMLError)|inspect\.(?:getsource\w*|signature|getfile|getdoc|getfullargspec|is\w+)|operator\.itemgetter"
     r"|(?:numpy|pandas)\.(?!.*(?:load|save|read_|file|memmap|ctypes|eval|Excel|HDF|io\b)).+|\w+\.__(?:version|file|doc|name)__"
 )
+_READ_LIBRARIES = named("yaml numpy pandas requests httpx PIL torch")
+_MODULE_FILES = ("{}/__init__.py", "src/{}/__init__.py", "{}.py")
 _ESCAPES = named(
     "eval exec compile __import__ getattr setattr delattr globals locals vars breakpoint __builtins__ help"
 )
@@ -36,6 +43,8 @@ _RISKY_ATTRIBUTES = re.compile(
     r"|system|popen|modules|shutil|codecs|symlink_to|hardlink_to|f_\w+|g[ei]_frame|tb_frame|patch|to_sql|eval|FileIO|_exit"
 )
 _WRITING_METHODS = named("write_text write_bytes touch mkdir chmod unlink rmdir")
+_PATH_METHODS = _WRITING_METHODS | named("rename open read_text read_bytes")
+_READS_A_FILE = ("PIL.Image.open", "py_compile.compile")
 _SAVING_METHODS = named("to_csv to_json to_parquet to_excel to_pickle to_html tofile savefig save")
 _WRITES_FIRST = named("os.mkdir os.makedirs os.remove os.unlink os.rmdir os.chmod os.truncate os.utime")
 _COPIES = {"shutil.copy": "cp", "shutil.copy2": "cp", "shutil.copyfile": "cp", "shutil.copytree": "cp -r"}
@@ -71,11 +80,29 @@ def _change(command: Command, function: str, path: str) -> None:
 
 class _Reader:
     def __init__(self, command: Command, nodes: list[ast.AST], file: str) -> None:
-        self._command, self._nodes, self._values = command, nodes, Values(nodes, file)
+        self._command, self._nodes, self._values = command, nodes, Values(nodes, file, command.args)
         self._judged: set[ast.AST] = set()  # names that were judged with the call or attribute around them
         self._opened: set[str] = set()  # for writing
-        project = posixpath.basename(command.workspace.root).replace("-", "_")
-        self._own_modules = {project, "src", "app", "tests"}
+        project = command.workspace.project.replace("-", "_")
+        tops = sorted({meaning.partition(".")[0] for meaning in self._values.imported.values()})
+        self._own_modules = {project, project.lower(), "src", "app", "tests"}
+        self._own_modules |= {
+            top for top in tops[:20] if top not in self._own_modules and self._is_on_disk(top)
+        }
+
+    def _is_on_disk(self, module: str) -> bool:
+        """Whether the machine finds it in the project."""
+        command = self._command
+        is_known = (
+            module in sys.stdlib_module_names or _HARMLESS.fullmatch(module) or module in _READ_LIBRARIES
+        )
+        if is_known or command.report.definitions or not module.isidentifier():
+            return False
+        places = [command.resolve(each.format(module))[0] for each in _MODULE_FILES]
+        if not all(unknowns.is_known(each) and command.workspace.holds(each) for each in places):
+            return False
+        found = command.report.ask(Text, {"ask": "text", "paths": places, "or_above": False})
+        return bool(found and found.path)
 
     def read(self, code: str) -> None:
         starts = [0, *accumulate(len(line) + 1 for line in code.split("\n"))] if code else []
@@ -84,7 +111,7 @@ class _Reader:
         for node in self._nodes:  # outer nodes come first
             if isinstance(node, ast.expr) and (node.end_lineno or len(starts)) < len(starts):
                 self._command.span = starts[node.lineno - 1], starts[node.end_lineno or 0] - 1
-            if isinstance(node, ast.Call) and self._call(node):
+            if isinstance(node, ast.Call) and self._values.in_every_way(partial(self._call, node)):
                 self._judged.add(node.func)
             elif isinstance(node, ast.Subscript) and self._values.dotted(node.value) == "os.environ":
                 self._variable(node.slice)
@@ -101,7 +128,8 @@ class _Reader:
         for path in self._opened if len(self._opened) == 1 else ():
             for node in self._nodes:
                 if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "write" and node.args:
-                    self._command.spells_out(path, self._values.text(node.args[0]))
+                    for text in self._values.texts(node.args[0]):
+                        self._command.spells_out(path, text)
 
     def _not_known(self, what: str) -> None:
         self._command.cannot_read("Runs Python that uses {}, whose effect is not known", what)
@@ -122,12 +150,7 @@ class _Reader:
         if isinstance(node, ast.Attribute):
             if name:
                 self._judged.add(node.value)
-            is_method = node.attr in _WRITING_METHODS or node.attr in (
-                "rename",
-                "open",
-                "read_text",
-                "read_bytes",
-            )
+            is_method = node.attr in _PATH_METHODS
             if node not in self._judged and (_RISKY_ATTRIBUTES.fullmatch(node.attr) or is_method):
                 return self._not_known(name or node.attr)
         if node in self._judged or not name:
@@ -157,6 +180,14 @@ class _Reader:
         text = self._values.text
         if name in ("open", "io.open", "codecs.open"):
             self._open(text(first or keywords.get("file")), second or keywords.get("mode"))
+        elif name in _READS_A_FILE and not second and keywords.keys() <= {"doraise"}:
+            self._reads(text(first))
+        elif name == "yaml.load" and (loader := second or keywords.get("Loader")):
+            return self._values.dotted(loader).endswith(("SafeLoader", "BaseLoader"))
+        elif (
+            name == "getattr" and isinstance(second, ast.Constant) and first and not self._is_a_module(first)
+        ):
+            return not _RISKY_ATTRIBUTES.fullmatch(str(second.value)) and second.value not in _PATH_METHODS
         elif name in ("os.getenv", "os.environ.get"):
             self._variable(first)
         elif name in _WRITES_FIRST:
@@ -192,6 +223,9 @@ class _Reader:
         else:
             return False
         return True
+
+    def _is_a_module(self, node: ast.expr) -> bool:
+        return any(getattr(each, "id", "") in self._values.imported for each in ast.walk(node))
 
     def _method(self, node: ast.Call, method: ast.Attribute, first: ast.expr | None) -> bool:
         """The methods of paths and tables, on whatever object."""

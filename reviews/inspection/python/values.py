@@ -2,56 +2,49 @@
 
 import ast
 import posixpath
-from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice, product
+from math import prod
 
 from reviews.inspection import unknowns
+from reviews.inspection.python.bindings import MOST_VALUES, Bindings, Value, finds_files
 
 _JOINING = ("pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath", "os.path.join")
 _KEEPING = ("os.path.expanduser", "os.path.abspath", "os.path.realpath", "os.fspath", "str")
 _DEEPEST = 12
+_UNKNOWN = [unknowns.VARIABLE]
 
 
-def _finds_files(node: ast.expr | None) -> bool:
-    """A loop over it gives each path that a glob stands for."""
-    is_a_method = isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
-    return is_a_method and node.func.attr in ("glob", "iglob", "rglob", "iterdir")  # type: ignore[union-attr]
+def _folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "." if unknowns.is_known(path) else unknowns.VARIABLE
 
 
-def _unsorted(node: ast.expr) -> ast.expr:
-    match node:
-        case ast.Call(func=ast.Name(id="sorted" | "list" | "reversed"), args=[inner]):
-            return _unsorted(inner)
-    return node
+def _parent_of(path: str) -> str:
+    return unknowns.VARIABLE if unknowns.can_be_anything(path) else posixpath.normpath(f"{path}/..")
 
 
 class Values:
-    def __init__(self, nodes: list[ast.AST], file: str = "") -> None:
+    def __init__(self, nodes: list[ast.AST], file: str, arguments: list[str]) -> None:
         self._file = file or unknowns.VARIABLE
         self._steps_left = 100_000
         self.imported: dict[str, str] = {}
         self.rebound: set[str] = set()  # imported under one name as two things
-        self._bound: defaultdict[str, list[ast.expr | None]] = defaultdict(list)
-        plainly = {}
+        self._bound = Bindings(nodes).of
+        self._choices: dict[Value, list[str]] | None = None
+        self._chosen: dict[Value, str] = {}
         for node in nodes:
-            match node:
-                case ast.Import():
-                    for alias in node.names:
-                        top = alias.name.partition(".")[0]
-                        self._import(alias.asname or top, alias.name if alias.asname else top)
-                case ast.ImportFrom():
-                    for alias in node.names:
-                        self._import(alias.asname or alias.name, f"{node.module or ''}.{alias.name}")
-                case ast.Assign(targets=[ast.Name() as name]):
-                    plainly[name] = node.value
-                case ast.For(target=ast.Name() as name) | ast.comprehension(target=ast.Name() as name) if (
-                    _finds_files(_unsorted(node.iter))
-                ):
-                    plainly[name] = _unsorted(node.iter)
-                case ast.Name(ctx=ast.Store()):
-                    self._bound[node.id].append(plainly.get(node))
-                case ast.arg():
-                    self._bound[node.arg].append(None)
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                if isinstance(node, ast.ImportFrom):
+                    self._import(alias.asname or alias.name, f"{node.module or ''}.{alias.name}")
+                else:
+                    top = alias.name.partition(".")[0]
+                    self._import(alias.asname or top, alias.name if alias.asname else top)
+        read = {
+            node.value for node in nodes if isinstance(node, ast.Subscript) and type(node.ctx) is ast.Load
+        }
+        is_intact = arguments and all(node in read for node in nodes if self.dotted(node) == "sys.argv")
+        self._arguments = arguments if is_intact else []
 
     def _import(self, name: str, meaning: str) -> None:
         if self.imported.setdefault(name, meaning) != meaning:
@@ -68,49 +61,80 @@ class Values:
     def _modules(self) -> set[str]:
         return {meaning.partition(".")[0] for meaning in self.imported.values()}
 
-    def text(self, node: ast.expr | None, depth: int = 0) -> str:
+    def in_every_way(self, judge: Callable[[], bool]) -> bool:
+        """Call `judge` once for each combination of the values that `text` could give it."""
+        choices: dict[Value, list[str]] = {}
+        self._choices = choices
+        is_judged = judge()
+        self._choices = None
+        fits = prod(map(len, choices.values())) <= MOST_VALUES
+        others = islice(product(*choices.values()), 1, None) if fits else [_UNKNOWN * len(choices)]
+        for texts in others if is_judged else ():
+            self._chosen = dict(zip(choices, texts, strict=True))
+            judge()
+        self._chosen = {}
+        return is_judged
+
+    def text(self, node: Value) -> str:
         """The text or path that it is, with stand-ins for what cannot be told."""
+        if node in self._chosen:
+            return self._chosen[node]
+        texts = self.texts(node)
+        if len(texts) > 1:
+            if self._choices is None:
+                return unknowns.VARIABLE
+            self._choices[node] = texts
+        return texts[0]
 
-        def inner(each: ast.expr | None) -> str:
-            self._steps_left -= 1
-            return self.text(each, depth + 1)[:4097]
+    def texts(self, node: Value, depth: int = 0) -> list[str]:
+        """Each that it can be."""
 
+        def of(make: Callable[..., str], *parts: Value) -> list[str]:
+            found = [self.texts(part, depth + 1) for part in parts]
+            if prod(map(len, found)) > MOST_VALUES:
+                return _UNKNOWN
+            return list(dict.fromkeys(make(*(text[:4097] for text in each)) for each in product(*found)))
+
+        def joined(*texts: str) -> str:
+            return "".join(texts)
+
+        self._steps_left -= 1
         match node if depth < _DEEPEST and self._steps_left > 0 else None:
             case ast.Constant(value=str() as value):
-                return value
+                return [value]
             case ast.Name(id="__file__"):
-                return self._file
-            case ast.Attribute(value=owner, attr="parent") if not unknowns.can_be_anything(
-                path := inner(owner)
+                return [self._file]
+            case ast.Name(id=name) if 0 < len(self._bound[name]) <= MOST_VALUES:
+                found = dict.fromkeys(text for each in self._bound[name] for text in of(str, each))
+                return list(found) if len(found) <= MOST_VALUES else _UNKNOWN
+            case ast.Attribute(value=owner, attr="parent"):
+                return of(_parent_of, owner)
+            case ast.Subscript(value=owner, slice=ast.Constant(value=int() as place)) if (
+                place and self.dotted(owner) == "sys.argv"
             ):
-                return posixpath.normpath(f"{path}/..")
-            case ast.Name(id=name) if len(self._bound.get(name, ())) == 1:
-                return inner(self._bound[name][0])
-            case ast.JoinedStr(values=parts) if depth < 3:
-                return "".join(
-                    inner(part.value if isinstance(part, ast.FormattedValue) else part) for part in parts
-                )
-            case ast.BinOp(left=left, op=ast.Add(), right=right) if depth < 6:
-                return inner(left) + inner(right)
-            case ast.BinOp(left=left, op=ast.Div(), right=right) if depth < 6:
-                return posixpath.join(inner(left), inner(right))
-            case ast.Call(func=function, args=arguments) if depth < 8:
-                name = self.dotted(function)
-                if name in _JOINING or name in _KEEPING:
-                    return posixpath.join(*map(inner, arguments[:8] or [ast.Constant(".")]))
-                if name in ("glob.glob", "glob.iglob") and arguments:
-                    return inner(arguments[0])
-                if name == "os.path.dirname" and arguments and unknowns.is_known(path := inner(arguments[0])):
-                    return posixpath.dirname(path) or "."
-                if isinstance(function, ast.Attribute) and _finds_files(node):
-                    pattern = inner(arguments[0]) if arguments else "*"
-                    return posixpath.join(inner(function.value), "**" * (function.attr == "rglob"), pattern)
-                if name in ("pathlib.Path.home", "pathlib.Path.cwd", "os.getcwd"):
-                    return "~" if name.endswith("home") else "."
-                if isinstance(function, ast.Attribute) and function.attr in (
-                    "expanduser",
-                    "resolve",
-                    "absolute",
-                ):
-                    return inner(function.value)
-        return unknowns.VARIABLE
+                return self._arguments[place - 1 : place] or _UNKNOWN
+            case ast.FormattedValue(value=value):
+                return of(str, value)
+            case ast.JoinedStr(values=parts) if depth < 4:
+                return of(joined, *parts)
+            case ast.BinOp(left=left, op=ast.Add() | ast.Div() as sign, right=right) if depth < 6:
+                return of(joined if isinstance(sign, ast.Add) else posixpath.join, left, right)
+            case ast.Call() as call if depth < 8 and (known := self._as_a_path(call)):
+                return of(known[0], *known[1])
+        return _UNKNOWN
+
+    def _as_a_path(self, call: ast.Call) -> tuple[Callable[..., str], Sequence[Value]] | None:
+        """How its result is made, and of which parts."""
+        name, arguments, function = self.dotted(call.func), call.args, call.func
+        if name in _JOINING or name in _KEEPING:
+            return posixpath.join, arguments[:8] or [ast.Constant(".")]
+        if name in ("glob.glob", "glob.iglob", "os.path.dirname") and arguments:
+            return _folder_of if name == "os.path.dirname" else str, arguments[:1]
+        if name in ("pathlib.Path.home", "pathlib.Path.cwd", "os.getcwd"):
+            return str, [ast.Constant("~" if name.endswith("home") else ".")]
+        if not isinstance(function, ast.Attribute):
+            return None
+        if finds_files(call):
+            anywhere = ast.Constant("**" * (function.attr == "rglob"))
+            return posixpath.join, [function.value, anywhere, *(arguments[:1] or [ast.Constant("*")])]
+        return (str, [function.value]) if function.attr in ("expanduser", "resolve", "absolute") else None

@@ -31,15 +31,15 @@ _WIPES = does(Effect.DESTROY, "Empties or drops a database")
 _GENERATES = tool("Generates code for the project")
 _FRAMEWORK_SCRIPTS = {"manage.py": "django-admin", "artisan": "artisan", "console": "symfony-console"}
 _MODULES = {"json.tool": "cat", "django": "django-admin", "venv": "virtualenv", "build": "pyproject-build"}
-_MODULES |= dict.fromkeys(("unittest", "doctest"), "pytest") | dict.fromkeys(
-    ("py_compile", "compileall"), "pyflakes"
-)
+_MODULES |= dict.fromkeys(("unittest", "doctest"), "pytest")
+_MODULES |= dict.fromkeys(("py_compile", "compileall"), "pyflakes")
+_MODULES |= dict.fromkeys(("site", "sysconfig", "platform"), "uname")
 
 
 def _script(command: Command, language: str, words: list[str]) -> None:
     path, *arguments = words or ["-"]
     if path == "-":
-        run_code(command, language, command.stdin or unknowns.VARIABLE)
+        run_code(command, language, command.stdin or unknowns.VARIABLE, arguments, path)
     elif (framework := _FRAMEWORK_SCRIPTS.get(posixpath.basename(path))) and command.content_of(path) is None:
         command.runs("Runs the project's script {}", path)
         command.call([framework, *arguments])
@@ -59,7 +59,7 @@ def _python(command: Command) -> None:
     if len(words) < 2:
         _script(command, "python", before.operands)
     elif words[0] == "-c":
-        run_code(command, "python", words[1])
+        run_code(command, "python", words[1], words[2:])
     else:
         _module(command, words[1], words[2:])
 
@@ -90,7 +90,7 @@ def _interpreter(language: str, *, inline: str, checks: str = "", valued: str = 
             command, [value for name, value in found.given if value and name in valued.split()]
         )
         if found.has(inline):
-            run_code(command, language, "\n".join(found.values(inline)))
+            run_code(command, language, "\n".join(found.values(inline)), found.operands)
         elif checks and found.has(checks):
             (TESTS if found.has("--test") else CHECKS)(command)
         else:
@@ -107,7 +107,9 @@ _NODE = _interpreter(
     flags="--watch --inspect --no-warnings --enable-source-maps --experimental-vm-modules "
     "--experimental-strip-types "
     "--input-type --max-old-space-size --expose-gc --trace-warnings "
-    "--transpile-only --esm --experimental-test-coverage",
+    "--transpile-only --esm --experimental-test-coverage --experimental-test-module-mocks "
+    "--experimental-transform-types --experimental-sqlite --no-deprecation --trace-deprecation "
+    "--trace-uncaught --stack-size --env-file-if-exists --test-only --test-concurrency --test-timeout",
 )
 
 

@@ -132,11 +132,19 @@ CHECKS, FORMATS = tool("Checks the project's code"), tool("Runs a formatter on t
 SERVES = tool("Starts the project", runs_code=True)
 
 
-def run_code(command: Command, language: str, code: str, arguments: list[str] | None = None) -> None:
-    """Code that the line itself holds."""
+def _given(command: Command, language: str, arguments: list[str] | None, script: str) -> None:
+    """A reader finds `argv[1:]` in `command.args`. JavaScript's begins with its script, if it has one."""
+    command.args = [script] * bool(script and language == "JavaScript") + (arguments or [])
+
+
+def run_code(
+    command: Command, language: str, code: str, arguments: list[str] | None = None, script: str = ""
+) -> None:
+    """Code that the line itself holds, perhaps in a `script` that it has written."""
     if language in _SHELLS:
         command.call_script(code, arguments)
     elif language in _READERS:
+        _given(command, language, arguments, script)
         _READERS[language](command, code)
     else:
         command.readable(code)
@@ -158,7 +166,7 @@ def run_file(command: Command, path: str, arguments: list[str], language: str = 
         command.folders = (workspace.root,) if command.is_at_home() else command.folders
         run_task(command, path, arguments, what="program")
     elif content is not None:
-        run_code(command, language or _language_of(path, content), content, arguments)
+        run_code(command, language or _language_of(path, content), content, arguments, path)
     elif any(map(unknowns.can_be_anything, wholes)):
         command.cannot_read("Runs a file whose path is not known until it runs")
     elif not workspace.root or all(map(workspace.holds, wholes)):
@@ -190,7 +198,8 @@ def read_script(command: Command, wholes: list[str], arguments: list[str], langu
         if language in _SHELLS:
             command.shell.run_file(text, state)
         elif language in _READERS:
-            _READERS[language](replace(command, span=None), text, file=file.path)
+            _given(inner := replace(command, span=None), language, arguments, file.path)
+            _READERS[language](inner, text, file=file.path)
         else:
             command.cannot_read("Runs code that is not read")
 
