@@ -60,6 +60,7 @@ class Finding:
     definition: str = ""  # a digest of the task or script that it comes from
     sends: bool = False  # it reads from the network, and its address or query can carry data out
     is_elsewhere: bool = False  # a folder, a variable or a named repository may take it out of the project
+    is_a_work_tree: bool = False  # the target is a new one of the project's, beyond its workspace
     subject: str = ""  # the unknown subcommand or tool, if a person can teach what it does
     warnings: tuple[str, ...] = ()  # with a subject: its options and words that sound grave
 

@@ -21,22 +21,19 @@ _PUBLISHES_UNLESS_CHECKED = _LIVE | named("release migrate seed")
 _BUILDS = named("build compile bundle assemble precompile")
 _CHECKS = _BUILDS | named("test tests lint check typecheck verify bench")
 _REMOVES = named("delete remove purge prune erase truncate overwrite force hard")
-_SOUNDS_GRAVE = (
-    _DESTROYS
-    | _DESTROYS_DATA
-    | _PUBLISHES
-    | _PUBLISHES_UNLESS_CHECKED
-    | _REMOVES
-    | named(
-        "rm yes confirm execute exec eval command write fix commit global "
-        "system sudo kill secret secrets token "
-        "tokens password credentials reveal host url server endpoint "
-        "remote unsafe dangerously insecure dry all "
-        "create update set"
-    )
+_ALWAYS_SOUNDS_GRAVE = frozenset.union(
+    *(_DESTROYS, _DESTROYS_DATA, _PUBLISHES, _PUBLISHES_UNLESS_CHECKED, _REMOVES),
+    named("rm sudo kill secret secrets token tokens password credentials reveal unsafe dangerously insecure"),
 )
+# These say nothing inside a long name, such as that of the branch `fix-remote-schema`.
+_SOUNDS_GRAVE = _ALWAYS_SOUNDS_GRAVE | named(
+    "yes confirm execute exec eval command write fix commit global system host url server endpoint remote "
+    "dry all create update set"
+)
+_LONG_NAME = re.compile(r"\w+(?:-\w+){2,}")
 _FIXES = ("--apply", "--force")  # to a linter or a build, these are nothing grave
 _OTHER_NAMES = {"flyway:clean": "drop", "flywayClean": "drop", "liquibase:update": "migrate"}
+_OTHER_NAMES |= {"spotlessApply": "format"}
 _PLAIN_WORD = re.compile(r"(?:--)?(?:[\w-]+=)?[\w:-]+")
 
 
@@ -84,9 +81,8 @@ def sounding_grave(words: Iterable[str]) -> list[str]:
         if re.fullmatch(r"-[A-Za-z]{1,6}", word):
             found += [f"-{letter}" for letter in word[1:] if letter in "fFdDyYrRwx"]
         elif word.startswith("-") or _PLAIN_WORD.fullmatch(word) or "://" in word:
-            found += sorted(_SOUNDS_GRAVE.intersection(words_of(word[:200]))) + ["an address"] * (
-                "://" in word
-            )
+            grave = _ALWAYS_SOUNDS_GRAVE if _LONG_NAME.fullmatch(word) else _SOUNDS_GRAVE
+            found += sorted(grave.intersection(words_of(word[:200]))) + ["an address"] * ("://" in word)
         if word.startswith(unknowns.VARIABLE):
             found.append("a value that is not known")
     return list(dict.fromkeys(found))

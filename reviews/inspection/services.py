@@ -81,7 +81,7 @@ def read(reporter: Reporter, tool: str, server: str, name: str, args: Mapping[st
     if known == Effect.SECRET:
         reporter.does(Effect.SECRET, f"Reads credentials{where} ({{}})", name)
     elif known == Effect.READ:
-        reporter.does(Effect.READ, f"Looks something up{where} ({{}})", name, sends=True)
+        reporter.does(Effect.READ, f"Looks something up{where} ({{}})", name, sends=_can_carry(words, args))
         _mind_arguments(reporter, args)
     elif verb or known:
         things = [word for word in words if word not in (verb or words[0], "api", *words_of(server))]
@@ -97,6 +97,11 @@ def read(reporter: Reporter, tool: str, server: str, name: str, args: Mapping[st
 
 def not_known(reporter: Reporter, tool: str, text: str) -> None:
     reporter.does(Effect.UNKNOWN, text.replace("{}", "{ }"), tool, subject=tool, sends=True)
+
+
+def _can_carry(words: list[str], args: Mapping[str, Any]) -> bool:
+    """Whether a tool that reads can take data out. A browser's looks at a page that is already open."""
+    return words[0] != "browser" and any(value not in (None, "", True, False) for value in args.values())
 
 
 def _writing_verb(words: list[str]) -> str:

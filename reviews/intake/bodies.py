@@ -83,6 +83,9 @@ class Handoff(Body):
     )
 
 
+MOST_FOLDERS = 200
+
+
 class Workspace(Body):
     """Where the agent works, as absolute paths on its own machine."""
 
@@ -90,7 +93,9 @@ class Workspace(Body):
     cwd: AbsolutePath | None = Field(None, description="By default, `root`.")
     home: AbsolutePath | None = None
     folders: list[AbsolutePath] | None = Field(
-        None, max_length=200, description="Others that belong to the project, such as its work trees."
+        None,
+        max_length=MOST_FOLDERS,
+        description="Others that belong to the project, such as its work trees.",
     )
 
 

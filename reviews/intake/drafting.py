@@ -23,6 +23,7 @@ from reviews.intake.describing import (
 )
 from reviews.intake.provenance import origins_of
 from reviews.intake.runs import project_of, shown_words, todos_in
+from reviews.intake.work_trees import with_work_trees
 from reviews.models import Agent, LargeContext, Request
 from reviews.models.request_queries import CONTENT_FIELDS
 from reviews.models.requests import LARGE
@@ -105,6 +106,8 @@ def draft(agent: Agent, sent: Submission, policy: Policy, *, news: Stake | None 
         )
     if found and found.reach and found.reach.questions:
         raise FactsNeeded(found.reach.questions)
+    if wider := with_work_trees(sent, request, found):
+        return draft(agent, wider, policy, news=news)
     if found and news and news.text:
         found = replace(found, stakes=(news, *found.stakes))
     mask_and_describe(request, found, large_context, sent.context)

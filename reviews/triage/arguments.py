@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from reviews.inspection.shell.options import named
 from reviews.text import exact_json
 from reviews.text.masking.names import is_prose, says_what_runs, words_of
 
@@ -19,31 +20,27 @@ _AMOUNT = re.compile(r"(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?[-+]?\.?\d[\d.,_'
 _LIKE_AN_ID = re.compile(r"(?=\S*\d)#?\w[\w#/:.-]{1,99}")
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_QUANTITIES = _set(
+_QUANTITIES = named(
     "amount total subtotal sum price cost fee quantity qty count limit cent dollar euro usd eur gbp credit "
     "balance budget discount refund tip tax percent percentage rate size weight length max maximum min "
     "minimum replica seat night point timeout duration delay ms second minute hour day week byte value"
 )
-_UNITS = _set("currency unit")
-_IDS = _set("id uuid guid zip postcode sku ref reference slug sha arn no nr")
+_UNITS = named("currency unit")
+_IDS = named("id uuid guid zip postcode sku ref reference slug sha arn no nr")
 # A value under one of these names says which one is meant.
-_THINGS = _set(
+_THINGS = named(
     "record customer client contact lead deal order invoice payment charge subscription booking reservation "
     "issue ticket case pr project repo repository owner org organization company team group tenant "
     "workspace board document page product item table database bucket cluster service instance namespace "
     "environment branch file path folder key name"
 )
-_RECIPIENTS = _set(
+_RECIPIENTS = named(
     "to cc bcc recipient email phone channel payee beneficiary iban wallet account destination address "
     "host hostname domain server url endpoint"
 )
 # These name a recipient as `user` or `user_id`, but not as `user_message`.
-_PARTIES = _RECIPIENTS | _set("user username receiver assignee chat room mobile")
-_NAMING = _set("id uuid name number login handle")
+_PARTIES = _RECIPIENTS | named("user username receiver assignee chat room mobile")
+_NAMING = named("id uuid name number login handle")
 
 
 class Role(Enum):
@@ -82,14 +79,14 @@ class Node(NamedTuple):
 
     @property
     def role(self) -> Role:
-        named, value = role_by_name(self.name), self.value
+        by_name, value = role_by_name(self.name), self.value
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             return Role.TEXT
-        if named is Role.AMOUNT and isinstance(value, str):
+        if by_name is Role.AMOUNT and isinstance(value, str):
             if _last_word(self.name) != "value" and any(map(str.isdigit, value[:100])):
                 return Role.AMOUNT
-        elif named and (isinstance(value, str) or named not in (Role.TEXT, Role.CODE)):
-            return named
+        elif by_name and (isinstance(value, str) or by_name not in (Role.TEXT, Role.CODE)):
+            return by_name
         if not isinstance(value, str):
             return Role.NUMBER if isinstance(value, int) else Role.AMOUNT
         if len(value) <= 100 and (_AMOUNT.fullmatch(value.strip()) or NUMBER.fullmatch(value)):

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from reviews.inspection.shell.options import named
 from reviews.text.masking.names import is_prose, words_of
 from reviews.triage.arguments import Node, Role, leaves
 from reviews.triage.words import Source
@@ -21,24 +22,8 @@ _URL = re.compile(r"(?i)[a-z][a-z0-9+]{1,15}://(?:[^/?#\\\s]*@)?(?P<host>[^/?#\\
 _NUMBER = re.compile(r"(?=(?:\D*\d){3})[a-z0-9 ()-]+")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\d\d?:\d\d\S*|\d\d?/\d\d?/\d{2,4}")
 # An argument whose name ends so describes something, or is the agent's own to choose.
-_NAMES_NOTHING = frozenset(
-    [
-        "type",
-        "kind",
-        "status",
-        "date",
-        "time",
-        "format",
-        "mode",
-        "version",
-        "path",
-        "file",
-        "filename",
-        "folder",
-        "branch",
-        "model",
-        "template",
-    ]
+_NAMES_NOTHING = named(
+    "type kind status date time format mode version path file filename folder branch model template"
 )
 _OF_A_POSTAL_ADDRESS = frozenset(["address1", "address2", "street", "line1", "line2"])
 

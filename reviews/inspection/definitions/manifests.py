@@ -9,37 +9,18 @@ from functools import reduce
 from typing import Any
 
 from reviews.inspection.definitions.recipes import UNKNOWN, Include, Recipe
+from reviews.inspection.shell.options import named
 
 _TOML_TABLES = (
     "tasks scripts tool.poe.tasks tool.pdm.scripts tool.rye.scripts "
     "tool.pixi.tasks tool.hatch.envs.default.scripts"
 )
 _RUNS = ("run", "cmd", "cmds", "command", "shell", "defer", "status", "preconditions", "sh")
-_NAMES_TASKS = (
-    "depends",
-    "depends_post",
-    "depends-on",
-    "deps",
-    "dependencies",
-    "sequence",
-    "chain",
-    "composite",
-    "task",
-    "ref",
+_NAMES_TASKS = sorted(
+    named("depends depends_post depends-on deps dependencies sequence chain composite task ref")
 )
-_ONLY_DESCRIBES = (
-    "description",
-    "desc",
-    "help",
-    "summary",
-    "sources",
-    "outputs",
-    "inputs",
-    "generates",
-    "alias",
-    "aliases",
-    "silent",
-    "hide",
+_ONLY_DESCRIBES = named(
+    "description desc help summary sources outputs inputs generates alias aliases silent hide"
 )
 _TEMPLATE = re.compile(r"\{\{.*?\}\}")
 

@@ -124,6 +124,8 @@ class _Parser:
             if redirection := self._take(_REDIRECTION):
                 self._take(_GAP)
                 element.outputs += [] if "&" in redirection[0] else [(redirection[0], self._word(depth))]
+            elif self._text.startswith("<<", self._at):  # bash's here-document
+                raise Invalid
             elif self._next() in ",&":
                 self._at += 1
                 if (

@@ -12,6 +12,7 @@ INSTALLED_PROGRAMS = re.compile(
     r"|/(?:(?:home|Users)/[^/]+|root)/(?:go|\.cargo|\.local|\.bun|\.pyenv|\.local/share/mise|\.dotnet|\.deno|\.volta"
     r"|\.asdf|\.rbenv|\.nix-profile|\.nvm/versions/node/[^/]+|\.?(?:mini|ana)(?:conda|forge)3?(?:/envs/[^/]+)?)"
     r"/(?:bin|shims|tools)|/usr/libexec"
+    r"|/Applications/[^/]+\.app/Contents/(?:Resources|Developer/usr|Versions/[^/]+)/bin"
     r"|/opt/homebrew/opt/[^/]+/bin|/usr/(?:local/)?share/dotnet|/[a-z]:/(?i:Program Files[^/]*|Windows)/.+"
 )
 

@@ -102,6 +102,52 @@ def test_what_an_mcp_tool_writes_is_said_in_words_and_granted_by_its_arguments(a
     assert [refund(30)["proceed"], refund(50)["proceed"]] == [True, False]
 
 
+def test_a_work_tree_that_the_run_was_allowed_to_make_is_part_of_the_project(as_agent, as_reviewer):
+    def goes(line, **fields):
+        return as_agent.submit(**shell(line, **fields))["proceed"]
+
+    work = "cd ../shop-fix && touch a.py && pytest && git commit -am Fix"
+    making = as_agent.submit(**shell("git worktree add ../shop-fix -b fix"))
+    assert making["summary"] == "Makes a work tree at ~/shop-fix, which is then part of the project"
+    assert not goes(work)
+    as_reviewer.decide(making, "approve")
+    assert goes(work) and not goes(work, session="another")
+    assert not any(
+        map(goes, ["rm -r ../shop-fix/uploads", "touch ../shop-fix/.envrc", "touch ../shop-fixed/a"])
+    )
+    as_agent.post(f"/requests/{making['id']}/outcome", {"ok": False, "detail": "It already exists"})
+    assert not goes(work)
+
+
+@pytest.mark.parametrize(
+    "line", ["git worktree add ~/.ssh", "git worktree add /etc/shop", "git -C ../other worktree add ~/x"]
+)
+def test_no_other_work_tree_becomes_the_projects(as_agent, as_reviewer, line):
+    as_reviewer.decide(as_agent.submit(**shell(line)), "approve")
+    assert not as_agent.submit(**shell(f"touch {line.split()[-1]}/a"))["proceed"]
+
+
+def test_after_a_secret_only_a_tool_that_could_carry_it_waits(as_agent, as_reviewer):
+    as_reviewer.decide(as_agent.submit(**shell("cat .env")), "approve")
+    tools = {
+        "mcp__playwright__browser_wait_for": {"text": "Total"},
+        "mcp__github__get_me": {},
+        "mcp__github__search_code": {"query": "anything"},
+    }
+    went = [as_agent.submit(**call("claude", tool, **args))["proceed"] for tool, args in tools.items()]
+    assert went == [True, True, False]
+
+
+def test_a_long_name_is_no_grave_option_unless_it_says_so(as_agent, as_admin):
+    as_admin.decide(as_agent.submit(**shell("shopctl show cart-totals")), "approve", teach="read")
+    names = ["fix-remote-schema", "wipe-all-orders", "remote"]
+    assert [as_agent.submit(**shell(f"shopctl show {name}"))["proceed"] for name in names] == [
+        True,
+        False,
+        False,
+    ]
+
+
 def test_a_lesson_covers_one_subcommand_of_one_agent_in_one_project(as_agent, as_admin, admin):
     first = as_agent.submit(**shell("shopctl status --json"))
     assert "shopctl status" in first["teach_offer"] and "shop" in first["teach_offer"]

@@ -13,6 +13,7 @@ from reviews.inspection.shell.options import named
 from reviews.inspection.shell.programs import (
     archives,
     builtins,
+    checkers,
     cloud,
     containers,
     databases,
@@ -37,35 +38,10 @@ from reviews.inspection.shell.programs.project import is_the_projects, run_file,
 from reviews.inspection.shell.programs.rows import does, looks, not_known, spelt_out
 
 _FAMILIES = (
-    builtins,
-    files,
-    finding,
-    archives,
-    text,
-    git,
-    forges,
-    network,
-    interpreters,
-    packages,
-    toolchains,
-    tasks,
+    *(builtins, files, finding, archives, text, media, git, forges, network, sessions, system, windows),
+    *(interpreters, packages, toolchains, checkers, tasks, wrappers, containers, cloud, databases, mobile),
 )
-ROWS = {
-    name: row
-    for family in (
-        *_FAMILIES,
-        containers,
-        cloud,
-        databases,
-        media,
-        mobile,
-        sessions,
-        system,
-        windows,
-        wrappers,
-    )
-    for (name,), row in spelt_out(family.PROGRAMS).items()
-}
+ROWS = {name: row for family in _FAMILIES for (name,), row in spelt_out(family.PROGRAMS).items()}
 
 _VERSIONED = re.compile(
     r"(python|pypy|pip|ruby|php|gcc|g\+\+|clang|mkfs)(?:-?[\d.]+|\.\w+)|(.+)\.(?i:exe|cmd|bat)"

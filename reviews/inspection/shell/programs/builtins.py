@@ -32,7 +32,7 @@ def _cd(command: Command) -> None:
 
 def _echo(command: Command) -> None:
     words = list(command.args)
-    while words and re.fullmatch(r"-[neE]+", words[0]):
+    while words and re.fullmatch(r"-[neE]+" if command.program == "echo" else "-[rln-]+", words[0]):
         del words[0]
     command.output = without_c_escapes(" ".join(words)) + "\n"  # as `-e` and zsh do
 
@@ -261,12 +261,13 @@ def _absolute(command: Command) -> None:
 
 PROGRAMS: Table = {
     ":|true|false|test|[|sleep|wait|exit": _silent,
-    "return|break|continue|shopt|ulimit|umask|disown|clear|reset": _silent,
+    "return|break|continue|shopt|ulimit|umask|disown|clear|reset|setopt|unsetopt": _silent,
     "type|which|whereis|help|jobs|dirs|tput|getopts|let|expr|bc|yes|locale|tty|sync|times|cal": nothing,
     "man": unless("-P -H -C --pager --html --config-file", nothing),
     "seq|uuidgen|nproc|whoami|id|uname|arch|groups|logname|getconf": prints_a_name,
     "cd|pushd|popd": _cd,
     "echo": _echo,
+    "print": unless("-z -s -S -v -P", _echo),
     "printf": _printf,
     "read|mapfile|readarray": _read,
     "export|declare|typeset|local|readonly": _declare,
@@ -297,6 +298,7 @@ PROGRAMS: Table = {
     "nice|ionice": runs_the_rest("-n -c --adjustment", " ".join(f"-{digit}" for digit in range(10))),
     "stdbuf": runs_the_rest("-i -o -e"),
     "caffeinate": runs_the_rest("-t -w", "-d -i -m -s -u"),
+    "valgrind": runs_the_rest("", "-q -s --tool --leak-check --error-exitcode --track-origins"),
     "xvfb-run": runs_the_rest("-s -n --server-args", "-a --auto-servernum"),
     "cross-env": _env,
 }

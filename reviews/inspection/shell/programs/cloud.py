@@ -5,6 +5,7 @@ import re
 from reviews.inspection import paths, unknowns
 from reviews.inspection.effects import Effect
 from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.options import named
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, FORMATS
 from reviews.inspection.shell.programs.rows import (
     Table,
@@ -21,102 +22,16 @@ _CHANGES = does(Effect.PUBLISH, "Changes something in the cloud")
 _DEPLOYS = does(Effect.PUBLISH, "Deploys")
 _DESTROYS = does(Effect.DESTROY, "Deletes something in the cloud for good")
 
-_READING = {
-    "describe",
-    "list",
-    "ls",
-    "get",
-    "show",
-    "status",
-    "logs",
-    "log",
-    "tail",
-    "info",
-    "whoami",
-    "version",
-    "head",
-}
-_READING |= {
-    "search",
-    "lookup",
-    "filter",
-    "scan",
-    "wait",
-    "validate",
-    "read",
-    "inspect",
-    "history",
-    "releases",
-    "ps",
-}
-_DESTROYING = {
-    "delete",
-    "destroy",
-    "terminate",
-    "purge",
-    "rb",
-    "reset",
-    "wipe",
-    "drop",
-    "remove",
-    "rm",
-    "deregister",
-}
-_CHANGING = {
-    "create",
-    "update",
-    "deploy",
-    "set",
-    "put",
-    "add",
-    "up",
-    "start",
-    "stop",
-    "restart",
-    "scale",
-    "apply",
-    "push",
-}
-_CHANGING |= {
-    "modify",
-    "run",
-    "invoke",
-    "publish",
-    "send",
-    "attach",
-    "detach",
-    "enable",
-    "disable",
-    "rollback",
-    "upload",
-}
-_CHANGING |= {
-    "promote",
-    "unset",
-    "import",
-    "restore",
-    "reboot",
-    "resize",
-    "patch",
-    "submit",
-    "execute",
-    "launch",
-    "ssh",
-}
-_CHANGING |= {
-    "authorize",
-    "revoke",
-    "tag",
-    "copy",
-    "cp",
-    "mv",
-    "sync",
-    "login",
-    "logout",
-    "change",
-    "register",
-    "cancel",
-}
+_READING = named(
+    "describe list ls get show status logs log tail info whoami version head search lookup filter scan wait "
+    "validate read inspect history releases ps"
+)
+_DESTROYING = named("delete destroy terminate purge rb reset wipe drop remove rm deregister")
+_CHANGING = named(
+    "create update deploy set put add up start stop restart scale apply push modify run invoke publish send "
+    "attach detach enable disable rollback upload promote unset import restore reboot resize patch submit "
+    "execute launch ssh authorize revoke tag copy cp mv sync login logout change register cancel"
+)
 _CREDENTIALS = re.compile(
     r"secret|password|token|credential|keyvault|decrypt|\bkeys?\b|connection string|assume role|configure get"
     r"|\b(?:env|variables|appsettings)\b|^config\b(?! list)"

@@ -3,7 +3,7 @@
 import re
 
 from reviews.inspection.effects import Effect
-from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.options import parse
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, check_paths
 from reviews.inspection.shell.programs.rows import (
@@ -15,6 +15,7 @@ from reviews.inspection.shell.programs.rows import (
     not_known,
     shows_secrets,
     subcommands,
+    unless_dry,
     when,
 )
 
@@ -39,7 +40,7 @@ def _runs_inside(command: Command) -> None:
     command.does(effect, f"Runs something in a container ({command.operation} {{}})", all_words(command))
     words = command.args[command.args.index("--") + 1 :] if "--" in command.args else found.operands[1:]
     command.folders = ("/container/~",)
-    if words and command.shell.knows(words[0]):
+    if words and words[0] != "." and command.shell.knows(words[0]):
         command.call(words)
 
 
@@ -74,15 +75,7 @@ def _delete(command: Command) -> None:
     is_broad = found.has("--all -A --all-namespaces") or any(
         map(_HOLDS_DATA.match, "".join(found.operands[:1]).split(","))
     )
-    _unless_dry(_DELETES_IN_CLUSTER if is_broad else _CHANGES_CLUSTER)(command)
-
-
-def _unless_dry(row: Row) -> Row:
-    def checked(command: Command) -> None:
-        dry = [word for word in command.args if word.startswith("--dry-run")]
-        (looks if dry and not dry[-1].endswith(("none", "false")) else row)(command)
-
-    return checked
+    unless_dry(_DELETES_IN_CLUSTER if is_broad else _CHANGES_CLUSTER)(command)
 
 
 _COMPOSE = {
@@ -107,6 +100,8 @@ PROGRAMS: Table = {
             "ps|images|logs|inspect|version|info|stats|top|history|port|diff|events": looks,
             "container|image|volume ls|list|inspect|logs|show|df|info|history": looks,
             "network|context|system|buildx ls|list|inspect|logs|show|df|info|history": looks,
+            "manifest inspect": fetches,
+            "buildx imagetools inspect": fetches,
             "build": _builds_image,
             "image|buildx build": _builds_image,
             "pull|search": fetches,
@@ -141,8 +136,8 @@ PROGRAMS: Table = {
             "config view": when("--raw --flatten", shows_secrets, looks),
             "config": does(Effect.OUTSIDE, "Changes which cluster later commands reach"),
             "create token": shows_secrets,
-            "apply|create|patch|replace|edit|scale|autoscale": _unless_dry(_CHANGES_CLUSTER),
-            "rollout|set|label|annotate|expose|run|cp": _unless_dry(_CHANGES_CLUSTER),
+            "apply|create|patch|replace|edit|scale|autoscale": unless_dry(_CHANGES_CLUSTER),
+            "rollout|set|label|annotate|expose|run|cp": unless_dry(_CHANGES_CLUSTER),
             "cordon|uncordon|drain|taint|certificate": _CHANGES_CLUSTER,
             "delete": _delete,
             "exec|debug|attach": _runs_inside,
@@ -157,11 +152,12 @@ PROGRAMS: Table = {
             "repo list": looks,
             "lint|template": when("--post-renderer", not_known, CHECKS),
             "package|create|dependency|dep": BUILDS,
+            "unittest": CHECKS,
             "pull": fetches,
             "repo update": fetches,
             "repo add|remove": does(Effect.OUTSIDE, "Changes Helm's settings"),
             "get": shows_secrets,
-            "install|upgrade|rollback|test|push": _unless_dry(_CHANGES_CLUSTER),
+            "install|upgrade|rollback|test|push": unless_dry(_CHANGES_CLUSTER),
             "uninstall|delete|del|un": _DELETES_IN_CLUSTER,
         },
         valued="-n --namespace --kube-context --kubeconfig",

@@ -163,8 +163,10 @@ def _dd(command: Command) -> None:
 
 PROGRAMS: Table = {
     "ls|dir|eza|exa|lsd": _ls,
-    "stat|du|df|wc|lsattr": unless("--files0-from", _lists("-c -f -d -t -B --format --max-depth --exclude")),
-    "md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|cloc|tokei": _lists("-a"),
+    "stat|du|dust|df|duf|wc|lsattr|mdls|zipinfo": unless(
+        "--files0-from", _lists("-c -f -d -t -B --format --max-depth --exclude")
+    ),
+    "md5|md5sum|sha1sum|sha224sum|sha384sum|sha256sum|sha512sum|shasum|cksum|b2sum|cloc|tokei": _lists("-a"),
     "tree": unless("-o -R", _lists("-L -I -P")),
     "file": unless("-C --compile", _lists()),
     "rm|rmdir|unlink|shred|trash|rimraf": _remove,

@@ -88,11 +88,12 @@ def _api(command: Command) -> None:
     for path in files:
         command.reads(path)
     if endpoint == "graphql":
-        query = " ".join(field.partition("=")[2] for field in fields if field.startswith("query="))
-        if files or not graphql.is_a_document(query):
+        queries = [field.partition("=")[2] for field in fields if field.startswith("query=")]
+        query = " ".join(queries)
+        if found.has("--input") or not all(map(graphql.is_a_document, queries or [""])):
             return command.cannot_read("Sends the forge a GraphQL query that is not known until it runs")
         if not graphql.changes_something(query):
-            return _looks(command)
+            return command.does(Effect.READ, "Reads from the forge ({})", sends=bool(files))
         names = graphql.mutations(query)
         return command.does(
             Effect.PUBLISH, "Changes something on the forge ({})", " ".join(names), definite=bool(names)
@@ -136,6 +137,8 @@ _KEPT_THINGS = "label|milestone|project|secret|variable|cache|ssh-key|gpg-key"
 _FORGE = subcommands(
     {
         f"{_THINGS}|pipeline|ruleset|org|schedule list|ls|view|status|get": _looks,
+        "discussion|codespace list|view": _looks,
+        "attestation|release|ruleset verify|check": _looks,
         "extension|alias|config|ssh-key|gpg-key list|get": _looks,
         "pr|mr diff|checks|issues|approvers": _looks,
         "run watch": _looks,
@@ -169,6 +172,7 @@ _FORGE = subcommands(
         "run|workflow|ci|pipeline run|rerun|retry|cancel|enable|disable|trigger": _changes(
             "Starts or stops CI", ""
         ),
+        "project item-add|item-create|item-edit|item-archive|link": _changes("Changes a project's board"),
         f"{_KEPT_THINGS} create|add|edit|set|delete|remove": _changes("Changes something on the forge"),
         "repo|release|issue|mr|gist|run delete|delete-asset": does(
             Effect.DESTROY, "Deletes it on the forge for good"

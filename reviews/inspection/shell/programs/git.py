@@ -23,6 +23,7 @@ _HARMLESS_SETTING = re.compile(
     r"(?:user|color|advice|log|status|format|column|i18n|gc)\.[\w.]+|(?:commit|tag)\.gpgsign|init\.defaultbranch"
     r"|core\.(?:quotepath|autocrlf|abbrev|filemode|whitespace|ignorecase)|pull\.(?:rebase|ff)|rebase\.auto\w+"
     r"|diff\.(?:renames|algorithm|noprefix|context|mnemonicprefix)|merge\.conflictstyle|safe\.directory"
+    r"|merge\.ff|rerere\.\w+|fetch\.prune|grep\.\w+|core\.(?:longpaths|safecrlf|eol)"
 )
 _COMMAND_SETTING = re.compile(
     r"core\.(?:pager|editor|sshcommand|fsmonitor)|sequence\.editor|diff\.external|pager\.\w+"
@@ -186,12 +187,25 @@ def _config(command: Command) -> None:
     _CONFIGURES(command)
 
 
+def _would_join_the_project(command: Command, path: str) -> bool:
+    """Whether it is a plain folder beyond the workspace, and the repository is the project's."""
+    workspace, [whole, *others] = command.workspace, command.resolve(path)
+    is_special = paths.is_system(whole) or workspace.governs(whole) or command.is_vital(whole)
+    is_plain = not others and unknowns.is_known(whole) and not paths.is_glob(whole) and not is_special
+    return is_plain and not command.is_ours(whole) and all(map(workspace.holds, command.folders))
+
+
 def _worktree(command: Command) -> None:
     found = command.options("-b -B --reason")
     if found.has("-B"):
         _THROWS_AWAY(command)
     for path in found.operands[: 2 if command.operation.endswith("move") else 1]:
-        if command.operation != "git worktree remove":
+        if command.operation == "git worktree add" and _would_join_the_project(command, path):
+            text = "Makes a work tree at {}, which is then part of the project"
+            shown = command.workspace.shown(command.resolve(path)[0])
+            command.touches(path)
+            command.does(Effect.OUTSIDE, text, shown, is_a_work_tree=True)
+        elif command.operation != "git worktree remove":
             command.changes(path, "Makes a work tree at")
         elif found.has("-f --force") or command.report.machine:  # unforced, it still takes what is ignored
             command.deletes(path, "Removes the work tree", recursive=True, is_a_worktree=True)
@@ -247,7 +261,11 @@ _SUBCOMMANDS = subcommands(
         "ls-files|ls-tree|cat-file|diff-tree": _inspects,
         "diff-files|diff-index|merge-tree|patch-id|interpret-trailers": _inspects,
         "check-ignore|check-attr|check-ref-format|verify-commit": _inspects,
-        "verify-tag|reflog|remote|submodule|notes": _inspects,
+        "verify-tag|reflog|remote|submodule|notes|check-mailmap|stripspace|show-index": _inspects,
+        "rerere status|diff|remaining": _inspects,
+        "bundle verify|list-heads": _inspects,
+        "lfs track|untrack": lambda command: command.rewrites(".gitattributes"),
+        "subtree split": _commits("Makes commits of a folder's history"),
         "stash|worktree|notes|sparse-checkout list": _inspects,
         "stash|notes|remote|reflog show": _inspects,
         "remote get-url": _inspects,

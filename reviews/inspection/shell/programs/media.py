@@ -48,7 +48,15 @@ PROGRAMS: Table = {
     ),
     "sips": _describes("-1 --oneLine", "-g --getProperty"),
     "pdftotext": _converts("-layout -raw -q", "-f -l -enc"),
-    "magick": _converts("-strip -trim -flatten", "-resize -crop -quality -background -density -rotate"),
+    "ffmpeg": _converts(
+        "-y -n -an -vn -hide_banner",
+        "-v -loglevel -ss -t -to -r -c -c:v -c:a -crf -frames:v -pix_fmt",
+        reads="-i",
+    ),
+    "rsvg-convert": _converts("-a", "-w -h -z -b -f", writes="-o --output"),
+    "magick|convert": _converts(
+        "-strip -trim -flatten", "-resize -crop -quality -background -density -rotate"
+    ),
     "pandoc": _converts("-s --standalone --toc", "-f -t --from --to --wrap", writes="-o --output"),
     "dot": _converts("-Tpng -Tsvg -Tpdf", writes="-o"),
     "mmdc": _converts("-q", "-t -b -w -H -s", reads="-i --input", writes="-o --output"),

@@ -12,7 +12,8 @@ _CURL_FLAGS = (
     "-s -S -L -f -i -I -v -k -G -O -J -N -g -4 -6 -# -q -R -Z -0 --silent --show-error --location --fail "
     "--fail-with-body --include --head --verbose --insecure --get --compressed --remote-name --no-buffer "
     "--globoff --progress-bar --http1.1 --http2 --tlsv1.2 --tlsv1.3 --create-dirs --retry-connrefused "
-    "--retry-all-errors --no-progress-meter --ipv4 --parallel"
+    "--retry-all-errors --no-progress-meter --ipv4 --parallel --fail-early --no-keepalive --path-as-is "
+    "--http2-prior-knowledge --raw"
 )
 _CURL_SENDS = (
     "-d -F -T --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string "
@@ -26,6 +27,7 @@ _CURL_VALUED = (
     "--oauth2-bearer --noproxy"
 )
 _WGET_SENDS = "--post-data --post-file --body-data --body-file"
+_A_DOCUMENT = re.compile(r"[^-:][^:]*\.(?:html?|png|jpe?g|gif|webp|svg|pdf|md|txt|mp4)")
 _METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 
 
@@ -140,7 +142,19 @@ def _openssl(command: Command) -> None:
     command.output = unknowns.NAME if command.operation.endswith("rand") else command.output
 
 
+def _opens(command: Command) -> None:
+    """In the user's browser or viewer. Any other file may be a program."""
+    for word in command.args:
+        if word.startswith(("http://", "https://")):
+            http.read(command, "GET", word)
+        elif _A_DOCUMENT.fullmatch(word) and command.is_at_home(word):
+            command.reads(word)
+        else:
+            return not_known(command)
+
+
 PROGRAMS: Table = {
+    "open|xdg-open": _opens,
     "curl": _curl,
     "wget": _wget,
     "http|https|xh": _httpie,

@@ -198,7 +198,9 @@ _NODE_PACKAGES = {
     "exec|x|dlx": _NPX,
     "workspace": _in_workspace,
     "publish|deprecate|dist-tag|owner|access|deploy": PUBLISHES,
-    "dist-tag|owner|access ls|list": fetches,
+    "dist-tag|owner|access ls|list|ls-packages|ls-collaborators|get": fetches,
+    "workspaces list|info": looks,
+    "get": _shows_settings,
     "npm publish": PUBLISHES,
     "unpublish": _UNPUBLISHES,
     "link|unlink|global|setup|self-update": INSTALLS_FOR_ALL,
@@ -207,7 +209,8 @@ _NODE_PACKAGES = {
 }
 _NODE_OPTIONS = {
     "valued": "-w --workspace --filter -F --loglevel",
-    "flags": "-s -r -g --silent --recursive --workspaces --if-present --parallel --global --frozen-lockfile",
+    "flags": "-s -r -g --silent --recursive --workspaces --if-present --parallel --global --frozen-lockfile "
+    "--no-audit --no-fund --offline --stream --bun --watch --hot",
     "folder": "-C --prefix --dir --cwd",
 }
 _YARN = subcommands(_NODE_PACKAGES, **_NODE_OPTIONS, bare=installs(), other=_script_or_program)
@@ -232,9 +235,9 @@ _PIP = {
     "config set|unset": CONFIGURES,
 }
 _PYTHON_RUN = executes(
-    "-p --python --with --from --extra --group --package --env-file --only-group",
+    "-p --python --with --from --extra --group --package --env-file --only-group --no-group",
     "-q -m --quiet --frozen --locked --no-sync --all-extras --all-groups --dev --no-dev --no-project "
-    "--isolated --active",
+    "--isolated --active --all-packages --no-cache --offline --exact --no-progress --script",
 )
 _UVX = executes("--with --from --python --spec", "-q --quiet", downloads=True)
 
@@ -263,6 +266,7 @@ _PYTHON_PROJECT = subcommands(
         "show|tree|list|graph|check|version|info|help|export|about": looks,
         "env|python|tool|cache info|list|find|dir|show": looks,
         "build|venv|init|new|fmt|format|lint": BUILDS,
+        "self version": looks,
         "test": TESTS,
         "publish": PUBLISHES,
         "tool run": _UVX,
@@ -343,5 +347,6 @@ PROGRAMS: Table = {
         },
         flags="-y -q --yes --quiet --no-cache --no-install-recommends",
     ),
+    "dpkg-query": looks,
     "dpkg|rpm|pacman": when("-l -L -s -q -Q --list --status --print-architecture", looks, _FOR_THE_MACHINE),
 }

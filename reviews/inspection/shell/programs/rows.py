@@ -145,6 +145,14 @@ def unless(options: str, row: Row) -> Row:
     return checked
 
 
+def unless_dry(row: Row) -> Row:
+    def checked(command: Command) -> None:
+        dry = [word for word in command.args if word.startswith("--dry-run")]
+        (looks if dry and not dry[-1].endswith(("none", "false")) else row)(command)
+
+    return checked
+
+
 def subcommands(
     table: Table,
     *,

@@ -111,7 +111,7 @@ def _bare_or_changes(command: Command) -> None:
 PROGRAMS: Table = {
     "pgrep|pidof|pstree|netstat|top|htop|uptime|free": looks,
     "vmstat|iostat|vm_stat|w|who|last|lscpu|lsblk|lsb_release": looks,
-    "sw_vers|ldd|system_profiler|mdfind|locate|findmnt": looks,
+    "sw_vers|ldd|system_profiler|mdfind|locate|findmnt|procs": looks,
     "nvidia-smi": _nvidia_smi,
     "ss|fuser": when("-K -k --kill", _signals, looks),
     "journalctl": unless("--rotate --vacuum-size --vacuum-time --vacuum-files --flush", looks),

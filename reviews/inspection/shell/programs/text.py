@@ -23,8 +23,19 @@ _SED_TEXTS = re.compile(
 )
 _LONGEST_AWK = 2000  # telling its patterns from its divisions takes quadratic time at worst
 _AWK_DATA = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?<![\w)\]])(?<![\w)\]] )/(?:[^/\\\n]|\\.)+/')
-_AWK_ESCAPES = re.compile(r"\bsystem\b|\bgetline\b|(?<!\|)\|(?!\|)|@|\bprintf?\b[^;}\n]*>")
-_PERL_SUBSTITUTION = re.compile(r"(?:\s*s([/|#,!:])(?:(?:(?!\1)[^\\]|\\.)*\1){2}[gimsx]*\s*;?)+", re.DOTALL)
+_AWK_ESCAPES = re.compile(r"\bsystem\b|\bARG[VC]\b|\bgetline\b[^;}\n]*<|(?<!\|)\|(?!\|)|@")
+_AWK_WRITES = re.compile(r"\bprintf?\b[^;}\n]*>")
+_PERL_MATCH = r"/(?:[^/\\]|\\.)*/[gimsx]*"
+# Substitutions, and printing what matches.
+_PLAIN_PERL = re.compile(
+    r"(?:\s*(?:s([/|#,!:])(?:(?:(?!\1)[^\\]|\\.)*\1){2}[gimsx]*|s(?:\{(?:[^{}\\]|\\.)*\}){2}[gimsx]*"
+    r'|print(?: \$\d| "[^"]*")? (?:if|unless|while) '
+    rf"{_PERL_MATCH}(?: ?\.\. ?{_PERL_MATCH})?)\s*(?:;|\Z))+\s*",
+    re.DOTALL,
+)
+_PERL_INTERPOLATES_CODE = re.compile(
+    r"[@$]\{(?!\w+\})|[@$]\{?[A-Za-z_][\w:]*\}?(?:->)?[\[{]|\((?:\?\??|\*)\{"
+)
 
 
 def _read_all(command: Command, paths: list[str], *, recursive: bool = False) -> None:
@@ -184,7 +195,9 @@ def _awk(command: Command) -> None:
         command.unknown_option("-i")
     if len(program) > _LONGEST_AWK:
         return command.report.give_up("Its awk program is too long to read")
-    if _AWK_ESCAPES.search(_AWK_DATA.sub('""', program)) or unknowns.can_be_anything(program):
+    bare = _AWK_DATA.sub('""', re.sub(r'> ?"/dev/std(?:err|out)"(?=\s*(?:[;}]|$))', "", program))
+    writes = _AWK_WRITES.search(re.sub(r"\([^();{}]*\)", " ", bare))  # in brackets, `>` compares
+    if writes or _AWK_ESCAPES.search(bare) or unknowns.can_be_anything(program):
         command.cannot_read("Gives awk a program that may run commands or use other files")
         for code in re.findall(r'system\s*\(\s*"((?:[^"\\]|\\.)*)"\s*\)', program):
             command.call_script(code)
@@ -222,7 +235,7 @@ def _perl(command: Command) -> None:
     command.args = [re.sub(r"^(-[0-9pnlwa]*i)\.\w+$", r"\1", word) for word in command.args]
     found = command.options("-e -E -I -M", stop=True)
     code = ";".join(found.values("-e -E"))
-    is_plain = _PERL_SUBSTITUTION.fullmatch(code) and not re.search(r"[@$]\{[\\[]|\(\?\??\{", code)
+    is_plain = _PLAIN_PERL.fullmatch(code) and not _PERL_INTERPOLATES_CODE.search(code)
     if not (
         is_plain and found.has("-p -n") and not found.has("-M -I") and not unknowns.can_be_anything(code)
     ):
@@ -246,6 +259,11 @@ def _apply_patch(command: Command) -> None:
     patches.read(command, "".join(command.args[:1]) or command.stdin)
 
 
+def _sd(command: Command) -> None:
+    found = command.strict_options("-p -F -s --preview --fixed-strings --string-mode", "-f -n --flags")
+    _read_or_change(command, found.operands[2:], in_place=not found.has("-p --preview"))
+
+
 def _split(command: Command) -> None:
     found = command.options("-a -b -l -n -C")
     command.refuse(found, "--filter")
@@ -267,7 +285,11 @@ PROGRAMS: Table = {
     "od|hexdump|strings|cmp|comm|join|more|tsort|numfmt": _reader("-w -s -d -N -j -A"),
     "cut": _reader("-d -f -c -b --delimiter --fields --characters"),
     "diff|colordiff|diffstat": _reader("-U -C -x -I -W --exclude --label"),
-    "nm|objdump|readelf|otool|size": _reader(),
+    "nm|objdump|readelf|otool|size|c++filt|addr2line|difft|csvlook|csvstat": _reader(),
+    "sd": _sd,
+    "dos2unix|unix2dos": lambda command: _read_or_change(
+        command, command.strict_options("-q -k").operands, in_place=True
+    ),
     "less|bat": _reader("-l -r", refused="-o -O --log-file --pager"),
     "sort": _reader(
         "-k -t -S -T --key", refused="--compress-program", writes="-o --output", keeps_lines=True

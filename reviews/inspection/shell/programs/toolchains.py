@@ -1,4 +1,4 @@
-"""Compilers, test runners, linters and formatters."""
+"""The languages' own toolchains, and other tools whose subcommands matter."""
 
 from reviews.inspection.effects import Effect
 from reviews.inspection.shell.command import Command
@@ -17,7 +17,6 @@ from reviews.inspection.shell.programs.project import (
     BUILDS,
     CHECKS,
     FORMATS,
-    SERVES,
     TESTS,
     run_code,
     run_file,
@@ -31,6 +30,7 @@ from reviews.inspection.shell.programs.rows import (
     looks,
     shows_secrets,
     subcommands,
+    unless,
     when,
 )
 
@@ -108,15 +108,18 @@ def _go_clean(command: Command) -> None:
 
 _CARGO = subcommands(
     {
-        "test|t|nextest|bench|tarpaulin|llvm-cov|miri|insta|fuzz": TESTS,
+        "test|t|nextest|bench|tarpaulin|llvm-cov|miri|insta|fuzz|mutants": TESTS,
         "build|b|doc|clean|package|expand|init|new|fetch|vendor|generate-lockfile": BUILDS,
-        "check|c|clippy|fix|deny|audit|machete|udeps": CHECKS,
-        "fmt": FORMATS,
+        "rustc|rustdoc|zigbuild|set-version": BUILDS,
+        "check|c|clippy|fix|deny|audit|machete|udeps|shear|bloat|semver-checks": CHECKS,
+        "hack|msrv check|clippy|build|test|verify": CHECKS,
+        "fmt|sort": FORMATS,
+        "tauri": lambda command: command.call(["tauri", *command.args]),
         "run|r|xtask": _runs_the_program,
         "tree|metadata|version|locate-project|pkgid|help": looks,
         "search|info|outdated": fetches,
         "add": installs("-F -p --features --package --rename"),
-        "update": UPDATES,
+        "update|upgrade": UPDATES,
         "remove|rm": REMOVES,
         "install|uninstall|binstall": INSTALLS_FOR_ALL,
         "publish": when("--dry-run", BUILDS, PUBLISHES),
@@ -127,43 +130,8 @@ _CARGO = subcommands(
     valued="--color",
 )
 
-_FRAMEWORK = subcommands(
-    {
-        "build|generate|g|export|sync|prepare|clean|format": BUILDS,
-        "dev|serve|server|start|preview": SERVES,
-        "lint|check|typecheck|breaking": CHECKS,
-        "test|e2e": TESTS,
-        "deploy|gh-deploy|publish|push": does(Effect.PUBLISH, "Publishes the project"),
-    },
-    bare=BUILDS,
-)
 
 PROGRAMS: Table = {
-    "pytest|py.test|nose2|behave|jest|vitest|mocha|ava|tap": TESTS,
-    "jasmine|karma|rspec|phpunit|pest|ctest|bats|gotestsum|prove": TESTS,
-    "ruff|flake8|pylint|pyflakes|mypy|pyright": CHECKS,
-    "basedpyright|ty|bandit|pycodestyle|pydocstyle|vulture|lint-imports": CHECKS,
-    "eslint|biome|oxlint|stylelint|tsc|vue-tsc": CHECKS,
-    "svelte-check|knip|markdownlint|markdownlint-cli2|cspell|codespell": CHECKS,
-    "golangci-lint|staticcheck|govulncheck|gosec|revive|rubocop": CHECKS,
-    "standardrb|brakeman|phpstan|psalm|phpcs|swiftlint": CHECKS,
-    "shellcheck|yamllint|hadolint|actionlint|sqlfluff|tflint": CHECKS,
-    "typos|clang-tidy|cppcheck|ktlint|detekt|vale": CHECKS,
-    "pyrefly|pip-audit|deptry|madge|depcheck|commitlint|lint-staged|expo-doctor|publint": CHECKS,
-    "zizmor|ansible-lint|luacheck|scc|javap": CHECKS,
-    "black|isort|autopep8|yapf|prettier|dprint|gofmt": FORMATS,
-    "goimports|gofumpt|rustfmt|clang-format|shfmt|taplo|stylua": FORMATS,
-    "php-cs-fixer|phpcbf|pint|swiftformat|scalafmt": FORMATS,
-    "gcc|g++|cc|c++|clang|clang++|rustc|javac|kotlinc|scalac|swiftc|ghc|protoc|ld|ar|nasm": tool(
-        "Compiles the project's code", refused="-wrapper -fplugin -B --plugin"
-    ),
-    "webpack|rollup|esbuild|parcel|tsup|swc": BUILDS,
-    "babel|sass|postcss|tailwindcss|sphinx-build|pyproject-build|virtualenv": BUILDS,
-    "mockgen|mockery|stringer|sqlc|wire|templ": BUILDS,
-    "openapi-typescript|graphql-codegen|swag|xcodegen": BUILDS,
-    "cython|pip-compile|doxygen|typedoc|autoreconf|pkg-config": BUILDS,
-    "vite|next|nuxt|nuxi|astro|ng|react-scripts|svelte-kit|storybook|expo": _FRAMEWORK,
-    "hugo|jekyll|mkdocs|mdbook|docusaurus|buf|wasm-pack": _FRAMEWORK,
     "playwright|cypress": subcommands(
         {"test|run|show-report|verify": TESTS, "install|install-deps": INSTALLS_FOR_ALL}
     ),
@@ -206,9 +174,10 @@ PROGRAMS: Table = {
         {
             "test": TESTS,
             "build|restore|clean|pack|publish|new|sln": BUILDS,  # `publish` only fills a folder
-            "format": FORMATS,
+            "format|csharpier": FORMATS,
             "run|watch": _runs_the_program,
             "list": looks,
+            "tool|workload|nuget list": looks,
             "add": installs("-v --version"),
             "remove": REMOVES,
             "tool restore": BUILDS,
@@ -235,7 +204,10 @@ PROGRAMS: Table = {
     "swift|dart|flutter|zig|stack|cabal|dune|meson": subcommands(
         {
             "test|runtest": TESTS,
-            "build|clean|setup|compile": BUILDS,
+            "build|clean|setup|compile|gen-l10n": BUILDS,
+            "devices|emulators": unless("--launch --create", looks),
+            "pub|package deps|describe|dump-package|show-dependencies": looks,
+            "pub outdated": fetches,
             "analyze|doctor|fix": CHECKS,
             "format|fmt": FORMATS,
             "run": _runs_the_program,

@@ -2,7 +2,7 @@
 
 from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.programs.packages import INSTALLS_FOR_ALL
-from reviews.inspection.shell.programs.project import BUILDS
+from reviews.inspection.shell.programs.project import BUILDS, run_task
 from reviews.inspection.shell.programs.rows import (
     Table,
     fetches,
@@ -32,6 +32,18 @@ def _in_a_nix_shell(command: Command) -> None:
     command.call_script(" ".join(words)) if command.program == "nix-shell" else command.call(words)
 
 
+def _nix_run(command: Command) -> None:
+    """A program of the tables from nixpkgs, or one of the project's own flake."""
+    first, *rest = [word for word in command.args if word != "--"] or [""]
+    flake, _, name = first.partition("#")
+    if flake == "nixpkgs" and command.shell.knows(name):
+        command.call([name, *rest])
+    elif flake == "." and name:
+        run_task(command, name, rest)
+    else:
+        not_known(command)
+
+
 def _after_dashes(command: Command) -> None:
     words = command.options().after_dashes
     command.call(words) if words else not_known(command)
@@ -56,7 +68,8 @@ PROGRAMS: Table = {
     "nix": subcommands(
         {
             "develop|shell": _in_a_nix_shell,
-            "build|fmt": BUILDS,
+            "build|fmt|eval": BUILDS,
+            "run": _nix_run,
             "flake check|show|metadata|update|lock": BUILDS,
             "search|path-info|log": fetches,
         }
