@@ -1,9 +1,10 @@
 """Swapping secrets for numbered markers, and back."""
 
+import operator
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from reviews.text import exact_json
 from reviews.text.masking import file_values, lookalikes, names
@@ -13,6 +14,7 @@ from reviews.text.masking.shapes import MARKER
 _SHORTEST_ECHO = 4  # shorter secrets would match ordinary words
 _MOST_ECHOES = 256  # each costs a pass over every text
 _LONGEST_COMMAND = 500  # words; a longer list is data
+_MAY_HOLD_TEXT = (str, dict, list)
 _PAIR_VALUES = frozenset(("value", "values", "text", "parametervalue"))
 
 
@@ -37,8 +39,9 @@ class Visible:
 NOTHING = Visible()
 
 
-class _Place(NamedTuple):
-    """Where a value stands."""
+@dataclass(slots=True)
+class _Place:
+    """Where a value stands. One is made for each value, and a frozen one takes far longer to make."""
 
     name: str = ""
     is_secret: bool = False
@@ -151,29 +154,24 @@ class Masker:
         return self._mask_text(value, place, echoes=echoes) if isinstance(value, str) else value
 
     def _mask_members(self, members: dict[str, Any], place: _Place, *, echoes: bool) -> dict[str, Any]:
-        names_a_secret = not _PAIR_VALUES.isdisjoint(map(str.lower, members)) and any(
-            isinstance(item, str)
-            and key.lower() not in _PAIR_VALUES
-            and len(item) < 80
-            and _labels_a_secret(item)
-            for key, item in members.items()
-        )
+        is_labelled_secret = _is_labelled_secret(members)
         masked, changed, file = {}, False, place.file or file_values.file_named_in(members)
         for key, item in members.items():
-            inherits = place.is_secret and not _must_show(key)
             is_secret = (
-                inherits or names.is_secret_name(key) or (names_a_secret and key.lower() in _PAIR_VALUES)
-            )
-            is_secret = is_secret or (
-                isinstance(item, str)
-                and 8 <= len(item) < 512
-                and names.hints_at_a_secret(key)
-                and lookalikes.looks_made_up(item)
+                names.is_secret_name(key)
+                or (place.is_secret and not _must_show(key))
+                or (is_labelled_secret and key.lower() in _PAIR_VALUES)
+                or (
+                    isinstance(item, str)
+                    and 8 <= len(item) < 512
+                    and names.hints_at_a_secret(key)
+                    and lookalikes.looks_made_up(item)
+                )
             )
             # Echoes stay in keys: a weak password such as "type" must not hide the key of that name.
             shown_key = self._mask_text(key, place, echoes=False)
             shown = item
-            if is_secret or isinstance(item, str | dict | list):
+            if is_secret or isinstance(item, _MAY_HOLD_TEXT):
                 of_file = file if key in file_values.TEXT_ARGUMENTS else ""
                 inner = _Place(key, is_secret, place.is_decided_on, place.visible, of_file)
                 shown = self._mask(item, inner, echoes=echoes)
@@ -193,10 +191,10 @@ class Masker:
                 and is_pairs
                 and _is_value_of_a_secret(items[index - 1], item, is_alone=len(items) == 2)
             ):
-                masked.append(self._mask(item, place._replace(is_secret=True), echoes=echoes))
+                masked.append(self._mask(item, replace(place, is_secret=True), echoes=echoes))
             else:
                 masked.append(self._mask(item, place, echoes=echoes))
-        return items if all(new is old for new, old in zip(masked, items, strict=True)) else masked
+        return items if all(map(operator.is_, masked, items)) else masked
 
     def _mask_text(self, text: str, place: _Place, *, echoes: bool, spans: list[Span] | None = None) -> str:
         if spans is None:
@@ -277,6 +275,17 @@ def _must_show(name: str) -> bool:
     return name.lower() != "code" and (names.says_where(name) or names.says_what_runs(name) or name == "url")
 
 
+def _is_labelled_secret(members: dict[str, Any]) -> bool:
+    """Whether one member calls another a secret, as in `{"name": "API_TOKEN", "value": ...}`."""
+    return not _PAIR_VALUES.isdisjoint(map(str.lower, members)) and any(
+        isinstance(item, str)
+        and key.lower() not in _PAIR_VALUES
+        and len(item) < 80
+        and _labels_a_secret(item)
+        for key, item in members.items()
+    )
+
+
 def _labels_a_secret(label: str) -> bool:
     return names.is_secret_name(re.sub(r"(?i)\W*(?:field|input|box)?\W*$", "", label))
 
@@ -291,9 +300,10 @@ def _is_value_of_a_secret(name: Any, item: Any, *, is_alone: bool) -> bool:
 
 def _spans_in_words(items: list[Any]) -> dict[int, list[Span]]:
     """The secrets that show only when the items are read as a command, as after `--password`."""
-    if not 1 < len(items) <= _LONGEST_COMMAND or not all(isinstance(item, str) for item in items):
+    if not 1 < len(items) <= _LONGEST_COMMAND:
         return {}
-    if not any(item.startswith("-") for item in items) or sum(map(len, items)) > 100_000:
+    initials = [item[:1] for item in items if isinstance(item, str)]
+    if "-" not in initials or len(initials) < len(items) or sum(map(len, items)) > 100_000:
         return {}
     # Spaces and quotes are part of a word here, so each word is read as a run of plain characters.
     plain = [
