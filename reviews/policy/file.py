@@ -27,7 +27,7 @@ from reviews.triage.schema import (
 
 LARGEST_FILE = 4 * 1024 * 1024
 _SAVE_AS_UTF8 = "Save the file as UTF-8. (In Windows PowerShell, `>` writes UTF-16.)"
-_SCOPES = ("agent", "tool", "risk", "capability", "effect")
+_SCOPES = ("agent", "tool", "risk", "capability", "project", "effect", "operation", "range")
 _ITEMS = {
     "rules": "rule",
     "when": "condition",
@@ -35,9 +35,17 @@ _ITEMS = {
     "tools": "tool",
     "programs": "program",
 }
-_TABLES: dict[str, type[Part]] = {"rules": Rule, "when": Condition, "learned": Learned, "learner": Learner}
-_TABLES |= {"does": SortOfCall}
-_TABLES |= {"budget": Budget, "inspection": InspectionSettings, "tools": OwnTool, "programs": OwnProgram}
+_TABLES: dict[str, type[Part]] = {
+    "rules": Rule,
+    "when": Condition,
+    "budget": Budget,
+    "inspection": InspectionSettings,
+    "tools": OwnTool,
+    "programs": OwnProgram,
+    "learner": Learner,
+    "learned": Learned,
+    "does": SortOfCall,
+}
 
 
 def read(source: bytes) -> Policy:
