@@ -33,15 +33,18 @@ _NAME_START = re.compile(r"[\w.-]*")  # matched on the reversed text
 _NAME_END = {
     end: re.compile(
         rf"{end}[\w-]{{0,24}}+(?:(?P<assigned>(?:{_QUOTE}\]?)?"
-        r"(?:: ?[\w[\]]{2,20}(?: \| None)? =|[ \t]{0,20}(?:=>|:=|[:=]))"
+        r"(?:: ?[\w[\]]{2,20}(?: \| None)? =|[ \t]{0,20}(?:=>|:=|[:=]| \?=))"
         r"(?![=:])[ \t]{0,40})|(?P<paired>"
         rf"(?:{_QUOTE})?[\s,]{{1,40}}(?:--|{_QUOTE})?value(?:{_QUOTE})?[ \t]?[:= ][ \t]?)"
         rf"|(?P<listed>{_QUOTE}, ?(?={_QUOTE}))|(?P<tagged>\"?>)"
-        r"|(?P<spaced>[ \t]{1,8}(?:\\\n[ \t]{0,40})?)|(?P<in_code>(?=[(\[?.,<\"':])))"
+        r"|(?P<spaced>[ \t]{1,8}(?:\\\n[ \t]{0,40})?)|(?P<in_code>(?=[(\[{?.,<\"':])))"
     )
     for end in _NAME_ENDS
 }
-_SETS_A_VALUE = re.compile(r"(?:\b(?:ENV|setx?|setenv|config|configure set)(?: -+\w+)*|\blogin \S+)\s+\S*$")
+_SETS_A_VALUE = re.compile(
+    r"(?:\b(?:ENV|setx?|setenv|config|configure set|proxy_set_header)(?: -+\w+)*|\blogin \S+)\s+\S*$"
+)
+_CMDLET = re.compile(r"[A-Za-z]+-[A-Za-z]+")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z-]{1,20} +(?=[\w$])")
 _NEXT_LINE = re.compile(r"(?:[|>][-+]?)?\r?\n[ \t]+(?=[^\s:]+[ \t\r]*(?:\n|\Z))")
 _STRING_START = re.compile(r"[bru]?(?:\"\"(?=\")|''(?='))|[bru](?=[\"'])|`(?=[\w-]{8,}`)")
@@ -177,7 +180,8 @@ class _Scan:
             is_code = start == at and self._is_code_or_prose(
                 name, sign, (start, end), before.rpartition("\n")[2]
             )
-            if not is_code and not lookalikes.is_keyword(text[start:end]):
+            value = text[start:end]
+            if not (is_code or lookalikes.is_keyword(value) or lookalikes.is_description(name, value)):
                 yield start, end
 
     def _is_code_or_prose(self, name: str, sign: str, span: Span, line_so_far: str) -> bool:
@@ -185,6 +189,8 @@ class _Scan:
         value, following = self._text[slice(*span)], self._text[span[1] : span[1] + 2]
         if following[:1] in ("(", "[") and value[-1].isalpha() and not self._is_made_up_at(span[1] + 1):
             return True
+        if line_so_far.lower().endswith(("$", "$env:")) and _CMDLET.fullmatch(value):
+            return True  # PowerShell runs it
         if sign == "=" and (name.isupper() or name.startswith("-")) and following[:1] not in (",", ")"):
             return False  # a variable of the environment, or an option
         is_word = value.replace("_", "").isalpha() and value.isascii()

@@ -19,7 +19,13 @@ _RANDOM_RUN = re.compile(
     r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z0-9]{12}|(?:[a-z]{1,2}[A-Z]++){3}"
 )
 _REFERENCE = re.compile(
-    r"\$\{.*|\$[A-Za-z_]\w*|\$\d|%\(?\w+\)?[s%]?|\{.*\}|<.*>|\*+|[xX]{3,}|\.{3}|process\.env\.\w+"
+    r"\$(?:ENV)?\{.*|(?:Bearer )?\$[A-Za-z_]\w*|\$\d|%\(?\w+\)?[s%]?|\{.*\}|<.*>|\*+|[xX]{3,}|\.{3}"
+    r"|process\.env\.\w+"
+)
+_DESCRIPTION = re.compile(
+    r"Password (?:is|must|should|cannot|does)(?: [a-z\d]+)+\.?|[A-Z][a-z]+ your(?: new)? password[.?]?"
+    r"|(?:required|nullable)\|[\w|:,]+"  # a form's rules
+    r"|[\^~]\d+\.\d+\.\d+"  # a dependency's version
 )
 _CLIENTS_STAND_IN = re.compile(r"\[secret:\d+\]")  # the client keeps the real value in its own process
 _WORD = r"(?:(?:[A-Za-z][a-z]*|[A-Z]+)\d*|\d+)"
@@ -75,6 +81,15 @@ def is_label(value: str) -> bool:
     words = value.split()
     is_a_sentence = len(words) > 1 and value[0].isupper() and any(map(is_secret_name, words))
     return is_keyword(value) or is_a_name or is_a_sentence or value.endswith((":", " "))
+
+
+def is_description(name: str, value: str) -> bool:
+    """Whether what is assigned to a secret's name is a message, a rule, a version or that name again.
+
+    Narrower than `is_label`, because here "Password" may well be the password.
+    """
+    is_own_name = "_" in name and name.isupper() and value.rpartition("/")[2] == name
+    return is_own_name or bool(_DESCRIPTION.fullmatch(value))
 
 
 def is_variable(value: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from reviews.text.masking.names import words_of
 
 _STRING = r"(?:[bruf@L]|r#)?(?=[\"'])"
+_AROUND_A_STRING = r'"(?=\\"[^"\\\n]{1,200}\\"")'  # source within source: "\"...\""
 _ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.$]{1,60}|\{[^{}\n]{0,200}\}),\s{0,40}"""
 _TYPE = (
     r"\??: ?(?:&(?:'static )?|\w{1,12}[<\[])?(?:\w{0,12}[sS]tr\w{0,6}|\[u8[^\]\n]{0,6}\])"
@@ -37,13 +38,14 @@ _AFTER_A_NAME = re.compile(
             "fallback": rf"{_BECOMES}{_GAP}(?:{_EXPRESSION}{_OR}"
             rf"|[\w.]{{0,30}}?(?i:{_LOOK_UP})\({_ARGUMENT}{_DEFAULT}?){_STRING}",
             "converted": rf"{_BECOMES} {{0,4}}(?:new )?[\w.:]{{1,40}}+\({_STRING}",
+            "braced": r"=?\{(?=\"[^\"\n]{0,200}\"\})",
             "terraform": rf"\" ?\{{(?:[^{{}}]|\{{[^{{}}]{{0,400}}+\}}){{0,400}}?\bdefault *= *{_STRING}",
             "parameter": r":\r?\n(?P<indent> {1,20})(?:[A-Za-z]{1,20}: [^\n]{0,200}\n(?P=indent)){1,6}?"
             r"(?:[dD]efault|value): ",
             "plist": r"</key>\s{0,40}<string>",
             "typed_in": rf"[\"']\]?[\"']?\)\)?\.(?:fill|type|send_?[kK]eys)\({_STRING}",
             "otherwise": rf"(?:[\"'][)\]])?{_OR}{_STRING}",
-            "second": rf"[\"']?, ?{_DEFAULT}?{_STRING}",
+            "second": rf"[\"']?, ?{_DEFAULT}?(?:{_AROUND_A_STRING}|{_STRING})",
             "option": rf"[\"'], ?(?:\w{{1,12}}=\w{{1,12}}, ?){{1,3}}{_DEFAULT}{_STRING}",
             "called": rf"\(\s{{0,40}}(?:{_WRAPPER})?{_STRING}",
             "compared": rf"(?: [=!]==? |\.[eE]quals\(){_STRING}",
@@ -57,9 +59,9 @@ _BEFORE_THE_NAME = {
     "plist": re.compile(r"<key>\Z"),
     "second": re.compile(
         rf"(?i:{_LOOK_UP}|put|set(?:env|Property|default|Header|Item)|define|fill|add_argument|option|flag\.String)"
-        r"\([\"'][#:]?\Z|\bset :\Z"
+        r"\( ?[\"'][#:]?\Z|(?:\bset :|\{|buildConfigField.\"String\", ?\")\Z"
     ),
-    "next": re.compile(r"(?:#define +|\(def |(?m:^) *@|[ {]:)\Z"),
+    "next": re.compile(r"(?:#define +|\(def |\bset\(|(?m:^) *@|[ {]:)\Z"),
 }
 _IN_GRADLE = re.compile(r"(?m:^)[ \t]+(?:store|key)?[pP]assword\Z")
 _SETS = re.compile(r"(?:set|with)_.*|password|api_key|client_secret")

@@ -114,6 +114,16 @@ new PDO($dsn, 'root', '§');
 mysqli_connect("localhost", "root", "§", "shop");
 jwt.sign({ id: user.id }, '§')
 crypto.createHmac('sha256', '§')
+<Map accessToken={"§"} />
+std::string api_key{"§"};
+define( 'DB_PASSWORD', '§' );
+getenv( "API_KEY", "§" )
+[{shop, [{password, "§"}]}].
+set(API_TOKEN "§")
+buildConfigField "String", "API_KEY", "\"§\""
+buildConfigField("String", "API_KEY", "\"§\"")
+proxy_set_header X-Api-Key "§";
+$pw = ConvertTo-SecureString "§" -AsPlainText -Force
 """)
 
 ONLY_IF_RANDOM = cases(r"""
@@ -123,6 +133,7 @@ variable "stripe_key" {⏎  default = "§"⏎}
 secret = base64.b64decode("§")
 Client::builder().token("§")
 if token == "§":
+API_TOKEN ?= §
 """)
 
 LOOKALIKES = cases(r"""
@@ -226,6 +237,19 @@ crypto.createHmac("sha256", secret)
 withCredentials([string(credentialsId: 'deploy')])
 sorted(rows, key=itemgetter("name"))
 const sortKey = props.sortKey || "name";
+<Map accessToken={token} />
+<Field password={"Password"} />
+const { password, "x": other } = form
+set(API_TOKEN "$ENV{API_TOKEN}")
+API_TOKEN ?= $(shell cat token)
+API_TOKEN ?=⏎build: all
+proxy_set_header Authorization $http_authorization;
+proxy_set_header Authorization "Bearer $token";
+errors.password = 'Password is required';
+{"forgotPassword": "Forgot your password?"}
+const RESET_PASSWORD = 'auth/RESET_PASSWORD';
+'password' => 'required|min:8|confirmed',
+{"jsonwebtoken": "^9.0.2"}
 """)
 
 
@@ -239,6 +263,13 @@ def test_a_secret_in_source_is_masked_however_plain_it_is(text):
 def test_where_the_place_only_hints_at_a_secret_a_random_value_is_masked(text):
     assert mask(text.replace("§", "Zq7vK2mW9xLp")) == text.replace("§", "[masked:1]")
     assert "orders" in mask(text.replace("§", "orders"))
+
+
+@pytest.mark.parametrize(
+    "secret", ["Password", "Password 123", "My secret key", "my password is long", "9.0.2"]
+)
+def test_a_weak_password_is_not_taken_for_a_description(secret):
+    assert mask(f'password = "{secret}"') == 'password = "[masked:1]"'
 
 
 @pytest.mark.parametrize("text", LOOKALIKES)
@@ -260,6 +291,12 @@ setPassword("a"); reboot; f("b")
 const API_KEY: &str = "`reboot`";
 process.env.TOKEN || "x; reboot"
 echo "${TOKEN:-$(reboot)}"
+TOKEN ?= $(reboot)
+TOKEN ?= abc; reboot
+token={"$(reboot)"}
+set(TOKEN "$(reboot)")
+$token = Start-reboot
+$env:API_TOKEN=Start-reboot -Force
 """),
 )
 def test_no_form_hides_a_command(text):
