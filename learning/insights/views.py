@@ -16,6 +16,7 @@ from reviews.models.people import Role
 from reviews.policy import store
 from reviews.policy.learned import find
 from reviews.triage.schema import Learned, Policy
+from reviews.triage.treatments import LEFT_TO_AGENT
 from reviews.web.signed_in import SignedIn, principal, requires
 
 _USUAL_DAYS = 30
@@ -94,6 +95,8 @@ def _decider(saving: Saving, policy: Policy) -> str:
     decider, _, which = saving.basis.partition(":")
     if decider == "grant":
         return "Grants for the rest of a run"
+    if decider == LEFT_TO_AGENT:
+        return "The own checks of coding agents"
     if decider == "rule":
         return f"Rule “{which}”"
     if decider == "threshold":

@@ -12,6 +12,7 @@ from reviews.policy import store
 from reviews.templatetags.ui import span, when
 from reviews.triage.schema import Learned, Policy
 from reviews.workflow import Choice, closing
+from tests.support.cast import set_policy, shell
 
 
 @pytest.fixture
@@ -69,6 +70,12 @@ def test_a_suspended_rule_shows_its_failed_spot_check(insights, bring, verb, cho
     assert "Learned rule for refund by agent (suspended)" in page
     assert 'data-label="Spot checks">3<' in page
     assert 'data-label="Failed checks">1<' in page
+
+
+def test_what_was_left_to_a_coding_agent_is_named_so(insights, as_agent):
+    set_policy('[inspection]\nrate = ["agent"]\nown_checks = ["agent"]')
+    assert as_agent.submit(**shell("shopctl sync", client="claude"))["left_to_agent"]
+    assert [name for name, _ in insights().context["savings"]] == ["The own checks of coding agents"]
 
 
 @pytest.mark.parametrize(
