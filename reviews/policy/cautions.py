@@ -81,6 +81,8 @@ def safeguards_lost(before: Policy, after: Policy) -> list[str]:
         lost.append("With this, what a call does no longer raises its risk.")
     if after.inspection.ask_while_away and not before.inspection.ask_while_away:
         lost.append("With this, a coding agent's user decides its calls alone while the server is away.")
+    if after.inspection.owners_teach and not before.inspection.owners_teach:
+        lost.append("With this, what an owner teaches their agent holds without an admin's yes.")
     if before.joining_needs_admin and not after.joining_needs_admin:
         lost.append("With this, any reviewer can connect a machine without an admin's yes.")
     return lost

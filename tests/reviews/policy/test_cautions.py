@@ -82,3 +82,10 @@ def test_an_import_warns_and_saves(tmp_path, capsys):
     (tmp_path / "p.toml").write_text('[[rules]]\nthen = "auto"\n[[rules]]\nthen = "block"')
     call_command("policy", "import", str(tmp_path / "p.toml"))
     assert 'Saved as version 1.\nWarning: Rule "rule 2" is never reached' in capsys.readouterr().err
+
+
+def test_letting_owners_teach_again_counts_as_a_safeguard_lost():
+    strict = Policy(inspection={"owners_teach": False})
+    [warning] = cautions.safeguards_lost(strict, Policy())
+    assert "owner" in warning
+    assert cautions.safeguards_lost(Policy(), strict) == []
