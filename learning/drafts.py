@@ -1,4 +1,4 @@
-"""The learner's findings as suggestions, not yet saved."""
+"""The learner's proposals and repairs as suggestions, not yet saved."""
 
 import json
 from collections.abc import Mapping, Sequence

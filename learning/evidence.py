@@ -8,9 +8,9 @@ from django.db.models.functions import Length
 
 from learning.core.judgements import MAX_AGE, Judgement, Outcome, unread
 from learning.core.selectors import Repair, clicked_selector, working_selector
-from reviews.models import Decision, Request, words
+from reviews.models import Decision, Request
 from reviews.models.requests import LARGE
-from reviews.models.words import Kind, Status
+from reviews.models.words import Kind, Status, Verdict
 from reviews.policy.calls import call_of
 from reviews.policy.impact import WINDOW
 from reviews.text.marks import INVISIBLE
@@ -28,8 +28,7 @@ _NEVER_READ = ("edited_args_json", "reply_json", "outcome_json", "grant_terms_js
 
 
 def _recent(now: datetime) -> QuerySet[Request]:
-    recent = Request.objects.filter(created_at__gte=now - MAX_AGE, erased_at=None)
-    return recent.select_related("agent").defer("outcome_json").order_by("-id")
+    return Request.objects.filter(created_at__gte=now - MAX_AGE, erased_at=None).order_by("-id")
 
 
 def judgements(now: datetime, scope: Q | None = None) -> list[Judgement]:
@@ -64,7 +63,7 @@ def _read(judged: QuerySet[Request]) -> Iterator[tuple[Request, bool]]:
 
 
 def _outcome(request: Request) -> Outcome:
-    if not request.proceed or request.feedback == words.Verdict.NEEDED_REVIEW:
+    if not request.proceed or request.feedback == Verdict.NEEDED_REVIEW:
         return Outcome.REJECTED
     if request.status == Status.EDITED:
         return Outcome.EDITED
@@ -96,7 +95,7 @@ def reached_by(level: str, now: datetime) -> dict[str, list[str]]:
 
 def objection_to(learned_id: str) -> Request | None:
     """The newest call that a learned change should not have covered."""
-    objected = Q(status__in=[Status.REJECTED, Status.EDITED]) | Q(feedback=words.Verdict.NEEDED_REVIEW)
+    objected = Q(status__in=[Status.REJECTED, Status.EDITED]) | Q(feedback=Verdict.NEEDED_REVIEW)
     return Request.objects.for_lists().filter(objected, learned=learned_id).order_by("-id").first()
 
 
@@ -108,7 +107,7 @@ def reported_selectors() -> int:
 
 def repairs(now: datetime) -> list[Repair]:
     with_selector = Q(reply_json__contains='"selector"') | Q(outcome_json__contains='"selector"')
-    done = _recent(now).defer(None).filter(with_selector, status=Status.DONE, kind=Kind.HANDOFF)
+    done = _recent(now).select_related("agent").filter(with_selector, status=Status.DONE, kind=Kind.HANDOFF)
     return [
         repair for request in done[:MOST_HANDOFFS].iterator(chunk_size=100) if (repair := _repair(request))
     ]

@@ -13,11 +13,10 @@ from audit import trail
 from audit.db.writing import write_transaction
 from audit.models import Entry
 from audit.trail import event_type
-from learning import accepting, child, findings, survey
+from learning import accepting, child, survey
 from learning.accepting import LEARNER
 from learning.core.proposals import is_same_offer
 from learning.drafts import Draft
-from learning.findings import Findings
 from learning.models import Progress, State, Suggestion, Type
 from reviews.errors import Refused
 from reviews.models import Agent
@@ -82,7 +81,7 @@ def _refresh(report: Report, *, is_awaited: bool) -> list[UUID]:
     """Returns the suggestions that `auto_apply` covers."""
     for _ in range(_ATTEMPTS):
         turns, now = _Turns(), timezone.now()
-        found = child.call(partial(findings.find, survey.read_baseline(now), now), is_awaited=is_awaited)
+        found = child.call(partial(survey.take, survey.read_baseline(now), now), is_awaited=is_awaited)
         with suppress(_Overtaken):
             progress = [Progress(**asdict(each)) for each in found.standings]
             with turns.take():
@@ -92,7 +91,7 @@ def _refresh(report: Report, *, is_awaited: bool) -> list[UUID]:
     raise Refused("conflict", "The policy kept changing while the learner read it. Try again.")
 
 
-def _not_yet_known(found: Findings, turns: _Turns) -> list[Draft]:
+def _not_yet_known(found: survey.Survey, turns: _Turns) -> list[Draft]:
     """The drafts that are not in force already.
 
     An accepted selector is not suggested again; it is passed on to each agent that needs it.

@@ -18,7 +18,7 @@ _HIDDEN_KEY = object()
 Scalar = str | int | float | bool
 
 
-def is_label(path: str) -> bool:
+def is_identifier(path: str) -> bool:
     """An order's id may be written in digits, but a larger one is no riskier."""
     return role_by_name(path) in (Role.ID, Role.RECIPIENT)
 

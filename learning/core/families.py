@@ -129,12 +129,6 @@ def families_in(policy: Policy, judgements: Sequence[Judgement]) -> list[Family]
     return [families[key] for key in sorted(families)]
 
 
-def overlap(one: SortOfCall, other: SortOfCall) -> bool:
-    if family_named(one) != family_named(other) or set(one.sorts).isdisjoint(other.sorts):
-        return False
-    return not (one.targets and other.targets and set(one.targets).isdisjoint(other.targets))
-
-
 def judged_by_inspection(call: Call) -> Collection[str]:
     """The arguments that need no condition: the one that was read, and those that change nothing."""
     return {*METADATA_ARGUMENTS, call.inspection.argument} if call.inspection and call.is_read else ()

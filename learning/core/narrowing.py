@@ -5,11 +5,12 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from learning.core import families
-from learning.core.arguments import Scalar, is_label, is_number, is_quotable
+from learning.core.arguments import Scalar, is_identifier, is_number, is_quotable
 from learning.core.commands import runs_what_it_is_given
 from learning.core.counting import LEAST_PER_CHOICE, wilson_lower
+from learning.core.families import Family, judged_by_inspection
 from learning.core.judgements import Judgement, Outcome
+from learning.core.overlap import share_a_sort
 from reviews.inspection import Effect
 from reviews.inspection.calls import METADATA_ARGUMENTS
 from reviews.text.masking.names import is_secret_name
@@ -68,7 +69,7 @@ def outlines(
     policy: Policy,
     judgements: Sequence[Judgement],
     siblings: Sequence[Learned],
-    family: families.Family | None,
+    family: Family | None,
 ) -> list[Outline]:
     """Those worth weighing, widest first. `siblings` already let some of the tool through."""
     judgements = [judgement for judgement in judgements if not judgement.is_unread]
@@ -77,7 +78,7 @@ def outlines(
     found = []
     for does in family.candidate_scopes(siblings) if family else [None]:
         within = [each for each in judgements if not does or sorts.fits(does, each.call)]
-        rivals = [rule for rule in siblings if _share_a_sort(rule, does)]
+        rivals = [rule for rule in siblings if share_a_sort(rule, does)]
         for pool, new_text in _pools(within, rivals):
             for approved in map(_approved, (pool, *_clean_parts(pool))):
                 if outline := _outline(approved, does, new_text):
@@ -92,7 +93,7 @@ def _outline(approved: list[Judgement], does: SortOfCall | None, new_text: str) 
     if not approved:
         return None
     only_reads = does is not None and does.effect == Effect.READ  # no offset or limit can make it write
-    when = () if only_reads else _around(approved, free=families.judged_by_inspection(approved[0].call))
+    when = () if only_reads else _around(approved, free=judged_by_inspection(approved[0].call))
     if when is None:
         return None
     bounded = {condition.arg for condition in when}
@@ -101,43 +102,12 @@ def _outline(approved: list[Judgement], does: SortOfCall | None, new_text: str) 
 
     def may_be_a_number(path: str) -> bool:
         is_aside = does is not None and path in METADATA_ARGUMENTS
-        is_no_amount = path.endswith("#") or is_label(path) or is_secret_name(path.rpartition(".")[2])
+        is_no_amount = path.endswith("#") or is_identifier(path) or is_secret_name(path.rpartition(".")[2])
         return only_reads or is_aside or is_no_amount or path in bounded
 
     shapes = {shape for judgement in approved for shape in judgement.arguments.shapes or ()}
     named = sorted((path, form) for path, form in shapes if form != "number" or may_be_a_number(path))
     return Outline(when, tuple(named), does) if len(named) <= MOST_NAMED else None
-
-
-def overlap(one: Learned, other: Learned) -> bool:
-    """Whether a call might fit both. Suspending one of two such rules would not stop that call."""
-    if one.risk and other.risk and set(one.risk).isdisjoint(other.risk):
-        return False
-    if not _share_a_sort(one, other.does) or not _share_a_sort(other, one.does):
-        return False
-    if _needs_what_is_new_to(one, other) or _needs_what_is_new_to(other, one):
-        return False
-    return not any(_exclude(a, b) or _exclude(b, a) for a in one.when for b in other.when if a.arg == b.arg)
-
-
-def _share_a_sort(rule: Learned, does: SortOfCall | None) -> bool:
-    if does is None:
-        return True
-    if rule.does:
-        return families.overlap(rule.does, does)
-    lists_commands = any(each.op == "shell_only" for each in rule.when)  # as the first release learned
-    return does.effect == Effect.READ or not lists_commands
-
-
-def _needs_what_is_new_to(one: Learned, other: Learned) -> bool:
-    known = {path for path, _ in other.arguments}
-    return other.guarded and any(condition.arg not in known for condition in one.when)
-
-
-def _exclude(one: Condition, other: Condition) -> bool:
-    if (one.op, other.op) == ("<=", ">="):
-        return bool(one.value < other.value)
-    return one.op == other.op == "in" and set(one.value).isdisjoint(other.value)
 
 
 def _approved(judgements: Iterable[Judgement]) -> list[Judgement]:

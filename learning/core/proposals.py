@@ -10,7 +10,7 @@ from functools import cached_property
 from learning.core.counting import Tally
 from learning.core.families import family_named
 from learning.core.judgements import Judgement
-from learning.core.narrowing import overlap
+from learning.core.overlap import overlap
 from reviews.policy.learned import with_change, without_change
 from reviews.triage import Call, risks_of, triage
 from reviews.triage.schema import Learned, Policy

@@ -7,7 +7,8 @@ from learning.core.arguments import LONGEST_VALUE
 from learning.core.counting import LEAST_SESSIONS, Tally
 from learning.core.families import Family, families_in
 from learning.core.judgements import Judgement, Outcome, treatment
-from learning.core.narrowing import Outline, Unsuitable, outlines, overlap
+from learning.core.narrowing import Outline, Unsuitable, outlines
+from learning.core.overlap import overlap
 from learning.core.proposals import (
     PROPOSED,
     History,
