@@ -1,8 +1,7 @@
 """The values in a credentials file. Its names, its comments and whatever in it would run stay in view."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -21,11 +20,11 @@ _SCRIPT = re.compile(r"(?i)(?:env(?![^/]*\.(?:json|ya?ml|toml))[^/]*|/rc|_histor
 _RUNS = re.compile(
     r"(?:^|_)(?:command|cmd|script|program|process|shell|exec|args|helpers?|hook|opts|creds_store)$|^git$"
 )
-_UNKNOWN = "\x01-\x04"  # inspection's stand-ins for what a shell fills in
+UNKNOWN = "\x01-\x04"  # inspection's stand-ins for what a shell fills in
 
 _LINE = re.compile(r"[^\r\n]+")
 _LEAD = re.compile(
-    rf"(?:@@(?: -[\d,]+ \+[\d,]+ @@)?)?[\s{_UNKNOWN}\ufeff+-]*+(?P<comment>#+|(?://|;)(?= ))?\s*(?:export +)?"
+    rf"(?:@@(?: -[\d,]+ \+[\d,]+ @@)?)?[\s{UNKNOWN}\ufeff+-]*+(?P<comment>#+|(?://|;)(?= ))?\s*(?:export +)?"
 )
 _FRAME = re.compile(r"[\s+-]*(?:(?:BEGIN|END) [A-Z ]+-+|\[[\w .:/-]*\]+)\s*")  # of a PEM block, or a section
 _STRING = r""""(?P<double>(?:[^"\\]|\\.)*+)"|'(?P<single>[^']*+)'"""
@@ -40,7 +39,7 @@ _IN_DATA = re.compile(rf"(?:{_STRING})(?P<names>\s*:)?|(?P<word>[^\s\"',:=\[\]{{
 _IN_MARKUP = re.compile(r"""(?<=>)([^<>]++)(?=<)|(?<!name)(?<!key)="([^"]*+)"|^\s*([^\s<>]++)\s*$""")
 _NETRC = re.compile(r"\b(?:login|password|account)\s+(\S+)")
 _SUBSTITUTION = re.compile(r"\$\(|`")
-_REFERENCE = re.compile(rf"\$\{{\w+(?::?-|\}})|\$[A-Z_][A-Z_\d]*\b|[{_UNKNOWN}]+")
+_REFERENCE = re.compile(rf"\$\{{\w+(?::?-|\}})|\$[A-Z_][A-Z_\d]*\b|[{UNKNOWN}]+")
 _COMMAND = re.compile(
     r"--[a-z]|[a-z./~][\w./-]* +(?:-{1,2}[a-zA-Z]|[.~]?/\w)|[\w./~ -]*\.(?:\w{0,2}sh|py|[jt]s|rb|so)(?: |$)"
     r"|(?:sudo|(?:ba|z)?sh|eval|exec|rm|curl|wget|git|ssh|make|docker|kubectl|node|np[mx]|python3?) "
@@ -49,7 +48,6 @@ _PIECE_OF_A_VALUE = re.compile(r"(?![A-Za-z_./~-]+$)[^\s;|&<>()`$\\'\"]+")
 _ONE_ASSIGNMENT = re.compile(
     r"""[\s+-]*(?:export +)?\w+=(?!.*(?:\$\(|`))(?:"[^"]*"|'[^']*'|[^\s;|&]*)\s*(?:#.*)?"""
 )
-_SEARCHED = 10**8  # characters, in looking for one call's values in its command
 
 
 def file_named_in(arguments: dict[str, Any]) -> str:
@@ -66,47 +64,6 @@ def file_named_in(arguments: dict[str, Any]) -> str:
 def value_spans(path: str, text: str) -> list[Span]:
     """Where the values are in the file's text, or in a piece of it, or in a patch of it."""
     return list(_File(path, text).spans())
-
-
-def written_values(command: str, written: Iterable[tuple[str, str]]) -> tuple[list[Span], list[str]]:
-    """Where a command or a patch spells the values that it writes, and those whose place is in doubt."""
-    search, spans, lines = _Search(command), list[Span](), Counter[tuple[str, str]]()
-    for (path, text), times in Counter(written).items():
-        text = text.rstrip("\n")
-        values = value_spans(path, f"{text}\n")
-        if values and 0 < len(places := search.places(text, times)) <= times:
-            spans += [(at + start, at + end) for at in places for start, end in values]
-            continue
-        for start, end in values:
-            lead = re.split(rf"[\n{_UNKNOWN}]", text[max(start - 80, 0) : start])[-1]
-            lines[lead, text[start:end]] += times
-    in_doubt = []
-    for (lead, value), times in lines.items():
-        places = [at + len(lead) for at in search.places(lead + value, times)] or search.places(value, times)
-        if 0 < len(places) <= times:  # one more could be a command, and not what is written
-            spans += [(at, at + len(value)) for at in places]
-        else:
-            in_doubt.append(value)
-    return spans, in_doubt
-
-
-class _Search:
-    def __init__(self, text: str) -> None:
-        self._text, self._tries = text, _SEARCHED // max(len(text), 10_000)
-
-    def places(self, piece: str, expected: int) -> list[int]:
-        """Where it stands, and not as part of a word. It stops at one more than expected."""
-        text, found, at = self._text, list[int](), -1
-        while len(found) <= expected:
-            self._tries -= 1
-            if self._tries < 0:
-                return []
-            if (at := text.find(piece, at + 1)) < 0:
-                break
-            before, after = text[max(at - 2, 0) : at], text[at + len(piece) : at + len(piece) + 1]
-            if not (re.search(r"(?<!\\)\w\Z", before) or after.isalnum()):
-                found.append(at)
-        return found
 
 
 class _File:

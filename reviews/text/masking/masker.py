@@ -10,6 +10,7 @@ from reviews.text import exact_json
 from reviews.text.masking import file_values, lookalikes, names
 from reviews.text.masking.finding import Span, secret_spans
 from reviews.text.masking.shapes import MARKER
+from reviews.text.masking.written import written_values
 
 _SHORTEST_ECHO = 4  # shorter secrets would match ordinary words
 _MOST_ECHOES = 256  # each costs a pass over every text
@@ -229,7 +230,7 @@ class Masker:
             return []
         if (text, place.file) not in self._file_values:
             if written and not place.file:
-                spans, in_doubt = file_values.written_values(text, written.texts)
+                spans, in_doubt = written_values(text, written.texts)
                 for value in filter(lookalikes.is_distinctive, in_doubt):
                     self._marker_of_value(value)
             else:
