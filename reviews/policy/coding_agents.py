@@ -99,8 +99,3 @@ def _were_chosen(entries: list[str]) -> list[str]:
 def thresholds_ask_about_routine(policy: Policy) -> bool:
     """Whether safe or low calls wait. If so, the routine rule would let through what admins want to see."""
     return any(policy.thresholds[risk] not in LETS_THROUGH for risk in ROUTINE.risk)
-
-
-def place_for_new_rule(policy: Policy) -> int:
-    """Last, but above the routine rule, which would otherwise take calls that the new one is meant for."""
-    return len(policy.rules) - (bool(policy.rules) and policy.rules[-1].name == ROUTINE.name)

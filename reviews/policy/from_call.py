@@ -49,9 +49,8 @@ class RuleFromCall:
     request: Request
     policy: Policy
     allows: bool
-    width: str = (
-        ""  # a key of `widths`; empty for the exact call, or the first width if no rule can hold that
-    )
+    # A key of `widths`; empty for the exact call, or the first width if no rule can hold that.
+    width: str = ""
     rule: Rule = field(init=False)
     notes: list[str] = field(init=False, default_factory=list)  # what it covers, and what it leaves open
 
@@ -210,12 +209,20 @@ class RuleFromCall:
             return False
         return True
 
+    @property
+    def _is_a_file_tool(self) -> bool:
+        return bool(self.inspection and self.inspection.argument in path_arguments())
+
+    def _shown_args(self) -> dict[str, Any]:
+        """Of a call that was read, without those that change nothing."""
+        args = self.request.shown("proposed_args") or {}
+        ignored = METADATA_ARGUMENTS if self.inspection else ()
+        return {name: value for name, value in args.items() if name not in ignored}
+
     def _argument_names(self) -> list[str] | None:
         """None for a file tool that was read whole: an argument that matters would be another effect."""
-        args = self.request.shown("proposed_args") or {}
-        if self.inspection:
-            args = {name: value for name, value in args.items() if name not in METADATA_ARGUMENTS}
-        if not (self.inspection and self.inspection.argument in path_arguments()):
+        args = self._shown_args()
+        if not self._is_a_file_tool:
             return [glob.escape(leaf.path) for leaf in leaves(args)]
         if all(finding.effect != Effect.UNKNOWN for finding in self.call.findings):
             return None
@@ -264,12 +271,9 @@ class RuleFromCall:
 
     def _conditions(self) -> dict[str, Condition | None]:
         """By argument. None where a rule cannot hold its value."""
-        args = self.request.shown("proposed_args") or {}
-        main = self.inspection.argument if self.inspection else ""
-        if main in path_arguments():
+        args, main = self._shown_args(), self.inspection.argument if self.inspection else ""
+        if self._is_a_file_tool:
             args = {name: value for name, value in args.items() if name in _SAY_WHICH_FILE}
-        elif self.inspection:
-            args = {name: value for name, value in args.items() if name not in METADATA_ARGUMENTS}
         values = list(islice(leaves(args), MOST_CONDITIONS + 1))
         if len(values) > MOST_CONDITIONS:
             raise Refused("invalid", f"This call has over {MOST_CONDITIONS} values, too many for a rule.")
@@ -288,7 +292,7 @@ class RuleFromCall:
         left_out = [path for path, condition in found.items() if not condition]
         self.notes.append(
             "It covers this file, whatever is read from it or written to it."
-            if self.inspection and self.inspection.argument in path_arguments()
+            if self._is_a_file_tool
             else "It covers exactly these values, spelt exactly so."
         )
         if left_out:

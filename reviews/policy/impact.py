@@ -1,7 +1,7 @@
 """What a change of policy would have done to the calls of the last 30 days."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -71,14 +71,15 @@ class PolicyImpact:
 
 
 class _Weighed(NamedTuple):
-    """A past call that the two policies may treat differently. Each list has the old, then the new."""
+    """A past call that the two policies may treat differently."""
 
     id: Any
     title: str
     objection: str
     session: str
     at: datetime
-    cases: list[Case]
+    old: Case
+    new: Case
 
 
 def impact_of(
@@ -100,27 +101,24 @@ def impact_of(
             break
         impact.looked_at += 1
         call = _call(row, needs_content=reads_args or inspects_afresh)
-        cases = [Case(each, read_afresh(each, call) if inspects_afresh else call) for each in policies]
-        old, new = (case.by_policy for case in cases)
-        if old.budgets or new.budgets or _outcome(old) != _outcome(new):
-            weighed.append(_Weighed(row.id, row.title, _objection(row), row.session, row.created_at, cases))
-    replays = budgets.Replay(), budgets.Replay()
-    treated = [
-        (
-            each,
-            *(
-                replay.treat(case, each.session, each.at)
-                for replay, case in zip(replays, each.cases, strict=True)
-            ),
-        )
-        for each in reversed(weighed)
-    ]
-    for each, before, after in reversed(treated):
-        if _outcome(before) != _outcome(after):
-            impact.count(
-                Example(f"/requests/{each.id}", each.title, before.pattern, after.pattern, each.objection)
+        old, new = (Case(each, read_afresh(each, call) if inspects_afresh else call) for each in policies)
+        has_budgets = old.by_policy.budgets or new.by_policy.budgets
+        if has_budgets or _outcome(old.by_policy) != _outcome(new.by_policy):
+            weighed.append(
+                _Weighed(row.id, row.title, _objection(row), row.session, row.created_at, old, new)
             )
+    for example in reversed(list(_treated_otherwise(reversed(weighed)))):
+        impact.count(example)
     return impact
+
+
+def _treated_otherwise(oldest_first: Iterable[_Weighed]) -> Iterator[Example]:
+    """In this order, because each call uses up some of a budget."""
+    old, new = budgets.Replay(), budgets.Replay()
+    for each in oldest_first:
+        before, after = old.treat(each.old, each.session, each.at), new.treat(each.new, each.session, each.at)
+        if _outcome(before) != _outcome(after):
+            yield Example(f"/requests/{each.id}", each.title, before.pattern, after.pattern, each.objection)
 
 
 def _reads_args(rule: Rule) -> bool:

@@ -1,17 +1,19 @@
 """Where a new rule goes, so that it does what its author expects."""
 
-from reviews.policy import coding_agents
+from reviews.policy.coding_agents import ROUTINE
 from reviews.policy.describe import guards
 from reviews.triage.schema import Policy, Rule
 from reviews.triage.words import LETS_THROUGH, strictness
 
 
 def place_for(rule: Rule, policy: Policy) -> int:
-    """Last, but above the rules there that let whole kinds of line through and would take its calls.
+    """Last, but above the routine rule and those that allow an operation, which would take its calls.
 
     One that protects a folder goes above every looser rule.
     """
-    place = coding_agents.place_for_new_rule(policy)
+    place = len(policy.rules)
+    if place and policy.rules[-1].name == ROUTINE.name:
+        place -= 1
     while place and not _allows_an_operation(rule) and _allows_an_operation(policy.rules[place - 1]):
         place -= 1
     if any(guards(rule, condition) for condition in rule.when):
