@@ -4,12 +4,12 @@ Whichever thread gets the turn writes for those that have waited longest. Each c
 by itself, and its caller hears of it only after the commit.
 """
 
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import nullcontext
-from dataclasses import dataclass, field
-from threading import Lock
+from dataclasses import dataclass
+from threading import Condition
 from typing import Any, TypeVar
 
 from django.db import Error as DatabaseFailure
@@ -22,6 +22,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _FULL = 100  # changes; more would share little, and keep the next ones waiting
+# In a crowd the lock rests between transactions, so that more share the next and other servers get in.
+_CROWD = 3
+_REST_FACTOR, _LONGEST_REST = 4, 0.03
 
 
 @dataclass(eq=False)
@@ -29,11 +32,76 @@ class _Change:
     write: Callable[[list[Any]], Sequence[Any]]
     item: Any
     size: int
-    result: Future[Any] = field(default_factory=Future)
+    is_done: bool = False
+    outcome: Any = None
 
 
-_waiting: deque[_Change] = deque()
-_leading, _queueing = Lock(), Lock()
+class _Queue:
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._waiting: deque[_Change] = deque()
+        self._has_leader = False
+        self._rests_until = 0.0
+
+    def see_through(self, change: _Change) -> None:
+        self._waiting.append(change)
+        while self._takes_the_lead(change):
+            outcomes: dict[_Change, Any] = {}
+            try:
+                outcomes = self._lead(change)
+            finally:
+                with self._changed:
+                    for each, outcome in outcomes.items():
+                        each.outcome, each.is_done = outcome, True
+                    self._has_leader = False
+                    self._changed.notify_all()
+
+    def _takes_the_lead(self, change: _Change) -> bool:
+        """False once another thread has written the change."""
+        with self._changed:
+            seconds = deadline.seconds_left() or deadline.SECONDS
+            while not self._changed.wait_for(lambda: change.is_done or not self._has_leader, seconds):
+                if self._leave(change):
+                    raise too_busy()
+            self._has_leader |= not change.is_done
+            return not change.is_done
+
+    def _leave(self, change: _Change) -> bool:
+        """False if it is too late: the change is being written."""
+        with self._changed:
+            if is_waiting := change in list(self._waiting):
+                self._waiting.remove(change)
+        return is_waiting
+
+    def _next_group(self) -> list[_Change]:
+        group, size = [], 0
+        with self._changed:
+            while self._waiting and size < _FULL:
+                group.append(self._waiting.popleft())
+                size += group[-1].size
+        return group
+
+    def _lead(self, own: _Change) -> dict[_Change, Any]:
+        is_full = sum(each.size for each in list(self._waiting)) >= _FULL
+        if not is_full and (rest := self._rests_until - time.monotonic()) > 0:
+            time.sleep(rest)
+        group: list[_Change] = []
+        try:
+            with write_transaction():
+                began = time.monotonic()
+                group = self._next_group()  # only now, so that nobody waits for the turn longer than they may
+                outcomes = _written(group)
+        except Exception as error:
+            if not group:
+                self._leave(own)
+            return dict.fromkeys(group or [own], error)
+        if len(group) + len(self._waiting) >= _CROWD:
+            ended = time.monotonic()
+            self._rests_until = ended + min(_REST_FACTOR * (ended - began), _LONGEST_REST)
+        return outcomes
+
+
+_queue = _Queue()
 
 
 def write_shared(change: Callable[[], R]) -> R:
@@ -42,60 +110,22 @@ def write_shared(change: Callable[[], R]) -> R:
     def write(_: list[None]) -> list[R]:
         return [change()]
 
-    return change() if is_writing() else group_commit(write, None)
+    return group_commit(write, None)
 
 
 def group_commit(write: Callable[[list[T]], Sequence[R | Exception]], item: T, *, size: int = 1) -> R:
-    """`write` gets all the items that wait for it, and gives for each its result or the error to raise."""
+    """`write` gets all the items that wait for it, and gives for each its result or the error to raise.
+
+    Inside a write transaction, the item is simply part of that one.
+    """
     if is_writing():
-        raise RuntimeError("This opens its own transaction, which other threads' changes may share.")
-    change = _Change(write, item, size)
-    _waiting.append(change)
-    while not change.result.done():
-        if _leading.acquire(timeout=deadline.seconds_left() or deadline.SECONDS):
-            try:
-                if not change.result.done():
-                    _lead(change)
-            finally:
-                _leading.release()
-        elif _leave(change):
-            raise too_busy()
-    result: R = change.result.result()
-    return result
-
-
-def _leave(change: _Change) -> bool:
-    """False if it is too late: the change is being written."""
-    with _queueing:
-        if is_waiting := change in list(_waiting):
-            _waiting.remove(change)
-    return is_waiting
-
-
-def _next_group() -> list[_Change]:
-    group, size = [], 0
-    with _queueing:
-        while _waiting and size < _FULL:
-            group.append(_waiting.popleft())
-            size += group[-1].size
-    return group
-
-
-def _lead(own: _Change) -> None:
-    group: list[_Change] = []
-    try:
-        with write_transaction():
-            group = _next_group()  # only now, so that nobody waits for the turn longer than they may
-            outcomes = _written(group)
-    except Exception as error:
-        if not group:
-            _leave(own)
-        outcomes = dict.fromkeys(group or [own], error)
-    for change, outcome in outcomes.items():
-        if isinstance(outcome, Exception):
-            change.result.set_exception(outcome)
-        else:
-            change.result.set_result(outcome)
+        [outcome] = write([item])
+    else:
+        _queue.see_through(change := _Change(write, item, size))
+        outcome = change.outcome
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
 def _written(group: list[_Change]) -> dict[_Change, Any]:

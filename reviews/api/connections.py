@@ -8,7 +8,6 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.utils import timezone
 from ninja import Router
 from pydantic import BaseModel, Field
 
@@ -21,7 +20,7 @@ from reviews.models import Agent, JoinCode, Token
 from reviews.models.agents import PROGRAMS
 from reviews.policy import coding_agents, store
 from reviews.workflow import connections, joining
-from reviews.workflow.limits import Allowance
+from reviews.workflow.limits import spend_post
 
 router = Router(tags=["connections"])
 
@@ -116,7 +115,7 @@ def read_connection(request: ApiCall) -> HttpResponse:
 def connect(request: ApiCall, installed: connections.Installed) -> HttpResponse:
     """Say on which machine and in which program this token is in use."""
     with write_transaction():
-        _count_as_a_post(request.auth.agent)
+        spend_post(request.auth.agent)
         connections.note_connected(Token.of(secret_of(request)), installed, by=request.auth)
     return _described(request.auth.agent)
 
@@ -128,15 +127,9 @@ def disconnect(request: ApiCall, installed: connections.Installed) -> HttpRespon
     This ends the token of an agent that joined by a code.
     """
     with write_transaction():
-        _count_as_a_post(request.auth.agent)
+        spend_post(request.auth.agent)
         ended = connections.note_disconnected(Token.of(secret_of(request)), installed, by=request.auth)
     return json_response({"token_ended": ended})
-
-
-def _count_as_a_post(agent: Agent) -> None:
-    allowance = Allowance(agent.pk, timezone.now())
-    allowance.spend_post()
-    allowance.save()
 
 
 def _described(agent: Agent) -> HttpResponse:

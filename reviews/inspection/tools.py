@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from reviews.inspection.clients import HABITS
+from reviews.inspection.shell.options import named
 from reviews.text.masking.names import words_of
 
 
@@ -108,6 +109,7 @@ _SORTS: dict[Sort, tuple[str, str]] = {
     ),
 }
 _BY_NAME = {name: sort for sort, (names, _) in _SORTS.items() for name in names.split()}
+_OF_FILES = named("read list search write delete move editor patch")
 # These names are common in other trades too, so the arguments must show that a file is meant.
 _VAGUE = {"read", "view", "list", "write", "edit", "create", "replace", "delete"}
 _SQL_START = re.compile(
@@ -116,20 +118,7 @@ _SQL_START = re.compile(
 _OF_A_SERVER = re.compile(
     r"mcp__(?P<server>.+)__(?P<tool>.+)|(?:MCP:|functions\.|developer__)(?P<bare>.+)|mcp_(?P<server2>[^_]+)_(?P<tool2>.+)"
 )
-_LOCAL_SERVERS = {
-    "filesystem",
-    "fs",
-    "file",
-    "files",
-    "shell",
-    "terminal",
-    "bash",
-    "local",
-    "desktop",
-    "ide",
-    "editor",
-    "acp",
-}
+_LOCAL_SERVERS = named("filesystem fs file files shell terminal bash local desktop ide editor acp")
 
 
 def recognise(
@@ -156,16 +145,7 @@ def recognise(
         and args.keys() & {"id", "url", "bucket", "method", "owner", "repo"}
     ):
         return None
-    if is_remote and sort not in (
-        Sort.SHELL,
-        Sort.SQL,
-        Sort.HTTP,
-        Sort.WEB_SEARCH,
-        Sort.PYTHON,
-        Sort.JAVASCRIPT,
-        Sort.POWERSHELL,
-        Sort.OTHER_CODE,
-    ):
+    if is_remote and sort in _OF_FILES:
         return None  # its files are not this machine's
     return Recognised(sort, argument, is_remote)
 

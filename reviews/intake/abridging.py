@@ -1,12 +1,12 @@
 """A routine call as it is kept: its paths and commands, and of the contents only sizes and digests."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from reviews.inspection import Inspection
 from reviews.inspection.calls import CONTENT_ARGUMENTS
+from reviews.text.stand_ins import stand_in
 
 _LONGEST_TEXT = 300
 _LONGEST_COMMAND = 1000
@@ -34,9 +34,9 @@ def abridged(args: Mapping[str, Any], found: Inspection | None) -> dict[str, Any
         if found and found.is_shell and name == read:
             return _command(value)
         if name == read and (files := _PATCHED_FILE.findall(value)):
-            return "\n".join([*files[:100], _stand_in(value)])
+            return "\n".join([*files[:100], stand_in(value)])
         return (
-            _stand_in(value) if len(value) > _LONGEST_TEXT or (read and name in CONTENT_ARGUMENTS) else value
+            stand_in(value) if len(value) > _LONGEST_TEXT or (read and name in CONTENT_ARGUMENTS) else value
         )
 
     return {name: kept(name, value) for name, value in args.items()}
@@ -51,15 +51,10 @@ def _command(line: str) -> str:
         is_a_message = _IN_A_COMMIT.search(line, max(0, found.start() - _LONGEST_TEXT), found.start())
         if is_a_message and part == "document" and len(subject) <= _LONGEST_TEXT:
             lead += f"{subject}\n"  # a run's page names its commits
-        return lead + _stand_in(found[part]) + space
+        return lead + stand_in(found[part]) + space
 
     start = _WRITTEN_IN_A_LINE.sub(without_contents, line[: 100 * _LONGEST_COMMAND])
     if len(start) <= _LONGEST_COMMAND and len(line) <= 100 * _LONGEST_COMMAND:
         return start
     # Cut at a space, since half a secret would not be known for one.
-    return f"{start[:_LONGEST_COMMAND].rpartition(' ')[0]} … {_stand_in(line)}"
-
-
-def _stand_in(text: str) -> str:
-    content = text.encode(errors="surrogatepass")
-    return f"[{len(content):,} bytes, sha256 {hashlib.sha256(content).hexdigest()[:16]}]"
+    return f"{start[:_LONGEST_COMMAND].rpartition(' ')[0]} … {stand_in(line)}"

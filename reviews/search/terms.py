@@ -5,7 +5,6 @@ the words themselves would outlast retention.
 """
 
 import hashlib
-import re
 from collections.abc import Iterator
 from datetime import UTC, date, timedelta
 from functools import cache
@@ -17,10 +16,10 @@ from reviews.models import Request
 from reviews.search.words import normalised, words_in
 from reviews.text import exact_json
 from reviews.text.masked_content import UNMASKED
+from reviews.text.stand_ins import STAND_IN
 
 MOST_WORDS = 50_000  # of one request. It bounds a write, and a tsvector holds 1 MB at most
 RAN, FAILED = "ran", "failed"  # outcomes beside the statuses
-_STAND_IN = re.compile(r"\[[\d,]+ bytes, sha256 \w+\]")  # see `intake.abridging`
 _VERSION = 3  # raise it when a request's terms change, and every installation indexes afresh
 
 
@@ -88,7 +87,7 @@ def _searchable(request: Request) -> list[Any]:
 
 def _of_a_routine_call(args: dict[str, Any]) -> list[str]:
     """Without the arguments' names, and the sizes and digests that stand for contents."""
-    return [_STAND_IN.sub("", text) for text in _texts(list(args.values()))]
+    return [STAND_IN.sub("", text) for text in _texts(list(args.values()))]
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -83,9 +83,11 @@ def fingerprint(*parts: Any) -> str:
 def _plainly(value: Any) -> Any:
     if isinstance(value, str):
         value = value.strip()
-        return re.sub(" {2,}", " ", value) if len(value) < 1000 else value
+        return re.sub(" {2,}", " ", value) if "  " in value and len(value) < 1000 else value
     if isinstance(value, float):
         return int(value) if value.is_integer() else float(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, int):
+        return value
+    if isinstance(value, dict | Mapping):
         return {name: _plainly(item) for name, item in value.items() if item is not None}
     return list(map(_plainly, value)) if isinstance(value, list) else value

@@ -76,7 +76,7 @@ def compile_condition(
 
 def what_was_sent(arg: str, args: Mapping[str, Any]) -> str:
     """The argument's type in words, or "missing". Never its value, because this enters the audit trail."""
-    found = _look_up(args, arg.split("."))
+    found = look_up(args, arg)
     if found is _MISSING:
         return "missing"
     if found is _UNREACHABLE:

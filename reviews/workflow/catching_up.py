@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from django.utils import timezone
-
 from audit import trail
 from audit.db.writing import write_transaction
 from audit.models import Entry, canonical, iso
@@ -20,7 +18,7 @@ from reviews.policy import store
 from reviews.workflow import events, messages
 from reviews.workflow.claiming import claim, report_outcome
 from reviews.workflow.closing import withdraw
-from reviews.workflow.limits import Allowance
+from reviews.workflow.limits import spend_post
 
 
 def abandon(call: AbandonedCall, *, by: Principal) -> bool:
@@ -58,9 +56,7 @@ def note_offline_call(call: OfflineCall, *, by: Principal) -> bool:
     else:
         kind, data = events.OFFLINE_OUTCOME, data | {"ok": call.ok}
     with write_transaction():
-        allowance = Allowance(by.agent.pk, timezone.now())
-        allowance.spend_post()
-        allowance.save()
+        spend_post(by.agent)
         noted = Entry.objects.filter(type=kind.name, agent=by.agent.name, session=call.session)
         if noted.filter(data__contains=f'"call":{canonical(call.key)}').exists():
             return False

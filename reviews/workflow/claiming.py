@@ -7,7 +7,6 @@ from uuid import UUID
 from audit import trail
 from audit.db import rows
 from audit.db.group_commit import group_commit
-from audit.db.writing import is_writing
 from audit.trail import Event
 from reviews import access
 from reviews.access import Principal
@@ -78,7 +77,7 @@ def _change_once(
 ) -> Request:
     """The request with these changes; or, if its row no longer meets `where`, as another call left it."""
     change = _Change(request, changes, where, event)
-    if not (_write([change])[0] if is_writing() else group_commit(_write, change)):
+    if not group_commit(_write, change):
         return access.get_request(by, request.id)
     vars(request).update(changes)
     return request

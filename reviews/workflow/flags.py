@@ -17,16 +17,14 @@ from reviews.triage.calls import fingerprint
 from reviews.triage.words import Pattern
 from reviews.workflow import events, handling
 from reviews.workflow.closing import close_flag
-from reviews.workflow.limits import Allowance
+from reviews.workflow.limits import spend_post
 from reviews.workflow.submitting import Submitted, store_new
 
 
 def raise_flag(by: Principal, flag: Flag) -> Submitted:
     agent, content = by.agent, flag_columns(flag)
     with write_transaction():
-        allowance = Allowance(agent.pk, timezone.now())
-        allowance.spend_post()
-        allowance.save()
+        allowance = spend_post(agent)
         if episode := _episode(agent, flag):
             # Retention ends the flags of a run that has gone silent.
             Run.objects.filter(agent=agent, session=episode.session).update(active_at=timezone.now())

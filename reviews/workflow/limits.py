@@ -20,6 +20,14 @@ def refuse_if_spent(agent: Agent) -> None:
     Allowance(agent.pk, timezone.now()).spend_post()
 
 
+def spend_post(agent: Agent) -> "Allowance":
+    """Inside a write transaction, for anything but requests, which share theirs."""
+    allowance = Allowance(agent.pk, timezone.now())
+    allowance.spend_post()
+    allowance.save()
+    return allowance
+
+
 class Allowance:
     """One agent's room for posts and open requests, read once for a transaction."""
 

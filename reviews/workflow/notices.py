@@ -1,12 +1,10 @@
 """Notices: an agent tells people something, and nothing waits."""
 
-from django.utils import timezone
-
 from audit.db.writing import write_transaction
 from reviews.access import Principal
 from reviews.intake.notices import AgentNotice, draft_notice
 from reviews.models import Request
-from reviews.workflow.limits import Allowance
+from reviews.workflow.limits import spend_post
 from reviews.workflow.submitting import store_new
 
 
@@ -14,8 +12,6 @@ def post_notice(by: Principal, notice: AgentNotice) -> Request:
     """Store and audit it, and owe it to the destinations. Each of them throttles repeats by itself."""
     request = draft_notice(by.agent, notice)
     with write_transaction():
-        allowance = Allowance(by.agent.pk, timezone.now())
-        allowance.spend_post()
-        allowance.save()
+        spend_post(by.agent)
         store_new(request)
     return request

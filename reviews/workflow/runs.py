@@ -19,7 +19,7 @@ from reviews.text.marks import one_line
 from reviews.triage.treatments import STOPPED
 from reviews.workflow import events
 from reviews.workflow.closing import close
-from reviews.workflow.limits import Allowance
+from reviews.workflow.limits import spend_post
 from reviews.workflow.repeats import clear_repeats_flag
 
 BY_STOP = Actor("system", "stop")
@@ -35,9 +35,7 @@ def report(sent: Report, *, by: Principal) -> Run:
         "last_words": shown_words(sent.last_words),
     }
     with write_transaction():
-        allowance = Allowance(by.agent.pk, now)
-        allowance.spend_post()
-        allowance.save()
+        spend_post(by.agent)
         run = Run.objects.get_or_create(agent=by.agent, session=sent.session)[0]
         has_ended = state == Run.State.ENDED != run.reported
         vars(run).update({name: value for name, value in told.items() if value})

@@ -64,9 +64,11 @@ class Command(Reporter):
         found.abbreviated = self.program in _TAKE_ABBREVIATIONS
         return found
 
-    def strict_options(self, flags: str, valued: str = "", *, stop: bool = False) -> Options:
+    def strict_options(
+        self, flags: str, valued: str = "", *, stop: bool = False, clusters: bool = True
+    ) -> Options:
         """For a program whose options matter: one that is not listed makes the command unknown."""
-        found = self.options(valued, stop=stop)
+        found = self.options(valued, stop=stop, clusters=clusters)
         for name in found.others(flags, valued, self.shared_options)[:1]:
             self.unknown_option(name)
         return found

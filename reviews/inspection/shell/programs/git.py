@@ -138,11 +138,10 @@ def _commit(command: Command) -> None:
 
 
 def _rebase(command: Command) -> None:
-    for code in command.options("-x --exec --onto -s -X").values("-x --exec"):
+    found = command.options("-x --exec --onto -s -X")
+    for code in found.values("-x --exec"):
         command.call_script(code)
-    command.report.branches += [
-        (name, name) for name in command.options("-x --exec --onto -s -X").operands[1:2]
-    ]
+    command.report.branches += [(name, name) for name in found.operands[1:2]]
     command.does_here(Effect.COMMIT, "Rebases the local branch")
 
 

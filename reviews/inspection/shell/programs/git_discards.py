@@ -5,6 +5,7 @@ from typing import Any
 
 from reviews.inspection import unknowns
 from reviews.inspection.effects import CURRENT_BRANCH, Effect
+from reviews.inspection.facts import Question
 from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.options import Options
 from reviews.inspection.shell.programs.rows import does
@@ -53,10 +54,13 @@ def _discards(command: Command, text: str, outdated_by: set[str], **question: An
         does(Effect.DISCARD, text)(command)
 
 
+def _all_changes_in(folder: str) -> Question:
+    return {"ask": "changes", "paths": [], "source": "HEAD", "moves_branch": False, "folder": folder}
+
+
 def _mind_all_work(command: Command, folder: str, *, is_stashed: bool) -> None:
     """Earlier parts of the line may have put any uncommitted work where this part drops it."""
     report = command.report
-    changed = {"ask": "changes", "paths": [], "source": "HEAD", "moves_branch": False, "folder": folder}
     new = {
         "ask": "untracked",
         "paths": [":/"],
@@ -68,15 +72,14 @@ def _mind_all_work(command: Command, folder: str, *, is_stashed: bool) -> None:
     takes_new_files = "git add" in report.operations or any(
         "-u" in words for words in report.commands if "stash" in words
     )
-    (report.would_lose if is_stashed else report.save)(changed)
+    (report.would_lose if is_stashed else report.save)(_all_changes_in(folder))
     (report.would_lose if takes_new_files else report.save)(new)
 
 
 def reverses_a_patch(command: Command) -> None:
     """`git diff | git apply -R` takes back uncommitted work, in files that the line does not name."""
     if folder := folder_of(command):
-        question = {"ask": "changes", "paths": [], "source": "HEAD", "moves_branch": False, "folder": folder}
-        command.report.save(question)
+        command.report.save(_all_changes_in(folder))
 
 
 def throw_away(command: Command, paths: list[str], *, source: str = "", moves_branch: bool = False) -> None:

@@ -13,9 +13,7 @@ def _name_files(command: Command, words: list[str]) -> bool:
 
 def _describes(flags: str = "", valued: str = "") -> Row:
     def row(command: Command) -> None:
-        found = command.options(valued, clusters=False)
-        for name in found.others(flags, valued)[:1]:
-            command.unknown_option(name)
+        found = command.strict_options(flags, valued, clusters=False)
         for path in found.operands if _name_files(command, found.operands) else ():
             command.reads(path)
 
@@ -26,9 +24,7 @@ def _converts(flags: str = "", valued: str = "", *, reads: str = "", writes: str
     """Without an option that `writes`, its last operand is what it writes."""
 
     def row(command: Command) -> None:
-        found = command.options(f"{valued} {reads} {writes}", clusters=False)
-        for name in found.others(flags, valued, reads, writes)[:1]:
-            command.unknown_option(name)
+        found = command.strict_options(flags, f"{valued} {reads} {writes}", clusters=False)
         sources, targets = found.values(reads) + found.operands, found.values(writes)
         if not writes and len(sources) > 1:
             targets = [sources.pop()]

@@ -13,10 +13,7 @@ def _screenshot(command: Command) -> None:
 
 
 def _property_list(command: Command) -> None:
-    found = command.options(clusters=False)
-    for name in found.others("-p -lint -s")[:1]:
-        command.unknown_option(name)
-    for path in found.operands:
+    for path in command.strict_options("-p -lint -s", clusters=False).operands:
         command.reads(path)
 
 
