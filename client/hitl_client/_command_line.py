@@ -72,7 +72,7 @@ def add_retry_for(parser: argparse.ArgumentParser, default: float = 60) -> None:
         type=seconds,
         default=default,
         metavar="SECONDS",
-        help="how long to keep trying a server that is down (default: %(default)s)",
+        help=f"how long to keep trying a server that is down (default: {default:g})",
     )
 
 

@@ -170,7 +170,8 @@ def test_an_older_server_connects_nothing_and_todays_stores_nothing(desk, networ
 def test_each_kind_of_settings_keeps_choices_and_is_taken_out_whole(desk, run, home, monkeypatch, name, file):
     (home / "shop/.git").mkdir(parents=True)
     monkeypatch.chdir(home / "shop")
-    run("connect", name, "--project", "--time-limit=2h", "--risk=Deploy=critical")
+    choices = ["--time-limit=2h", "--risk=Deploy=critical", "--folder=../lib", "--retry-for=0"]
+    run("connect", name, "--project", *choices)
 
     assert "already has the hook" in run("connect", name, "--project")
     assert list(files(home / "shop")) == [home / "shop" / file]

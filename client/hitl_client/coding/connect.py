@@ -51,6 +51,7 @@ def register(commands: Commands) -> None:
     connecting.add_argument("--no-flags", action="store_true", help="raise no flag when the agent waits")
     hook_options.add_gate_options(connecting)
     hook_options.add_run_options(connecting)
+    connecting.set_defaults(retry_for=None)  # so that an earlier choice can be told from a new one
 
     # `hook.start` runs these two before they get here. They are listed for their help.
     hook_options.add_hook(commands.add_parser("hook", help="what a connected coding agent runs"))
@@ -253,23 +254,20 @@ def _keep_earlier_choices(options: argparse.Namespace, earlier: list[str]) -> No
         raise ConfigError(
             f"The hook that is there has a mistyped option; disconnect first. {error}"
         ) from error
-    options.risk = options.risk or before.risk
-    for choice in ("send_prompts", "listen"):
-        if getattr(options, choice) is None:
+    choices = ["risk", "folder", "retry_for", "send_prompts", "listen"]
+    if earlier[:1] == ["hook"]:  # and not a `claude-hook` that was set up by hand
+        before.answer_prompts = bool(before.answer_prompts)
+        choices += ["time_limit", "answer_prompts"]
+    for choice in choices:
+        if getattr(options, choice) in (None, []):
             setattr(options, choice, getattr(before, choice))
-    if earlier and earlier[0] == "hook":
-        options.time_limit = options.time_limit or before.time_limit
-        if options.answer_prompts is None:
-            options.answer_prompts = bool(before.answer_prompts)
 
 
 def _ask_about_prompts(agent: CodingAgent, options: argparse.Namespace) -> None:
     if options.answer_prompts is None and agent.policy_answers_prompts and sys.stdin.isatty():
         print("Shall Needs You answer the agent's own permission prompts for what its policy lets through?")
-        options.answer_prompts = input("Say yes if you leave it alone. [y/N] ").strip().lower() in (
-            "y",
-            "yes",
-        )
+        answer = input("Say yes if you leave it alone. [y/N] ")
+        options.answer_prompts = answer.strip().lower() in ("y", "yes")
 
 
 def _text_without_hook(settings: Settings, saved: JsonFile) -> str | None:

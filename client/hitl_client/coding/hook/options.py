@@ -62,7 +62,8 @@ def run_words(options: argparse.Namespace) -> list[str]:
 
 
 def time_words(options: argparse.Namespace) -> list[str]:
-    return ["--time-limit", str(options.time_limit or LONG_LIMIT), "--retry-for", f"{options.retry_for:g}"]
+    retry_for = RETRY_SECONDS if options.retry_for is None else options.retry_for
+    return ["--time-limit", str(options.time_limit or LONG_LIMIT), "--retry-for", f"{retry_for:g}"]
 
 
 def gate_words(options: argparse.Namespace) -> list[str]:
