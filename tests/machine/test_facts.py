@@ -236,7 +236,11 @@ def test_where_a_command_points_is_named_without_its_credentials(shop, monkeypat
         request = shop.ask(line)
         assert (request["status"], items(request)) == ("pending", ["db.example.com"])
         assert "hunter2" not in json.dumps(shop.posts)
-    shop.write({".env.test": "DATABASE_URL=postgres://localhost/shop_test"})
+    shop.write({".env": "DB_HOST=files-db.example.com"})
+    assert items(shop.ask("pytest")) == ["files-db.example.com"]
+    shop.write({".env": "DATABASE_URL=file:./dev.db"})
+    assert shop.ask("pytest")["proceed"]
+    shop.write({".env": "DB_HOST=db.example.com", ".env.test": "DATABASE_URL=postgres://localhost/shop_test"})
     assert shop.ask("pytest")["proceed"]
 
 

@@ -16,33 +16,41 @@ if TYPE_CHECKING:
 _HOST = re.compile(r"[\w+]+://(?:.*@)?(\[[\w:]+\]|[\w.-]*)(?::\d+)?(?:[/?,][^@]*)?")
 _NAME = re.compile(r"[\w.:/@\[\]-]{1,200}")
 _SETTING = re.compile(r"""(?m)^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']*)""")
+_KUBE_CONTEXT = r"""^current-context:[ \t]*["']?([^\s"']+)"""
+_DATABASE_SETTINGS = [
+    *("DATABASE_URL", "DB_URL", "MONGODB_URI"),
+    *("DB_HOST", "DATABASE_HOST", "POSTGRES_HOST", "PGHOST", "MYSQL_HOST"),
+]
+_TEST_DATABASE_SETTINGS = [*(f"TEST_{name}" for name in _DATABASE_SETTINGS), "DATABASE_URL_TEST"]
 
 
 def target(project: Project, question: Mapping[str, Any]) -> dict[str, Any]:
-    kind, folder, env = question["kind"], project.inside(question["folder"]), os.environ
-    if kind == "kubernetes":
-        files = (env.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
-        name = next(
-            filter(None, (_find(r"""^current-context:[ \t]*["']?([^\s"']+)""", each) for each in files)), ""
-        )
-    elif kind == "aws":
-        name = env.get("AWS_PROFILE") or env.get("AWS_DEFAULT_PROFILE") or ""
-    elif kind == "gcloud":
-        home = env.get("CLOUDSDK_CONFIG") or "~/.config/gcloud"
-        active = _find(r"^([\w-]+)", f"{home}/active_config") or "default"
-        name = env.get("CLOUDSDK_CORE_PROJECT") or _find(
-            r"^project\s*=\s*(\S+)", f"{home}/configurations/config_{active}"
-        )
-    elif kind == "terraform":
-        chosen = os.path.join(folder, ".terraform", "environment")
-        name = env.get("TF_WORKSPACE") or (
-            "" if os.path.realpath(chosen) != chosen else _find(r"\A([\w.-]+)\s*\Z", chosen)
-        )
-    elif kind == "postgres":
-        name = env.get("PGHOST", "")
-    else:
-        name = _database_host(project, folder, "test" if kind == "test_database" else question["stage"])
+    name = _name(project, question)
     return {"names": [name] if _NAME.fullmatch(name) else []}
+
+
+def _name(project: Project, question: Mapping[str, Any]) -> str:
+    folder, env = project.inside(question["folder"]), os.environ
+    match question["kind"]:
+        case "kubernetes":
+            files = (env.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+            return next(filter(None, (_find(_KUBE_CONTEXT, each) for each in files)), "")
+        case "aws":
+            return env.get("AWS_PROFILE") or env.get("AWS_DEFAULT_PROFILE") or ""
+        case "gcloud":
+            home = env.get("CLOUDSDK_CONFIG") or "~/.config/gcloud"
+            active = _find(r"^([\w-]+)", f"{home}/active_config") or "default"
+            settings = f"{home}/configurations/config_{active}"
+            return env.get("CLOUDSDK_CORE_PROJECT") or _find(r"^project\s*=\s*(\S+)", settings)
+        case "terraform":
+            chosen = os.path.join(folder, ".terraform", "environment")
+            is_linked = os.path.realpath(chosen) != chosen
+            return env.get("TF_WORKSPACE") or ("" if is_linked else _find(r"\A([\w.-]+)\s*\Z", chosen))
+        case "postgres":
+            return env.get("PGHOST", "")
+        case "test_database":
+            return _database_host(project, folder, "test")
+    return _database_host(project, folder, question["stage"])
 
 
 def _find(pattern: str, path: str) -> str:
@@ -59,35 +67,21 @@ def _text(path: str) -> str:
 
 
 def _database_host(project: Project, folder: str, stage: str) -> str:
-    names = [
-        "DATABASE_URL",
-        "DB_URL",
-        "MONGODB_URI",
-        "DB_HOST",
-        "DATABASE_HOST",
-        "POSTGRES_HOST",
-        "PGHOST",
-        "MYSQL_HOST",
-    ]
     sources = [os.environ, *_dotenv_files(project, folder, stage if stage.isalnum() else "")]
     # A setting that is meant for tests comes before any other, wherever it stands.
-    for wanted in (
-        [f"TEST_{name}" for name in names] + ["DATABASE_URL_TEST"] if stage == "test" else [],
-        names,
-    ):
-        for value in (source[name] for source in sources for name in wanted if source.get(name)):
-            address = _HOST.fullmatch(value)
-            is_a_host = re.fullmatch(r"[\w.-]+", value) and not re.search(r"\.(?:db|sqlite3?)$", value)
-            return (
-                ""
-                if value.startswith(("sqlite", "file"))
-                else address[1]
-                if address
-                else value
-                if is_a_host
-                else ""
-            )
-    return ""
+    groups = [_TEST_DATABASE_SETTINGS, _DATABASE_SETTINGS] if stage == "test" else [_DATABASE_SETTINGS]
+    values = (source.get(name) for names in groups for source in sources for name in names)
+    return _host_in(next(filter(None, values), ""))
+
+
+def _host_in(value: str) -> str:
+    """Empty for a database that is a file."""
+    if value.startswith(("sqlite", "file:")):
+        return ""
+    if address := _HOST.fullmatch(value):
+        return address[1]
+    is_a_host = re.fullmatch(r"[\w.-]+", value) and not re.search(r"\.(?:db|sqlite3?)$", value)
+    return value if is_a_host else ""
 
 
 def _dotenv_files(project: Project, folder: str, stage: str) -> Iterator[dict[str, str]]:
