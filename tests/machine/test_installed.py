@@ -3,12 +3,15 @@
 import contextlib
 import json
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from hitl_client.cli import main
 from tests.client.coding_agents import CodingAgent, outcomes, output
 from tests.client.desk import Desk, hitl_agent
+from tests.client.faults import FaultyNetwork, answering
 from tests.client.mcp_clients import read, through_proxy
 from tests.machine.shop import Repository, items
 
@@ -83,6 +86,22 @@ def test_run_looks_too_and_saves_what_an_edit_takes(desk, shop):
     assert running.finish().returncode == 0 and not (shop.root / "notes.md").exists()
     assert hitl_agent("undo", request["id"], cwd=shop.root).finish().returncode == 0
     assert shop.sh("cat notes.md") == "Mine"
+
+
+def test_a_file_that_run_was_to_make_and_did_not_is_not_the_runs(desk, shop, monkeypatch):
+    monkeypatch.chdir(shop.root)
+    monkeypatch.setattr("hitl_client.cli.exit_on_signals", lambda: None)
+    words = ["run", "--session", shop.root.parent.parent.name, "--risk=low", "--"]
+    with contextlib.closing(FaultyNetwork(desk.url)) as network, monkeypatch.context() as patch:
+        patch.setenv("HITL_URL", network.url)
+        network.spoil("claim", answering(403))
+        assert main([*words, "cp", "src/app.py", "notes.md"]) == 78
+    time.sleep(0.05)
+    shop.write({"notes.md": "Mine"})
+
+    running = hitl_agent(*words[:3], "--", "rm", "notes.md")
+    assert items(desk.decide("reject")) == ["notes.md"]
+    assert running.finish().returncode == 77
 
 
 def test_the_proxy_before_a_file_server_asks_only_for_what_git_does_not_hold(desk, shop, monkeypatch):

@@ -67,31 +67,35 @@ def main(options: argparse.Namespace) -> int:
         "timeout": options.timeout,
     }
     args = {"command": proposed, "cwd": os.getcwd()}
-    result = client._connection.run(
-        authorise(client._defaults, options.tool, args, None, fields, True, review=review)
-    )
-    if notice := notice_of(result):
-        say(notice)
-    say_messages(result.messages)
-    approved = result.args["command"]
     try:
+        result = client._connection.run(
+            authorise(client._defaults, options.tool, args, None, fields, True, review=review)
+        )
+        if notice := notice_of(result):
+            say(notice)
+        say_messages(result.messages)
+        approved = result.args["command"]
         # A reviewer writes shell. Split into words, `rm a && echo b` would remove `echo` and `b` as well.
-        code = _execute(options.command if approved == proposed else approved, result.args["cwd"])
-    except (OSError, ValueError) as error:
-        say(f"The command could not be started: {error}")
-        client.report(result, False, f"could not be started: {error}")
-        return CANNOT_START
-    if review:
-        review.journal.end(key)
-    client.report(result, code == 0, f"exit code {code}")
+        code, detail = _execute(options.command if approved == proposed else approved, result.args["cwd"])
+    finally:
+        if review:  # Also if it never ran, or what it was to write would pass for the run's own.
+            review.journal.end(key)
+    client.report(result, code == 0, detail)
     return code
 
 
-def _execute(command: list[str] | str, cwd: str) -> int:
-    # Descriptors stay open, as in a shell: the command may be reading `<(...)` or a make job server.
-    with subprocess.Popen(command, shell=isinstance(command, str), cwd=cwd, close_fds=False) as child:
+def _execute(command: list[str] | str, cwd: str) -> tuple[int, str]:
+    """The exit code, and a line about it."""
+    try:
+        # Descriptors stay open, as in a shell: the command may be reading `<(...)` or a make job server.
+        child = subprocess.Popen(command, shell=isinstance(command, str), cwd=cwd, close_fds=False)
+    except (OSError, ValueError) as error:
+        say(f"The command could not be started: {error}")
+        return CANNOT_START, f"could not be started: {error}"
+    with child:
         signal.signal(signal.SIGTERM, lambda number, _: child.send_signal(number))
         # The terminal sends Ctrl-C to the command too, and a second one makes many programs quit uncleanly.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        code = child.wait()
-    return code if code >= 0 else 128 - code
+        status = child.wait()
+    code = status if status >= 0 else 128 - status
+    return code, f"exit code {code}"

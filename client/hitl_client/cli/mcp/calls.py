@@ -222,7 +222,7 @@ class Calls:
                     self._settings.known_tools.accept(call.name, change)
                 call.progress.stop_beating()
                 await self._run(call, attempt, tool)
-                if review:
+                if review:  # Before the report, which can be slow: a file made by then is not the run's.
                     review.journal.end(call.key)
         except NotApproved as refusal:
             if refusal.result is not None and refusal.result.pending:
@@ -234,6 +234,9 @@ class Calls:
                 # A success must fit the tool's output schema, and we have no such output to give.
                 is_error = refusal.reason != "done" or tool.get("outputSchema") is not None
                 self._say(call, refusal.message, is_error=is_error)
+        finally:
+            if review:  # Also if it never ran, or what it was to write would pass for the run's own.
+                review.journal.end(call.key)
 
     async def _look_up(self, call: ToolCall) -> tuple[Message, Change | None]:
         tool = await self.listing.describe(call.request["params"])
