@@ -173,23 +173,14 @@ class AsyncClient(BaseClient):
         strict: bool = False,
     ) -> Result | None:
         """Say that `target` needs a person, even on every tick. A failure is logged and gives None."""
+        about = {"severity": severity, "kind": kind, "target": target, "url": url, "session": session}
         return await self._connection.arun(
-            _routes.flag(
-                self._defaults,
-                kind,
-                target,
-                title,
-                severity=severity,
-                body=body,
-                url=url,
-                session=session,
-                strict=strict,
-            )
+            _routes.flag(self._defaults, title=title, body=body, strict=strict, **about)
         )
 
     async def clear(self, kind: str, target: str, *, strict: bool = False) -> bool | None:
         """Take a flag down, and say whether there was one. A failure is logged and gives None."""
-        return await self._connection.arun(_routes.clear(self._defaults, kind, target, strict=strict))
+        return await self._connection.arun(_routes.clear(kind, target, strict=strict))
 
     async def notify(
         self,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from ._exchange import Call, Deadline, Flow, exchange, log, not_the_api, post
@@ -15,9 +15,11 @@ from .errors import ApiError, HitlError, NotApproved
 from .options import WorkspaceLike, workspace_json
 from .result import Result
 
+T = TypeVar("T")
+
 BEST_EFFORT_SECONDS = 3.0
 
-UNSPENDABLE = {
+_UNSPENDABLE = {
     "already_claimed": "This action was approved, but an earlier run has already used that approval, "
     "so it was not run again. Check whether it took effect before you ask again.",
     "approval_lapsed": "This action was approved too long ago, so it was not run. "
@@ -58,12 +60,12 @@ def body_of(defaults: Defaults, fields: Mapping[str, Any]) -> dict[str, Any]:
     return without_none(body)
 
 
-def _patiently(defaults: Defaults, call: Call) -> Flow[dict[str, Any]]:
+def _with_retries(defaults: Defaults, call: Call) -> Flow[dict[str, Any]]:
     return exchange(call, Deadline.after(None), defaults.retry_for)
 
 
 def whoami(defaults: Defaults, /) -> Flow[dict[str, Any]]:
-    return (yield from _patiently(defaults, Call("GET", "whoami")))
+    return (yield from _with_retries(defaults, Call("GET", "whoami")))
 
 
 def artifacts(
@@ -79,7 +81,7 @@ def artifacts(
 
 
 def submit(defaults: Defaults, /, **fields: Any) -> Flow[Result]:
-    data = yield from _patiently(defaults, post("requests", body_of(defaults, fields)))
+    data = yield from _with_retries(defaults, post("requests", body_of(defaults, fields)))
     return Heard().gather("post", read_result(data))
 
 
@@ -87,12 +89,12 @@ def submit_batch(defaults: Defaults, /, requests: Sequence[Mapping[str, Any]]) -
     if not requests:
         return []
     bodies = [body_of(defaults, fields) for fields in requests]
-    data = yield from _patiently(defaults, post("requests/batch", {"requests": bodies}))
+    data = yield from _with_retries(defaults, post("requests/batch", {"requests": bodies}))
     return [read_result(each) for each in data["requests"]]
 
 
 def get(defaults: Defaults, /, request: Result | str) -> Flow[Result]:
-    return read_result((yield from _patiently(defaults, Call("GET", path_of(request)))))
+    return read_result((yield from _with_retries(defaults, Call("GET", path_of(request)))))
 
 
 def find(defaults: Defaults, /, key: str, *, session: str | None = None) -> Flow[Result | None]:
@@ -144,16 +146,22 @@ def spend(defaults: Defaults, request: Result | str, deadline: Deadline, heard: 
             post(path_of(request, "/claim"), {"claim": text}), deadline, defaults.retry_for
         )
     except ApiError as error:
-        if error.code not in UNSPENDABLE:
+        if not (refusal := refused_claim(error.code, error.detail, was_approved=bool(known))):
             raise
-        # Only a stop takes an approval back, and the server's words say so.
-        is_stopped = bool(known) and error.code == "not_approved"
-        message = error.detail if is_stopped else UNSPENDABLE[error.code]
         if known is not None:
-            claimed = error.code == "already_claimed"
-            known = replace(known, proceed=False, message=message, claimed=claimed, run_stopped=is_stopped)
-        raise NotApproved(message, error.code, known) from error
+            known = replace(known, **refusal, claimed=error.code == "already_claimed")
+        raise NotApproved(refusal["message"], error.code, known) from error
     return replace(heard.gather("claim", read_result(data)), _claim=text)
+
+
+def refused_claim(code: str, detail: str, *, was_approved: bool) -> dict[str, Any] | None:
+    """How the request's fields now stand. None if the error is not about the approval."""
+    if code not in _UNSPENDABLE:
+        return None
+    # Only a stop takes an approval back, and the server's words say so.
+    is_stopped = was_approved and code == "not_approved"
+    message = detail if is_stopped else _UNSPENDABLE[code]
+    return {"proceed": False, "message": message, "run_stopped": is_stopped}
 
 
 def report(
@@ -176,50 +184,34 @@ def report(
     return True
 
 
-def flag(
-    defaults: Defaults,
-    /,
-    kind: str,
-    target: str,
-    title: str,
-    *,
-    severity: str | None = None,
-    body: str | None = None,
-    url: str | None = None,
-    session: str | None = None,
-    strict: bool = False,
-) -> Flow[Result | None]:
-    fields = {"kind": kind, "target": target, "title": title, "severity": severity, "body": body, "url": url}
-    fields["session"] = session or defaults.session
+def flag(defaults: Defaults, /, *, strict: bool, **fields: str | None) -> Flow[Result | None]:
+    return _best_effort(_signal(defaults, "flags", fields), "The flag was not raised.", strict)
+
+
+def notify(defaults: Defaults, /, *, strict: bool, **fields: str | None) -> Flow[Result | None]:
+    return _best_effort(_signal(defaults, "notices", fields), "The notice was not posted.", strict)
+
+
+def clear(kind: str, target: str, *, strict: bool) -> Flow[bool | None]:
+    clearing = _post_once("flags/clear", {"kind": kind, "target": target})
+    answer = yield from _best_effort(clearing, "The flag was not cleared.", strict)
+    return None if answer is None else answer.get("cleared") is True
+
+
+def _signal(defaults: Defaults, path: str, fields: Mapping[str, str | None]) -> Flow[Result]:
+    body = without_none({**fields, "session": fields["session"] or defaults.session})
+    return read_result((yield from _post_once(path, body)))
+
+
+def _post_once(path: str, body: Mapping[str, Any]) -> Flow[dict[str, Any]]:
+    return (yield from exchange(post(path, body), Deadline.after(BEST_EFFORT_SECONDS), retry_for=0))
+
+
+def _best_effort(flow: Flow[T], warning: str, strict: bool) -> Flow[T | None]:
     try:
-        return read_result((yield from _once("flags", without_none(fields))))
+        return (yield from flow)
     except (HitlError, TypeError, ValueError) as error:
         if strict:
             raise
-        log.warning("The flag was not raised. %s", error)
+        log.warning("%s %s", warning, error)
         return None
-
-
-def clear(defaults: Defaults, /, kind: str, target: str, *, strict: bool = False) -> Flow[bool | None]:
-    try:
-        return (yield from _once("flags/clear", {"kind": kind, "target": target})).get("cleared") is True
-    except (HitlError, TypeError, ValueError) as error:
-        if strict:
-            raise
-        log.warning("The flag was not cleared. %s", error)
-        return None
-
-
-def notify(defaults: Defaults, /, *, strict: bool = False, **fields: str | None) -> Flow[Result | None]:
-    fields["session"] = fields.get("session") or defaults.session
-    try:
-        return read_result((yield from _once("notices", without_none(fields))))
-    except (HitlError, TypeError, ValueError) as error:
-        if strict:
-            raise
-        log.warning("The notice was not posted. %s", error)
-        return None
-
-
-def _once(path: str, body: Mapping[str, Any]) -> Flow[dict[str, Any]]:
-    return exchange(post(path, body), Deadline.after(BEST_EFFORT_SECONDS), retry_for=0)

@@ -28,17 +28,10 @@ EXPIRY_LAG_SECONDS = 3.0
 
 
 def review(
-    defaults: Defaults,
-    /,
-    tool: str,
-    args: Mapping[str, Any] | str | None = None,
-    *,
-    max_wait: float | None = None,
-    withdraw: bool = True,
-    **options: Unpack[ActionOptions],
+    defaults: Defaults, /, tool: str, args: Mapping[str, Any] | str | None, **options: Any
 ) -> Flow[Result]:
     try:
-        return (yield from authorise(defaults, tool, args, max_wait, options, withdraw))
+        return (yield from authorise(defaults, tool, args, **options))
     except NotApproved as refusal:
         if refusal.result is None:
             raise
@@ -46,21 +39,9 @@ def review(
 
 
 def require(
-    defaults: Defaults,
-    /,
-    tool: str,
-    args: Mapping[str, Any] | str | None = None,
-    *,
-    max_wait: float | None = None,
-    withdraw: bool = True,
-    ask_again: bool = False,
-    review: Review | None = None,
-    heard: Heard | None = None,
-    **options: Unpack[ActionOptions],
+    defaults: Defaults, /, tool: str, args: Mapping[str, Any] | str | None, **options: Any
 ) -> Flow[Result]:
-    """With `ask_again`, a key whose request an earlier process withdrew leads to a new request."""
-    asking = authorise(defaults, tool, args, max_wait, options, withdraw, ask_again, review, heard)
-    return refusing(tool, asking)
+    return refusing(tool, authorise(defaults, tool, args, **options))
 
 
 def refusing(tool: str, asking: Flow[Result], *, but: type[HitlError] = NotApproved) -> Flow[Result]:
@@ -135,15 +116,8 @@ def handoff(
         "round": round,
         "note": note,
     }
-    return (
-        yield from _settle(
-            defaults,
-            {"handoff": without_none(what), **options},
-            Deadline.after(max_wait),
-            withdraw,
-            heard=heard,
-        )
-    )
+    fields = {"handoff": without_none(what), **options}
+    return (yield from _settle(defaults, fields, Deadline.after(max_wait), withdraw, heard=heard))
 
 
 def wait(
@@ -180,17 +154,21 @@ def wait_all(
 
 def authorise(
     defaults: Defaults,
+    /,
     tool: str,
     args: Mapping[str, Any] | str | None,
-    max_wait: float | None,
-    options: ActionOptions,
-    withdraw: bool,
+    *,
+    max_wait: float | None = None,
+    withdraw: bool = True,
     ask_again: bool = False,
     review: Review | None = None,
     heard: Heard | None = None,
+    **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
-    """With a `review`, the call runs on this machine, which the server may then ask about.
+    """A claimed approval, or NotApproved.
 
+    With `ask_again`, a key whose request an earlier process withdrew leads to a new request.
+    With a `review`, the call runs on this machine, which the server may then ask about.
     A caller that brings its own `heard` has the messages even if the call is cancelled.
     """
     deadline, heard = Deadline.after(max_wait), heard or Heard()
@@ -212,7 +190,7 @@ def _settle(
     defaults: Defaults,
     fields: Mapping[str, Any],
     deadline: Deadline,
-    withdraw: bool = True,
+    withdraw: bool,
     ask_again: bool = False,
     heard: Heard | None = None,
 ) -> Flow[Result]:

@@ -174,23 +174,14 @@ class Client(BaseClient):
         strict: bool = False,
     ) -> Result | None:
         """Say that `target` needs a person, even on every tick. A failure is logged and gives None."""
+        about = {"severity": severity, "kind": kind, "target": target, "url": url, "session": session}
         return self._connection.run(
-            _routes.flag(
-                self._defaults,
-                kind,
-                target,
-                title,
-                severity=severity,
-                body=body,
-                url=url,
-                session=session,
-                strict=strict,
-            )
+            _routes.flag(self._defaults, title=title, body=body, strict=strict, **about)
         )
 
     def clear(self, kind: str, target: str, *, strict: bool = False) -> bool | None:
         """Take a flag down, and say whether there was one. A failure is logged and gives None."""
-        return self._connection.run(_routes.clear(self._defaults, kind, target, strict=strict))
+        return self._connection.run(_routes.clear(kind, target, strict=strict))
 
     def notify(
         self,

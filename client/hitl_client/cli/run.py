@@ -68,9 +68,8 @@ def main(options: argparse.Namespace) -> int:
     }
     args = {"command": proposed, "cwd": os.getcwd()}
     try:
-        result = client._connection.run(
-            authorise(client._defaults, options.tool, args, None, fields, True, review=review)
-        )
+        asking = authorise(client._defaults, options.tool, args, review=review, **fields)
+        result = client._connection.run(asking)
         if notice := notice_of(result):
             say(notice)
         say_messages(result.messages)

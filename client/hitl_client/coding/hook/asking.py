@@ -95,15 +95,12 @@ class Asking:
         try:
             path = f"requests/{request['id']}/claim"
             return self._hear("claim", run.server.send(path, {"claim": self._claim}, run.options.retry_for))
-        except Refused as refusal:
-            from ..._routes import UNSPENDABLE
+        except Refused as error:
+            from ..._routes import refused_claim  # slow, but the whole client has read the error already
 
-            if refusal.code not in UNSPENDABLE:
+            if not (refusal := refused_claim(error.code, error.detail, was_approved=True)):
                 raise
-            # Only stopping its run takes a yes back.
-            is_stopped = refusal.code == "not_approved"
-            message = refusal.detail if is_stopped else UNSPENDABLE[refusal.code]
-            return {**request, "proceed": False, "message": message, "run_stopped": is_stopped}
+            return {**request, **refusal}
 
     def _hear(self, step: str, request: Json) -> Json:
         """A step that is repeated, as the post is on looking again, repeats its messages."""
