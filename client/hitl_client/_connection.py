@@ -27,8 +27,17 @@ T = TypeVar("T")
 LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 
+def http_settings(url: httpx.URL, tls: ssl.SSLContext | None = None) -> dict[str, Any]:
+    """For an httpx client of that address. No proxy gets to read a call to this machine."""
+    return {
+        "verify": tls or _default_tls(url.scheme == "https"),
+        "trust_env": not is_loopback(url.host),
+        "limits": LIMITS,
+    }
+
+
 @functools.cache
-def default_tls(needed: bool) -> ssl.SSLContext:
+def _default_tls(needed: bool) -> ssl.SSLContext:
     """Loading certificates is slow, and plain http needs none. An empty context trusts nobody."""
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
@@ -84,10 +93,8 @@ class Connection:
         self._settings: dict[str, Any] = {
             "base_url": f"{url}/api/v1/",
             "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            "verify": tls or default_tls(httpx.URL(url).scheme == "https"),
-            "limits": LIMITS,
             "transport": transport,
-            "trust_env": not is_loopback(httpx.URL(url).host),
+            **http_settings(httpx.URL(url), tls),
         }
         self._http = httpx.Client(**self._settings)
         self._async_http: httpx.AsyncClient | None = None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 
+from .options import workspace_json
+
 
 def add_workspace(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
@@ -13,8 +15,6 @@ def add_workspace(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def _folder(text: str) -> dict[str, str] | None:
-    from .options import workspace_json  # Too slow an import for the hook, which has no such option.
-
     if not os.path.isdir(os.path.expanduser(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
     return workspace_json(text)

@@ -59,7 +59,7 @@
   const href = location.href;
 
   return {
-    facts: () => ({ href, view, height: document.documentElement.scrollHeight, width: document.documentElement.scrollWidth }),
+    facts: () => ({ href, view }),
     isCurrent: () => location.href === href,
     takesText: () => !(innermost((root) => root.activeElement)?.matches(NO_TEXT) ?? true),
 

@@ -208,7 +208,7 @@ def _check_token(agent: CodingAgent, url: str, token: str) -> None:
         _doctor.check(client, "--url", "that token", "Without --token and HITL_TOKEN, `connect` gets one.")
     # Every server refuses a post with no tool, and stores nothing. An old one names `client` as a fault.
     with contextlib.suppress(ApiError):
-        RetryingClient(url, token, session=None, retry_for=0, until=math.inf).post({"client": agent.name})
+        RetryingClient(url, token, until=math.inf).post({"client": agent.name})
 
 
 def _refuse_inside_project(credentials: Path) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 
 import httpx
 
-from .._connection import default_tls
+from .._connection import http_settings
 from .._exchange import TRY_SECONDS
-from .._loopback import is_loopback
 from ..errors import ConfigError, NotApproved, Unreachable
 from .registration import installed
 
@@ -18,13 +17,8 @@ GRANT_TYPE = "urn:ietf:params:oauth:grant-type:device_code"
 
 def join(url: str, program: str) -> str:
     """Show a code and a link, wait until a person has agreed, and return the new token."""
-    address = httpx.URL(url)
-    with httpx.Client(
-        base_url=f"{url}/api/v1/device/",
-        verify=default_tls(address.scheme == "https"),
-        trust_env=not is_loopback(address.host),
-        timeout=TRY_SECONDS,
-    ) as http:
+    settings = http_settings(httpx.URL(url))
+    with httpx.Client(base_url=f"{url}/api/v1/device/", timeout=TRY_SECONDS, **settings) as http:
         said = installed(program)
         code = _post(http, "code", client_id=program, machine=said["machine"], version=said["version"])
         if not {"device_code", "user_code", "verification_uri_complete", "expires_in"} <= code.keys():

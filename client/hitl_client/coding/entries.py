@@ -18,8 +18,7 @@ PROGRAM = "hitl-agent"
 
 def is_connected(agent: CodingAgent, project: str | None) -> bool:
     """Whether the agent's own settings have it run the hook in this project."""
-    in_project = [os.path.join(project, file) for file in agent.project_files] if project else []
-    for path in (agent.user_file(), *in_project):
+    for path in agent.settings_files(project):
         with contextlib.suppress(OSError, ValueError, AttributeError), open(path, "rb") as file:
             settings = json.load(file)
             is_loaded = agent.required_settings.items() <= settings.items() and not switched_off(settings)

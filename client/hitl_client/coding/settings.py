@@ -21,7 +21,6 @@ from .agents.base import CodingAgent, EventType
 from .files import JsonFile, TextFile
 from .hook.options import LONG_LIMIT, gate_words, run_words, time_words
 from .hook.start import BLOCK, WAKE
-from .hook.watch import SECONDS as WATCH_SECONDS
 
 Json = dict[str, Any]
 
@@ -29,6 +28,8 @@ Json = dict[str, Any]
 # does a refusal without a reason.
 REFUSE = f"{{ echo 'The Needs You hook failed, so the tool was not run.' >&2; exit {BLOCK}; }}"
 WAKE_OR_IGNORE = f"[ $? != {WAKE} ] || exit {BLOCK}"
+# For an event that decides no call, unless it listens. The agent waits for it.
+WATCH_SECONDS = 20
 PLUGIN_HOOKS = re.compile(r"^const HOOKS = (\{.*\});$", re.M)
 
 
@@ -49,7 +50,7 @@ def watch_hook(words: list[str], options: argparse.Namespace) -> Hook:
     no_flags = ["--no-flags"] if options.no_flags else []
     limit = options.time_limit or LONG_LIMIT
     choices = [*no_flags, *time_words(options), *run_words(options)]
-    return Hook([_program(), *words, "--watch", *choices], 2 * WATCH_SECONDS, limit if options.listen else 0)
+    return Hook([_program(), *words, "--watch", *choices], WATCH_SECONDS, limit if options.listen else 0)
 
 
 def _program() -> str:
@@ -147,7 +148,7 @@ Settings = JsonSettings | Plugin
 
 def paths_here(agent: CodingAgent) -> list[Path]:
     """The user's own settings, and those of the project around the current folder."""
-    return [Path(agent.user_file()), *(Path(enclosing_project(), file) for file in agent.project_files)]
+    return [Path(file) for file in agent.settings_files(enclosing_project())]
 
 
 def read_settings(agent: CodingAgent, path: Path) -> Settings:

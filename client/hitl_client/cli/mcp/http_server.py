@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping
 
 import httpx
 
-from ..._connection import LIMITS, default_tls
+from ..._connection import http_settings
 from ..._exchange import log
-from ..._loopback import is_loopback
 from . import messages as mcp
 from .background import RunningTasks
 from .event_stream import EventStream
@@ -39,9 +38,7 @@ class HttpServer:
         self._http = httpx.AsyncClient(
             headers={"Accept": "application/json, text/event-stream", **headers},
             timeout=httpx.Timeout(PATIENCE_SECONDS, read=None),
-            verify=default_tls(url.scheme == "https"),
-            limits=LIMITS,
-            trust_env=not is_loopback(url.host),
+            **http_settings(url),
         )
         self._heard: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._working = RunningTasks()

@@ -81,9 +81,8 @@ class Relay:
         """What the client gets of a response."""
         if self._link.take(response):
             return None
-        if not (
-            request := self._watched.pop(response["id"], None) if mcp.is_id(response.get("id")) else None
-        ):
+        request = self._watched.pop(response["id"], None) if mcp.is_id(response.get("id")) else None
+        if not request:
             return response
         if request["method"] in tasks.METHODS:
             return self._calls.tasks.answered(request, response)

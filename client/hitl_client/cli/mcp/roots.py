@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from ...machine.project import guessed_workspace
-from .messages import META, Message, part
+from .messages import META, Message, part, parts
 
 ANSWER_SECONDS = 5
 CAPABILITIES = f"{META}clientCapabilities"
@@ -70,8 +70,7 @@ class Roots:
 
 
 def _workspace_in(answer: Message) -> dict[str, str] | None:
-    roots = answer.get("roots")
-    for root in roots if isinstance(roots, list) else []:
+    for root in parts(answer, "roots"):
         with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
             address = urlsplit(root["uri"])
             is_local = address.scheme == "file" and address.netloc in ("", "localhost")

@@ -69,11 +69,9 @@ class Tasks:
     def answered(self, request: Message, response: Message) -> Message:
         """Note the answer to a client's question about a task, and return it as the client is to get it."""
         if request["method"] != "tasks/result":
-            return (
-                {**response, "result": self.heard(part(response, "result"))}
-                if "result" in response
-                else response
-            )
+            if "result" not in response:
+                return response
+            return {**response, "result": self.heard(part(response, "result"))}
         followed = self._followed.get(str(part(request, "params").get("taskId")))
         # These two tell of the question, and nothing of the call.
         if not followed or part(response, "error").get("code") in (mcp.INVALID_PARAMS, mcp.NO_CONNECTION):

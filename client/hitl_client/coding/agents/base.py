@@ -82,6 +82,11 @@ class CodingAgent:
         """The settings that hold for all of the user's projects."""
         raise NotImplementedError
 
+    def settings_files(self, project: str | None) -> list[str]:
+        """The user's own, and the project's."""
+        in_project = [os.path.join(project, file) for file in self.project_files] if project else []
+        return [self.user_file(), *in_project]
+
     def entry(self, event_type: EventType, command: str, seconds: int, **more: object) -> Json:
         """What its settings list under an event, to have a command run."""
         about_a_tool = (EventType.BEFORE_TOOL, EventType.AFTER_TOOL, EventType.PERMISSION_REQUEST)

@@ -56,11 +56,7 @@ class ClaudeCode(CodingAgent):
     notice_before_tool = True
 
     def added_folders(self, event: Json, project: str) -> list[str]:
-        files = [
-            self.user_file(),
-            *(os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")),
-        ]
-        return listed_in(files, "permissions", "additionalDirectories")
+        return listed_in(self.settings_files(project), "permissions", "additionalDirectories")
 
     def user_file(self) -> str:
         return in_folder("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from .base import Approval, CodingAgent, EventType, exited, failed, in_folder, listed_in, specific_output
@@ -46,11 +45,7 @@ class GeminiCli(CodingAgent):
     policy_answers_prompts = False
 
     def added_folders(self, event: Json, project: str) -> list[str]:
-        return listed_in(
-            [self.user_file(), os.path.join(project, ".gemini", "settings.json")],
-            "context",
-            "includeDirectories",
-        )
+        return listed_in(self.settings_files(project), "context", "includeDirectories")
 
     def user_file(self) -> str:
         return in_folder("GEMINI_CLI_HOME", "~", ".gemini/settings.json")

@@ -99,7 +99,7 @@ def add_claude_hook(parser: argparse.ArgumentParser) -> None:
 
 def _add_hook_options(parser: argparse.ArgumentParser) -> None:
     add_gate_options(parser)
-    # It changes nothing, but stands in the settings that 0.2 wrote.
+    # It changes nothing. Release 0.2 wrote it into settings, and an unknown option refuses every call.
     parser.add_argument("--server-rates", action="store_true", help=argparse.SUPPRESS)
 
 

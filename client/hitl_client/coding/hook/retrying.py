@@ -23,9 +23,9 @@ _NEW_FIELDS = ("client", "facts", "claim")
 class RetryingClient:
     """It answers with the API's own JSON, as the quick try does."""
 
-    def __init__(self, url: str, token: str, session: str | None, retry_for: float, until: float) -> None:
+    def __init__(self, url: str, token: str, until: float) -> None:
         self._deadline = Deadline(until)
-        self._client = Client(url, token, session=session, retry_for=retry_for)
+        self._client = Client(url, token, retry_for=0)
 
     def post(self, body: Json) -> Json:
         with _naming_an_old_server():

@@ -60,7 +60,7 @@ class Server:
         if self._retrying is None:
             from .retrying import RetryingClient
 
-            self._retrying = RetryingClient(self.url, self._token, None, retry_for=0, until=self._until)
+            self._retrying = RetryingClient(self.url, self._token, self._until)
         return self._retrying
 
     @property

@@ -17,8 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..agents.base import Json
 
-# The most that one event should take, unless it listens. The agent waits for it.
-SECONDS = 10
 # The server masks words before it shortens them, so it gets far more than it keeps.
 LONGEST_WORDS = 100_000
 WAITS = "has stopped and waits for you"
