@@ -62,7 +62,7 @@ def checked_token(token: str | None) -> str:
     return token
 
 
-class Progress(Generic[T]):
+class Stepper(Generic[T]):
     """A flow under way: iterate over its steps, and say how each one went."""
 
     result: T
@@ -109,31 +109,31 @@ class Connection:
             await pool.aclose()
 
     def run(self, flow: Flow[T]) -> T:
-        progress = Progress(flow)
-        for step in progress:
+        stepper = Stepper(flow)
+        for step in stepper:
             try:
-                progress.succeeded(self._take(step))
+                stepper.succeeded(self._take(step))
             except BaseException as error:
-                progress.failed(error)
-        return progress.result
+                stepper.failed(error)
+        return stepper.result
 
     async def arun(self, flow: Flow[T]) -> T:
         # Async connections belong to one event loop. Without a pool, a client serves any number of loops.
         http = self._async_http or httpx.AsyncClient(**self._settings)
         own = http is not self._async_http
-        progress = Progress(flow)
+        stepper = Stepper(flow)
         try:
-            for step in progress:
+            for step in stepper:
                 try:
                     with anyio.CancelScope(shield=step.shielded):
-                        progress.succeeded(await _take_async(http, step))
+                        stepper.succeeded(await _take_async(http, step))
                 except BaseException as error:
-                    progress.failed(error)
+                    stepper.failed(error)
         finally:
             if own:
                 with anyio.CancelScope(shield=True):
                     await http.aclose()
-        return progress.result
+        return stepper.result
 
     def _take(self, step: Step) -> object:
         if isinstance(step, Call):

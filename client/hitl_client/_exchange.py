@@ -69,7 +69,7 @@ class Deadline:
         return cls(math.inf if seconds is None else time.monotonic() + seconds)
 
     @property
-    def left(self) -> float:
+    def seconds_left(self) -> float:
         return max(0.0, self.at - time.monotonic())
 
     def at_most(self, seconds: float | None) -> Deadline:
@@ -98,7 +98,7 @@ def exchange(call: Call, deadline: Deadline, retry_for: float | None = None) -> 
         asked_to_wait = 0.0
         try:
             response: httpx.Response = yield replace(
-                call, timeout=min(call.timeout, max(deadline.left, 0.01))
+                call, timeout=min(call.timeout, max(deadline.seconds_left, 0.01))
             )
         except httpx.RequestError as error:
             trouble = str(error) or type(error).__name__
@@ -107,11 +107,11 @@ def exchange(call: Call, deadline: Deadline, retry_for: float | None = None) -> 
                 return _read(response)
             trouble = f"it answered {response.status_code} {response.reason_phrase}"
             asked_to_wait = _retry_after(response)
-        if pause == FIRST_PAUSE and last_try.left:
+        if pause == FIRST_PAUSE and last_try.seconds_left:
             log.warning("Needs You is not available (%s); trying again.", trouble)
         # The jitter keeps a fleet of agents from all returning at once after a restart.
-        yield Sleep(min(asked_to_wait + pause * random.uniform(0.5, 1), last_try.left), call.shielded)
-        if not last_try.left:
+        yield Sleep(min(asked_to_wait + pause * random.uniform(0.5, 1), last_try.seconds_left), call.shielded)
+        if not last_try.seconds_left:
             raise Unreachable(f"Needs You could not be reached: {trouble}")
         pause = min(pause * 2, LONGEST_PAUSE)
 

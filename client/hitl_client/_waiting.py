@@ -235,7 +235,7 @@ def _send(
 
 def _in_time(defaults: Defaults, call: Call, deadline: Deadline) -> Flow[dict[str, Any]]:
     """Retries stop at the deadline, but one try is made however short it is."""
-    return exchange(call, deadline.at_least(GRACE_SECONDS), min(defaults.retry_for, deadline.left))
+    return exchange(call, deadline.at_least(GRACE_SECONDS), min(defaults.retry_for, deadline.seconds_left))
 
 
 def wait_for(
@@ -273,15 +273,15 @@ def _poll(result: Result, limit: Deadline, heard: Heard) -> Flow[Result]:
     if result.pending:
         log.info("Waiting for a person: %s", result.url)
     with contextlib.suppress(Unreachable):
-        while result.pending and deadline.left:
-            seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.left)))
+        while result.pending and deadline.seconds_left:
+            seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.seconds_left)))
             call = Call("GET", path_of(result, "/wait"), {"timeout": seconds}, timeout=seconds + TRY_SECONDS)
             result = heard.gather("wait", read_result((yield from exchange(call, deadline))))
             if result.expires_at != expires_at:  # a person has extended it
                 expires_at, deadline = result.expires_at, limit.at_most(_lifetime(result))
             if result.pending:
                 # A server that is shutting down answers at once; do not spin on it.
-                yield Sleep(min(0.05, deadline.left))
+                yield Sleep(min(0.05, deadline.seconds_left))
     return result
 
 

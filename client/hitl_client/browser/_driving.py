@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from playwright import async_api, sync_api
 
-from .._connection import Progress
+from .._connection import Stepper
 from ..client import BaseClient
 
 T = TypeVar("T")
@@ -23,23 +23,23 @@ Page = sync_api.Page | async_api.Page
 def run(client: BaseClient, page: Page, script: Script[T]) -> T:
     if isinstance(page, async_api.Page):
         raise TypeError("This page is of Playwright's async API. Use `get_past_async` or `locate_async`.")
-    progress = Progress(script)
-    for step in progress:
+    stepper = Stepper(script)
+    for step in stepper:
         try:
-            progress.succeeded(client._connection.run(step) if inspect.isgenerator(step) else step)
+            stepper.succeeded(client._connection.run(step) if inspect.isgenerator(step) else step)
         except BaseException as error:
-            progress.failed(error)
-    return progress.result
+            stepper.failed(error)
+    return stepper.result
 
 
 async def run_async(client: BaseClient, page: Page, script: Script[T]) -> T:
     if isinstance(page, sync_api.Page):
         raise TypeError("This page is of Playwright's sync API. Use `get_past` or `locate`.")
-    progress = Progress(script)
-    for step in progress:
+    stepper = Stepper(script)
+    for step in stepper:
         try:
             begun: Any = client._connection.arun(step) if inspect.isgenerator(step) else step
-            progress.succeeded(await begun if inspect.isawaitable(begun) else begun)
+            stepper.succeeded(await begun if inspect.isawaitable(begun) else begun)
         except BaseException as error:
-            progress.failed(error)
-    return progress.result
+            stepper.failed(error)
+    return stepper.result

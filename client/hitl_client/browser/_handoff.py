@@ -127,7 +127,7 @@ class _Handoff:
         if (yield from self._until_holds(within=0)):
             return
         note = None
-        while len(self.rounds) < max_rounds and (deadline.left or not self.rounds):
+        while len(self.rounds) < max_rounds and (deadline.seconds_left or not self.rounds):
             had_steps = yield from self._round(note, deadline)
             if self.until is None and not had_steps:
                 return
@@ -147,7 +147,7 @@ class _Handoff:
             round=len(self.rounds) + 1,
             note=note,
             heard=self.heard,
-            max_wait=deadline.left,
+            max_wait=deadline.seconds_left,
             **self.asking,
         )
         steps = (result.replay and result.steps) or []
@@ -172,7 +172,7 @@ class _Handoff:
             try:
                 return (yield from _picture.take(self.page, self.secrets, full_page=self.full_page))
             except Error:  # as when the page is on its way to another
-                if not settling.left:
+                if not settling.seconds_left:
                     raise
             yield self.page.wait_for_timeout(POLL_MS)
 
@@ -188,7 +188,7 @@ class _Handoff:
             except Error:  # the page is on its way to another, unless `until` itself is at fault
                 if not self.rounds:
                     raise
-            if not settling.left:
+            if not settling.seconds_left:
                 break
             yield self.page.wait_for_timeout(POLL_MS)
         return False

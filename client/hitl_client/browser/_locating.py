@@ -37,7 +37,7 @@ def selector_of(
         for selector in candidates:
             if (yield page.locator(selector).count()) == 1 and (yield page.locator(selector).is_visible()):
                 return selector
-        if not deadline.left:
+        if not deadline.seconds_left:
             break
         yield page.wait_for_timeout(POLL_MS)
     return None

@@ -147,7 +147,7 @@ class Replay:
 
     def _settle(self, quiet_for: float) -> Script[None]:
         settling, quiet = Deadline.after(self.settle), Deadline.after(quiet_for)
-        while settling.left and quiet.left:
+        while settling.seconds_left and quiet.seconds_left:
             yield self.page.wait_for_timeout(POLL_MS)
             if self._open_calls:
                 quiet = Deadline.after(quiet_for)

@@ -18,7 +18,7 @@ from .link import SECONDS_TO_STOP
 from .messages import Id, Message, part
 
 # For all but the answer to a request, which takes as long as the tool does.
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 FRUITLESS_RESUMPTIONS = 3
 SESSION, VERSION = "Mcp-Session-Id", "MCP-Protocol-Version"
 
@@ -37,7 +37,7 @@ class HttpServer:
         # No redirect is followed: the user's headers are meant for this address alone.
         self._http = httpx.AsyncClient(
             headers={"Accept": "application/json, text/event-stream", **headers},
-            timeout=httpx.Timeout(PATIENCE_SECONDS, read=None),
+            timeout=httpx.Timeout(TIMEOUT_SECONDS, read=None),
             **http_settings(url),
         )
         self._heard: asyncio.Queue[bytes | None] = asyncio.Queue()
@@ -110,7 +110,7 @@ class HttpServer:
         """Send a message and return its response; empty for a message that gets none."""
         greets = message.get("method") == "initialize"
         headers = {"Content-Type": "application/json", **({} if greets else self._agreed), **headers}
-        timeout = self._http.timeout if _is_request(message) else PATIENCE_SECONDS
+        timeout = self._http.timeout if _is_request(message) else TIMEOUT_SECONDS
         events = EventStream()
         async with self._http.stream(
             "POST", self._url, content=mcp.line_of(message), headers=headers, timeout=timeout

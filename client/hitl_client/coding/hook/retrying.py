@@ -50,9 +50,9 @@ class RetryingClient:
 
     def wait(self, request: Json) -> Json:
         """The request once it is closed, with the messages that came meanwhile."""
-        result = self._client.wait(_without_messages(request), max_wait=self._deadline.left)
+        result = self._client.wait(_without_messages(request), max_wait=self._deadline.seconds_left)
         fields = result.as_json()
-        if result.status == "withdrawn" and not self._deadline.left:
+        if result.status == "withdrawn" and not self._deadline.seconds_left:
             fields["message"] = "Nobody decided in time, so it was not run."
         return fields
 
