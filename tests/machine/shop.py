@@ -53,19 +53,18 @@ class Shop(Repository):
             "session": self.session,
             "key": key,
         }
-        steps, self.posts = self.review.steps(body), []
-        post = next(steps)
-        while True:
+        self.posts = []
+
+        def settled(post):
             self.posts.append(post)
             answer = self.agent.submit(**post, risk="unrated")
             if answer.get("status") == "pending" and on_card:
                 on_card(answer)
                 self.reviewer.decide(answer, "approve")
-                answer = self.agent.read(answer)
-            try:
-                post = steps.send(answer)
-            except StopIteration as last:
-                return last.value
+                return self.agent.read(answer)
+            return answer
+
+        return self.review.follow(body, settled)
 
     def do(self, line, on_card=lambda card: None):
         """Ask, and then run it for real."""

@@ -75,6 +75,18 @@ def test_it_puts_back_the_changes_that_a_reversed_patch_took(shop, undo, line):
     assert (undo(request["id"])[0], app.read_text()) == (0, "Mine\n")
 
 
+def test_old_copies_are_forgotten_at_most_once_a_day(shop, folder):
+    state = folder / ".local/state/needs-you"
+    shop.write({"a.md": "A", "b.md": "B", "c.md": "C"})
+    old = state / "saved" / shop.do("rm a.md")["id"]
+    os.utime(old, (0, 0))
+    recent = state / "saved" / shop.do("rm b.md")["id"]
+    assert old.exists()
+    os.utime(state / "tidied", (0, 0))
+    shop.do("rm c.md")
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
 def test_one_byte_is_not_plural(shop):
     shop.write({"notes.md": "x"})
     assert shop.do("rm notes.md")["at_stake"][0]["text"].startswith("1 file, 1 byte, ")

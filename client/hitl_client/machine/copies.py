@@ -5,16 +5,18 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import shutil
+import time
 
 from .holdings import Disk
+from .limits import KEPT_DAYS
 from .project import NotKnown
-from .saving import MANIFEST
 from .state import state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+MANIFEST = "manifest.json"
 
 
 def names() -> list[str]:
@@ -30,7 +32,19 @@ def read(name: str) -> dict[str, Any] | None:
     return None
 
 
-def forget_before(moment: float, disk: Disk) -> None:
+def forget_old_ones(disk: Disk) -> None:
+    """At most once a day. The journals of old runs go too."""
+    mark, now = state_path("tidied"), time.time()
+    with contextlib.suppress(OSError):
+        if not os.path.exists(mark) or os.stat(mark).st_mtime < now - 86400:
+            os.close(os.open(mark, os.O_WRONLY | os.O_CREAT, 0o600))
+            os.utime(mark)
+            _forget_before(now - KEPT_DAYS * 86400, disk)
+
+
+def _forget_before(moment: float, disk: Disk) -> None:
+    import shutil  # A call that only saves need not wait for it.
+
     for name in names():
         if os.stat(folder := state_path("saved", name)).st_mtime < moment:
             for ref in (read(name) or {}).get("refs", ()):

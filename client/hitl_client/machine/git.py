@@ -80,13 +80,13 @@ class Git:
 
     def run(self, *words: str, given: bytes = b"", may_find_nothing: bool = False) -> bytes:
         code, output = self._run(words, given)
-        if code > may_find_nothing or code < 0:
+        if code != 0 and not (may_find_nothing and code == 1):
             raise NotKnown(f"git {words[0]} failed")
         return output
 
-    def entries(self, *words: str, given: bytes = b"", may_find_nothing: bool = False) -> list[str]:
+    def entries(self, *words: str, given: bytes = b"") -> list[str]:
         """For output whose items end in a zero byte."""
-        return os.fsdecode(self.run(*words, given=given, may_find_nothing=may_find_nothing)).split("\0")[:-1]
+        return os.fsdecode(self.run(*words, given=given)).split("\0")[:-1]
 
     def line(self, *words: str) -> str:
         """Empty if it fails."""
@@ -95,18 +95,17 @@ class Git:
 
     def commit(self, name: str) -> str:
         """Its id; empty if there is none of that name."""
-        return (
-            self.line("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}") if name[:1] not in "-" else ""
-        )
+        if not name or name.startswith("-"):
+            return ""
+        return self.line("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def branch(self) -> str:
         return self.line("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
     def commits(self, *selection: str) -> list[tuple[str, str]]:
         """Each one's id, and a line about it."""
-        lines = (
-            self.run("rev-list", "--format=%h %an: %s", *selection, "--").decode(errors="replace").split("\n")
-        )
+        listed = self.run("rev-list", "--format=%h %an: %s", *selection, "--")
+        lines = listed.decode(errors="replace").split("\n")
         return [(lines[at].split()[1], lines[at + 1][:300]) for at in range(0, len(lines) - 1, 2)]
 
     def path(self, name: str) -> str:

@@ -17,6 +17,7 @@ from .project import NotKnown, Project, lies_in, local, repository_of
 
 _GLOB = re.compile(r"[*?[]")
 _SEARCHED_DEPTH = 3  # of build output, for a database or a credential that someone put there
+_MOST_PATHSPECS = 200  # With more, git lists the whole index.
 
 
 class Taken:
@@ -32,9 +33,8 @@ class Taken:
         self.commits: list[str] = []
         self.staged: dict[str, list[str]] = {}  # by repository, as `git ls-files --stage` lists them
         self.only_staged: list[str] = []  # files that are gone from the disk
-        self.refs: list[
-            dict[str, str]
-        ] = []  # each with its `top`, `name`, `commit`, and where it is moved `to`
+        # Each with its `top`, `name`, `commit`, and where it is moved `to`.
+        self.refs: list[dict[str, str]] = []
 
 
 class Index:
@@ -62,12 +62,8 @@ def _differs(path: str, blob: str) -> bool:
         return False
     with open(path, "rb") as file:
         content = file.read()
-    return (
-        hashlib.new(
-            "sha1" if len(blob) == 40 else "sha256", b"blob %d\0%b" % (len(content), content)
-        ).hexdigest()
-        != blob
-    )
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest() != blob
 
 
 class Disk:
@@ -129,7 +125,7 @@ class Disk:
         by_repository: dict[str | None, list[str]] = {}
         for path in paths:
             taken.exists = True
-            if deep or not _is_a_folder(path):
+            if deep or not is_real_folder(path):
                 top = repository_of(path if is_a_worktree else os.path.dirname(path))
                 by_repository.setdefault(top, []).append(path)
         for top, some in by_repository.items():
@@ -149,7 +145,8 @@ class Disk:
         return "usually" if self._usually(name) else "if ignored" if self._if_ignored(name) else ""
 
 
-def _is_a_folder(path: str) -> bool:
+def is_real_folder(path: str) -> bool:
+    """Not a link to one."""
     return os.path.isdir(path) and not os.path.islink(path)
 
 
@@ -163,34 +160,29 @@ class _Sorter:
         self._index: Index | None = None
         self._rebuilt: dict[str, bool] = {}
         if top:
-            # Whether a folder is build output depends on all that git tracks in it.
-            widest = {
-                next(
-                    (each for each in self._above(path) if disk.may_be_rebuilt(os.path.basename(each))), path
-                )
-                for path in paths
-            }
-            pathspecs = (
-                [f":(literal){os.path.relpath(path, top)}" for path in widest] if len(widest) < 200 else []
-            )
+            widest = {self._outermost_output(path) for path in paths}
+            pathspecs = [f":(literal){os.path.relpath(path, top)}" for path in widest]
             with contextlib.suppress(NotKnown):  # Without git's word, it holds nothing.
                 self._git = disk.git(top)
-                self._index = Index(self._git, pathspecs)
+                self._index = Index(self._git, pathspecs if len(pathspecs) < _MOST_PATHSPECS else [])
+
+    def _outermost_output(self, path: str) -> str:
+        """Or else the path. Whether a folder is build output depends on all that git tracks in it."""
+        outputs = (each for each in self._above(path) if self._disk.may_be_rebuilt(os.path.basename(each)))
+        return next(outputs, path)
 
     def _above(self, path: str) -> list[str]:
         """The folders that it lies in, the outermost first."""
         folder = os.path.dirname(path)
-        return (
-            [*self._above(folder), folder]
-            if folder != self._base and lies_in(folder, self._base) and folder != path
-            else []
-        )
+        if folder in (self._base, path) or not lies_in(folder, self._base):
+            return []
+        return [*self._above(folder), folder]
 
     def run(self) -> None:
         for path in self._paths:
             above = self._above(path)
             if not any(self._disk.is_always_rebuilt(os.path.basename(each)) for each in above):
-                self._visit(path, _is_a_folder(path), 1 if any(map(self._is_rebuilt, above)) else 0)
+                self._visit(path, is_real_folder(path), 1 if any(map(self._is_rebuilt, above)) else 0)
 
     def _is_rebuilt(self, path: str) -> bool:
         if path not in self._rebuilt and (how := self._disk.may_be_rebuilt(os.path.basename(path))):
@@ -224,7 +216,8 @@ class _Sorter:
         elif depth_in_output < _SEARCHED_DEPTH:
             inside = self._disk.entries(path)
             depth = depth_in_output + 1 if depth_in_output or self._is_rebuilt(path) else 0
-            taken.folders |= {} if depth else {path: os.lstat(path).st_mode}
+            if not depth:
+                taken.folders[path] = os.lstat(path).st_mode
             if path != self._top and not depth_in_output and any(entry.name == ".git" for entry in inside):
                 return self._repository(path)
             for entry in inside:
@@ -238,9 +231,7 @@ class _Sorter:
         while waiting:
             self._taken.folders[waiting[-1]] = os.lstat(waiting[-1]).st_mode
             for entry in self._disk.entries(waiting.pop()):
-                if not entry.is_dir(follow_symlinks=False):
-                    self._taken.spare |= (
-                        {entry.path: os.lstat(entry)} if entry.is_file() or entry.is_symlink() else {}
-                    )
-                elif not self._disk.is_always_rebuilt(entry.name):
+                if entry.is_file() or entry.is_symlink():
+                    self._taken.spare[entry.path] = os.lstat(entry)
+                elif entry.is_dir() and not self._disk.is_always_rebuilt(entry.name):
                     waiting.append(entry.path)

@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable
 
 from .state import state_path
 
@@ -26,18 +25,11 @@ class Journal:
         self.run = run
         self.path = state_path("runs", run.encode(errors="replace").hex()[-200:]) if run else ""
 
-    def begin(
-        self, call: str, new: Iterable[str] = (), old: Iterable[str] = (), moved: Iterable[str] = ()
-    ) -> None:
-        """It writes to the paths `new`, which are absent or the run's, and `old`, and moves things to
-        `moved`.
-        """
-        self._add(
-            {"call": call, "began": time.time(), "new": list(new), "old": list(old), "moved": list(moved)}
-        )
+    def begin(self, call: str, new: list[str], old: list[str], moved: list[str]) -> None:
+        """It writes to `new`, which are absent or the run's, and to `old`; it moves things to `moved`."""
+        self._add({"call": call, "began": time.time(), "new": new, "old": old, "moved": moved})
 
-    def end(self, call: str = "") -> None:
-        """Without the call's id, it is the latest."""
+    def end(self, call: str) -> None:
         if os.path.exists(self.path):
             self._add({"call": call, "ended": time.time()})
 
@@ -69,7 +61,7 @@ class Past:
             self._under_way[entry["call"]] = entry["began"], entry["new"]
             self._old = (self._old - set(entry["new"])) | set(entry["old"])
             self._new = (self._new | set(entry["new"])) - set(entry["moved"])
-        elif (call := entry["call"] or next(reversed(self._under_way), "")) in self._under_way:
+        elif (call := entry["call"]) in self._under_way:
             self._spans.append((self._under_way.pop(call)[0], entry["ended"]))
             self.ended[call] = entry["ended"]
 

@@ -21,13 +21,12 @@ def why_no_copy(files: Sequence[os.stat_result], project: Project) -> str:
         return f"it is larger than the {most:,} MB that are saved of one call"
     if len(files) > MOST_FILES:
         return f"it has more than the {MOST_FILES:,} files that are saved of one call"
+    if not files:
+        return ""
     folder = os.path.realpath(state_path("saved"))
-    if files and project.holds(folder):
+    if project.holds(folder):
         return "the folder for copies lies in the project"
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
-    return (
-        ""
-        if not files or (os.path.isdir(folder) and os.access(folder, os.W_OK))
-        else "the folder for copies cannot be written to"
-    )
+    is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
+    return "" if is_writable else "the folder for copies cannot be written to"

@@ -73,12 +73,8 @@ class Looker:
     def _link(self, path: str) -> Json:
         """Of a path in the project or a temporary folder, it says no more than where it leads."""
         start = os.path.normpath(path.partition(f"{os.sep}..")[0])
-        places = (
-            "/tmp",
-            "/private/tmp",
-            "/var/tmp",
-            os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp",
-        )
+        own_temporary = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
+        places = ("/tmp", "/private/tmp", "/var/tmp", own_temporary)
         if self.project.is_spelt_inside(start) or any(lies_in(start, each) for each in places):
             return self.project.link(path)
         return dict.fromkeys(("place", "leads_to"), os.path.normpath(path))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Mapping
 
 from .git import Git
@@ -16,10 +15,12 @@ if TYPE_CHECKING:
 
     Question = Mapping[str, Any]
 
+_IGNORED_OPTIONS = {"not": ["--exclude-standard"], "only": ["--exclude-standard", "--ignored"], "too": []}
+
 
 def files(disk: Disk, question: Question, *, anywhere: bool = False) -> Taken:
     """With `anywhere`, also beyond the project, which is for saving and never for an answer."""
-    taken, start = Taken(), os.path.dirname(re.split(r"\*", question["path"])[0])
+    taken, start = Taken(), os.path.dirname(question["path"].partition("*")[0])
     if not anywhere and not disk.project.holds(os.path.realpath(local(question["path"]))):
         disk.project.inside(start)
     paths = disk.matches(question["path"])
@@ -44,12 +45,7 @@ def changes(disk: Disk, question: Question) -> Taken:
     taken.staged[git.top] = [entry for path in staged for entry in index.entries.get(path, ())]
     if source:  # It also writes over whatever stands where that commit has a file.
         incoming = [git.path(name) for name in _names(git, source, "D", paths)]
-        in_the_way = {
-            each
-            for path in incoming
-            for each in (path, os.path.dirname(path))
-            if each == path or os.path.isfile(each)
-        }
+        in_the_way = {*incoming, *filter(os.path.isfile, map(os.path.dirname, incoming))}
         disk.sort(filter(os.path.lexists, in_the_way), taken, deep=True)
     if question["moves_branch"] and head and head != source:
         branch = git.branch()
@@ -59,15 +55,8 @@ def changes(disk: Disk, question: Question) -> Taken:
 
 def _names(git: Git, commit: str, kinds: str, paths: list[str]) -> list[str]:
     """Of the files in which the index differs from the commit."""
-    options = (
-        "--cached",
-        "--name-only",
-        "--no-renames",
-        "--ignore-submodules",
-        "-z",
-        f"--diff-filter={kinds}",
-    )
-    return git.entries("diff-index", *options, commit, "--", *paths)
+    options = ("--cached", "--name-only", "--no-renames", "--ignore-submodules", "-z")
+    return git.entries("diff-index", *options, f"--diff-filter={kinds}", commit, "--", *paths)
 
 
 def _dropped(git: Git, taken: Taken, refs: dict[str, str], to: str = "") -> None:
@@ -96,11 +85,8 @@ def stash(disk: Disk, question: Question) -> Taken:
     stashes = git.commits("--walk-reflogs", "refs/stash") if git.commit("refs/stash") else []
     for commit, line in stashes[int(which) : int(which) + 1] if which else stashes:
         names = git.entries("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit)
-        names += (
-            git.entries("ls-tree", "-r", "-z", "--name-only", "--full-tree", f"{commit}^3")
-            if git.commit(f"{commit}^3")
-            else []
-        )
+        if untracked_files := git.commit(f"{commit}^3"):
+            names += git.entries("ls-tree", "-r", "-z", "--name-only", "--full-tree", untracked_files)
         taken.commits.append(f"{line} ({', '.join(names[:10])}{', and more' * (len(names) > 10)})")
         taken.refs.append({"top": git.top, "name": "refs/stash", "commit": commit, "to": ""})
     return taken
@@ -108,19 +94,14 @@ def stash(disk: Disk, question: Question) -> Taken:
 
 def untracked(disk: Disk, question: Question) -> Taken:
     git, taken = disk.git_in(question["folder"]), Taken()
-    which = {"not": ["--exclude-standard"], "only": ["--exclude-standard", "--ignored"], "too": []}[
-        question["ignored"]
-    ]
+    which = _IGNORED_OPTIONS[question["ignored"]]
     # Where git would keep what is ignored in a new folder, it must list that folder file by file.
     whole = ["--directory"] if question["ignored"] != "not" or not question["folders"] else []
     names = git.entries("ls-files", "-z", "--others", "--full-name", *which, *whole, "--", *question["paths"])
     paths = [git.path(name) for name in names if question["folders"] or not name.endswith("/")]
-    kept = (
-        ()
-        if question["repositories"]
-        else {path for path in paths if os.path.lexists(os.path.join(path, ".git"))}
-    )
-    disk.sort([path for path in paths if path not in kept], taken, deep=True)
+    if not question["repositories"]:
+        paths = [path for path in paths if not os.path.lexists(os.path.join(path, ".git"))]
+    disk.sort(paths, taken, deep=True)
     return taken
 
 

@@ -22,26 +22,24 @@ def strangers(disk: Disk, question: Mapping[str, Any], call: str) -> dict[str, A
     if not all(word in call for word in words):  # A pattern could probe other programs' arguments.
         raise NotKnown("the call does not name them")
     if "ids" not in question:
-        finder = (
-            ["lsof", "-t", f"-i:{int(words[0])}"]
-            if "port" in question
-            else ["pgrep", *words[:-1][:1], "--", words[-1]]
-        )
-        words = output_of([installed(finder[0], disk.project), *finder[1:]], disk.until)[1].decode().split()
+        if "port" in question:
+            program, options = "lsof", ["-t", f"-i:{int(words[0])}"]
+        else:
+            *flags, pattern = words
+            program, options = "pgrep", [*flags[:1], "--", pattern]
+        _, output = output_of([installed(program, disk.project), *options], disk.until)
+        words = output.decode().split()
     return {"names": [word for word in words if not _is_the_runs(disk, int(word))]}
 
 
 def _is_the_runs(disk: Disk, process: int) -> bool:
     """It began during one of the run's calls, and works in the project."""
     if sys.platform != "linux":
-        code, output = output_of(
-            [installed("ps", disk.project), "-o", "lstart=", "-p", str(process)],
-            disk.until,
-            env={"LC_ALL": "C"},
-        )
-        return not code and disk.journal.past.ran_at(
-            time.mktime(time.strptime(output.decode().strip())), slack=1
-        )
+        command = [installed("ps", disk.project), "-o", "lstart=", "-p", str(process)]
+        code, output = output_of(command, disk.until, env={"LC_ALL": "C"})
+        if code:
+            return False
+        return disk.journal.past.ran_at(time.mktime(time.strptime(output.decode().strip())), slack=1)
     try:
         with open(f"/proc/{process}/stat", "rb") as file:
             ticks = int(file.read().rpartition(b")")[2].split()[19])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from .git import MOST_LISTED, Git
 from .holdings import Disk
@@ -29,16 +29,12 @@ def push(disk: Disk, question: Mapping[str, Any]) -> dict[str, Any]:
     if not branch or (named and not source and not question["staged"]):
         raise NotKnown("there is no such branch")
     default = _default_branch(git, remote)
-    theirs = git.commit(
-        f"refs/remotes/{remote}/{(question['base'] or default) if 'base' in question else branch}"
-    )
+    target = (question["base"] or default) if "base" in question else branch
+    theirs = git.commit(f"refs/remotes/{remote}/{target}")
     commits = git.commits(source, "--not", theirs or f"--remotes={remote}") if source else []
-    others = (
-        [source]
-        if source
-        else [f"--exclude={remote}/{branch}", f"--exclude={remote}/HEAD", f"--remotes={remote}"]
-    )
-    dropped = git.commits(theirs, "--not", *others) if theirs else []
+    other_branches = [f"--exclude={remote}/{branch}", f"--exclude={remote}/HEAD", f"--remotes={remote}"]
+    kept = [source] if source else other_branches
+    dropped = git.commits(theirs, "--not", *kept) if theirs else []
     return {
         "remote": remote,
         "branch": printable(branch),
@@ -82,22 +78,16 @@ def _default_branch(git: Git, remote: str) -> str:
 def _files(git: Git, commits: list[str], *, staged: bool) -> list[str]:
     """Of every commit, since a file that a later one removes is sent all the same."""
     options = ("-z", "--name-status", "--no-renames")
-    given = "".join(f"{commit}\n" for commit in commits).encode()
-    listed = (
-        git.entries("diff-tree", "--stdin", "-r", "--root", "--no-commit-id", *options, given=given)
-        if commits
-        else []
-    )
-    listed += (
-        git.entries("diff-index", "--cached", *options, "HEAD", "--") if staged and git.commit("HEAD") else []
-    )
+    listed = []
+    if commits:
+        given = "".join(f"{commit}\n" for commit in commits).encode()
+        listed += git.entries("diff-tree", "--stdin", "-r", "--root", "--no-commit-id", *options, given=given)
+    if staged and git.commit("HEAD"):
+        listed += git.entries("diff-index", "--cached", *options, "HEAD", "--")
     changes = list(zip(listed[::2], listed[1::2], strict=True))
     sent = {name for status, name in changes if status != "D"}
     names = {name if name in sent else f"{name} (deleted)" for _, name in changes}
-    return [
-        printable(name)
-        for name in sorted(names, key=lambda name: (not holds_credentials(name), name))[:_MOST_FILES]
-    ]
+    return _credentials_first(names)
 
 
 def unstaged(disk: Disk, question: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,9 +96,10 @@ def unstaged(disk: Disk, question: Mapping[str, Any]) -> dict[str, Any]:
     names = git.entries(
         "ls-files", "-z", "--others", "--full-name", *ignoring, "--", *question["paths"] or [":/"]
     )
-    return {
-        "names": [
-            printable(name)
-            for name in sorted(names, key=lambda name: not holds_credentials(name))[:_MOST_FILES]
-        ]
-    }
+    return {"names": _credentials_first(names)}
+
+
+def _credentials_first(names: Iterable[str]) -> list[str]:
+    """So that none is among those that are cut off."""
+    ordered = sorted(names, key=lambda name: (not holds_credentials(name), name))
+    return [printable(name) for name in ordered[:_MOST_FILES]]

@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Iterator
 
 from .git import installed
-from .holdings import Disk, Taken
+from .holdings import Disk, Taken, is_real_folder
 from .journal import Journal
 from .project import NotKnown, Project
 from .saving import store
@@ -52,7 +52,8 @@ class Restore:
             folder = os.path.dirname(path) if path in self._files else path
             while not os.path.lexists(folder):
                 folder = os.path.dirname(folder)
-            found += [folder] if os.path.islink(folder) or not os.path.isdir(folder) else []
+            if not is_real_folder(folder):
+                found.append(folder)
         return list(dict.fromkeys(found))
 
     def newer(self) -> list[str]:
@@ -73,18 +74,17 @@ class Restore:
         """Yields what it has done, for its user."""
         in_the_way, replaced, name = self.in_the_way(), Taken(), str(uuid.uuid4())
         self._disk.sort(in_the_way, replaced, deep=True)
-        if problem := store(
-            name,
-            [replaced],
-            self._disk,
-            {"summary": f"Replaced by the undo of {self._copy['name']}", "overwritten": in_the_way},
-        ):
+        about = {"summary": f"Replaced by the undo of {self._copy['name']}", "overwritten": in_the_way}
+        if problem := store(name, [replaced], self._disk, about):
             raise NotKnown(f"what it would replace cannot be saved: {problem}")
         if replaced.lost or replaced.spare:
             yield f"Saved what it replaces as {name}."
         yield from map(self._ref, self._copy["refs"])
         for path in filter(os.path.lexists, self.in_the_way()):
-            shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.remove(path)
+            if is_real_folder(path):
+                shutil.rmtree(path)
+            else:
+                os.remove(path)
         folders = [path for path in self._copy["folders"] if not os.path.isdir(path)]
         for path in folders:
             os.makedirs(path, exist_ok=True)
@@ -148,13 +148,8 @@ class Restore:
     def _index(self, saved: Json) -> str:
         with open(os.path.join(self._folder, saved["copy"]), "rb") as pack:
             self._git(saved["top"], "unpack-objects", "-q", given=pack.read())
-        self._git(
-            saved["top"],
-            "update-index",
-            "-z",
-            "--index-info",
-            given=os.fsencode("\0".join(saved["entries"]) + "\0"),
-        )
+        entries = os.fsencode("\0".join(saved["entries"]) + "\0")
+        self._git(saved["top"], "update-index", "-z", "--index-info", given=entries)
         return "Staged again what was staged."
 
     def _git(self, top: str, *words: str, given: bytes = b"") -> bytes:

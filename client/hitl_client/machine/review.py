@@ -84,9 +84,8 @@ class Review:
         """Said unasked of the call's own words, which spares most calls a round of questions."""
         words: list[str] = []
         for name, value in args.items() if isinstance(args, dict) else ():
-            for text in (
-                each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
-            ):
+            values = value if isinstance(value, list) else [value]
+            for text in (each for each in values if isinstance(each, str)):
                 if _NAMES_A_COMMAND.search(name):
                     words += _WORD.findall(text[:4000])
                 elif _NAMES_A_PATH.search(name) and len(text) < 1000 and text.isprintable():

@@ -9,9 +9,9 @@ import stat
 import time
 from collections.abc import Iterable, Mapping
 
-from . import losses
+from . import copies, losses
 from .holdings import Disk, Taken
-from .limits import KEPT_DAYS, why_no_copy
+from .limits import why_no_copy
 from .project import NotKnown, local, repository_of
 from .state import state_path
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     Json = dict[str, Any]
 
 SECONDS = 60.0
-MANIFEST = "manifest.json"
 
 
 def save(request: Json, parts: list[Json], looker: Looker, call: str) -> str:
@@ -98,17 +97,17 @@ def store(name: str, taken: list[Taken], disk: Disk, about: Mapping[str, object]
         "refs": refs,
     }
     _write(os.path.join(folder, "unfinished"), [json.dumps(manifest).encode()])
-    os.replace(os.path.join(folder, "unfinished"), os.path.join(folder, MANIFEST))
-    _forget_old_ones(disk)
+    os.replace(os.path.join(folder, "unfinished"), os.path.join(folder, copies.MANIFEST))
+    copies.forget_old_ones(disk)
     return ""
 
 
 def _copy(path: str, status: os.stat_result, folder: str, name: str) -> Json:
     if stat.S_ISLNK(status.st_mode):
-        return {"link": os.readlink(path), "size": 0}
+        return {"link": os.readlink(path)}
     with open(path, "rb") as source:
         _write(os.path.join(folder, name), iter(lambda: source.read(1 << 20), b""))
-    return {"copy": name, "mode": status.st_mode, "changed": status.st_mtime_ns, "size": status.st_size}
+    return {"copy": name, "mode": status.st_mode, "changed": status.st_mtime_ns}
 
 
 def _pack(disk: Disk, top: str, entries: list[str], folder: str, name: str) -> Json:
@@ -124,15 +123,3 @@ def _pack(disk: Disk, top: str, entries: list[str], folder: str, name: str) -> J
 def _write(path: str, pieces: Iterable[bytes]) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.writelines(pieces)
-
-
-def _forget_old_ones(disk: Disk) -> None:
-    """At most once a day. The journals of old runs go too."""
-    mark, now = state_path("tidied"), time.time()
-    with contextlib.suppress(OSError):
-        if not os.path.exists(mark) or os.stat(mark).st_mtime < now - 86400:
-            _write(mark, [])
-            os.utime(mark)
-            from .copies import forget_before
-
-            forget_before(now - KEPT_DAYS * 86400, disk)
