@@ -27,8 +27,17 @@ T = TypeVar("T")
 LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 
+def http_settings(url: httpx.URL, tls: ssl.SSLContext | None = None) -> dict[str, Any]:
+    """For an httpx client of that address. No proxy gets to read a call to this machine."""
+    return {
+        "verify": tls or _default_tls(url.scheme == "https"),
+        "trust_env": not is_loopback(url.host),
+        "limits": LIMITS,
+    }
+
+
 @functools.cache
-def default_tls(needed: bool) -> ssl.SSLContext:
+def _default_tls(needed: bool) -> ssl.SSLContext:
     """Loading certificates is slow, and plain http needs none. An empty context trusts nobody."""
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
@@ -53,7 +62,7 @@ def checked_token(token: str | None) -> str:
     return token
 
 
-class Progress(Generic[T]):
+class Stepper(Generic[T]):
     """A flow under way: iterate over its steps, and say how each one went."""
 
     result: T
@@ -84,10 +93,8 @@ class Connection:
         self._settings: dict[str, Any] = {
             "base_url": f"{url}/api/v1/",
             "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            "verify": tls or default_tls(httpx.URL(url).scheme == "https"),
-            "limits": LIMITS,
             "transport": transport,
-            "trust_env": not is_loopback(httpx.URL(url).host),
+            **http_settings(httpx.URL(url), tls),
         }
         self._http = httpx.Client(**self._settings)
         self._async_http: httpx.AsyncClient | None = None
@@ -102,31 +109,31 @@ class Connection:
             await pool.aclose()
 
     def run(self, flow: Flow[T]) -> T:
-        progress = Progress(flow)
-        for step in progress:
+        stepper = Stepper(flow)
+        for step in stepper:
             try:
-                progress.succeeded(self._take(step))
+                stepper.succeeded(self._take(step))
             except BaseException as error:
-                progress.failed(error)
-        return progress.result
+                stepper.failed(error)
+        return stepper.result
 
     async def arun(self, flow: Flow[T]) -> T:
         # Async connections belong to one event loop. Without a pool, a client serves any number of loops.
         http = self._async_http or httpx.AsyncClient(**self._settings)
         own = http is not self._async_http
-        progress = Progress(flow)
+        stepper = Stepper(flow)
         try:
-            for step in progress:
+            for step in stepper:
                 try:
                     with anyio.CancelScope(shield=step.shielded):
-                        progress.succeeded(await _take_async(http, step))
+                        stepper.succeeded(await _take_async(http, step))
                 except BaseException as error:
-                    progress.failed(error)
+                    stepper.failed(error)
         finally:
             if own:
                 with anyio.CancelScope(shield=True):
                     await http.aclose()
-        return progress.result
+        return stepper.result
 
     def _take(self, step: Step) -> object:
         if isinstance(step, Call):

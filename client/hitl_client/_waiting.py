@@ -28,17 +28,10 @@ EXPIRY_LAG_SECONDS = 3.0
 
 
 def review(
-    defaults: Defaults,
-    /,
-    tool: str,
-    args: Mapping[str, Any] | str | None = None,
-    *,
-    max_wait: float | None = None,
-    withdraw: bool = True,
-    **options: Unpack[ActionOptions],
+    defaults: Defaults, /, tool: str, args: Mapping[str, Any] | str | None, **options: Any
 ) -> Flow[Result]:
     try:
-        return (yield from authorise(defaults, tool, args, max_wait, options, withdraw))
+        return (yield from authorise(defaults, tool, args, **options))
     except NotApproved as refusal:
         if refusal.result is None:
             raise
@@ -46,21 +39,9 @@ def review(
 
 
 def require(
-    defaults: Defaults,
-    /,
-    tool: str,
-    args: Mapping[str, Any] | str | None = None,
-    *,
-    max_wait: float | None = None,
-    withdraw: bool = True,
-    ask_again: bool = False,
-    review: Review | None = None,
-    heard: Heard | None = None,
-    **options: Unpack[ActionOptions],
+    defaults: Defaults, /, tool: str, args: Mapping[str, Any] | str | None, **options: Any
 ) -> Flow[Result]:
-    """With `ask_again`, a key whose request an earlier process withdrew leads to a new request."""
-    asking = authorise(defaults, tool, args, max_wait, options, withdraw, ask_again, review, heard)
-    return refusing(tool, asking)
+    return refusing(tool, authorise(defaults, tool, args, **options))
 
 
 def refusing(tool: str, asking: Flow[Result], *, but: type[HitlError] = NotApproved) -> Flow[Result]:
@@ -135,15 +116,8 @@ def handoff(
         "round": round,
         "note": note,
     }
-    return (
-        yield from _settle(
-            defaults,
-            {"handoff": without_none(what), **options},
-            Deadline.after(max_wait),
-            withdraw,
-            heard=heard,
-        )
-    )
+    fields = {"handoff": without_none(what), **options}
+    return (yield from _settle(defaults, fields, Deadline.after(max_wait), withdraw, heard=heard))
 
 
 def wait(
@@ -180,17 +154,21 @@ def wait_all(
 
 def authorise(
     defaults: Defaults,
+    /,
     tool: str,
     args: Mapping[str, Any] | str | None,
-    max_wait: float | None,
-    options: ActionOptions,
-    withdraw: bool,
+    *,
+    max_wait: float | None = None,
+    withdraw: bool = True,
     ask_again: bool = False,
     review: Review | None = None,
     heard: Heard | None = None,
+    **options: Unpack[ActionOptions],
 ) -> Flow[Result]:
-    """With a `review`, the call runs on this machine, which the server may then ask about.
+    """A claimed approval, or NotApproved.
 
+    With `ask_again`, a key whose request an earlier process withdrew leads to a new request.
+    With a `review`, the call runs on this machine, which the server may then ask about.
     A caller that brings its own `heard` has the messages even if the call is cancelled.
     """
     deadline, heard = Deadline.after(max_wait), heard or Heard()
@@ -212,7 +190,7 @@ def _settle(
     defaults: Defaults,
     fields: Mapping[str, Any],
     deadline: Deadline,
-    withdraw: bool = True,
+    withdraw: bool,
     ask_again: bool = False,
     heard: Heard | None = None,
 ) -> Flow[Result]:
@@ -257,7 +235,7 @@ def _send(
 
 def _in_time(defaults: Defaults, call: Call, deadline: Deadline) -> Flow[dict[str, Any]]:
     """Retries stop at the deadline, but one try is made however short it is."""
-    return exchange(call, deadline.at_least(GRACE_SECONDS), min(defaults.retry_for, deadline.left))
+    return exchange(call, deadline.at_least(GRACE_SECONDS), min(defaults.retry_for, deadline.seconds_left))
 
 
 def wait_for(
@@ -295,15 +273,15 @@ def _poll(result: Result, limit: Deadline, heard: Heard) -> Flow[Result]:
     if result.pending:
         log.info("Waiting for a person: %s", result.url)
     with contextlib.suppress(Unreachable):
-        while result.pending and deadline.left:
-            seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.left)))
+        while result.pending and deadline.seconds_left:
+            seconds = max(1, math.ceil(min(POLL_SECONDS, deadline.seconds_left)))
             call = Call("GET", path_of(result, "/wait"), {"timeout": seconds}, timeout=seconds + TRY_SECONDS)
             result = heard.gather("wait", read_result((yield from exchange(call, deadline))))
             if result.expires_at != expires_at:  # a person has extended it
                 expires_at, deadline = result.expires_at, limit.at_most(_lifetime(result))
             if result.pending:
                 # A server that is shutting down answers at once; do not spin on it.
-                yield Sleep(min(0.05, deadline.left))
+                yield Sleep(min(0.05, deadline.seconds_left))
     return result
 
 

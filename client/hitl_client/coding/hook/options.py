@@ -62,7 +62,8 @@ def run_words(options: argparse.Namespace) -> list[str]:
 
 
 def time_words(options: argparse.Namespace) -> list[str]:
-    return ["--time-limit", str(options.time_limit or LONG_LIMIT), "--retry-for", f"{options.retry_for:g}"]
+    retry_for = RETRY_SECONDS if options.retry_for is None else options.retry_for
+    return ["--time-limit", str(options.time_limit or LONG_LIMIT), "--retry-for", f"{retry_for:g}"]
 
 
 def gate_words(options: argparse.Namespace) -> list[str]:
@@ -98,7 +99,7 @@ def add_claude_hook(parser: argparse.ArgumentParser) -> None:
 
 def _add_hook_options(parser: argparse.ArgumentParser) -> None:
     add_gate_options(parser)
-    # It changes nothing, but stands in the settings that 0.2 wrote.
+    # It changes nothing. Release 0.2 wrote it into settings, and an unknown option refuses every call.
     parser.add_argument("--server-rates", action="store_true", help=argparse.SUPPRESS)
 
 

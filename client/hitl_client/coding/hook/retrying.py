@@ -23,9 +23,9 @@ _NEW_FIELDS = ("client", "facts", "claim")
 class RetryingClient:
     """It answers with the API's own JSON, as the quick try does."""
 
-    def __init__(self, url: str, token: str, session: str | None, retry_for: float, until: float) -> None:
+    def __init__(self, url: str, token: str, until: float) -> None:
         self._deadline = Deadline(until)
-        self._client = Client(url, token, session=session, retry_for=retry_for)
+        self._client = Client(url, token, retry_for=0)
 
     def post(self, body: Json) -> Json:
         with _naming_an_old_server():
@@ -50,9 +50,9 @@ class RetryingClient:
 
     def wait(self, request: Json) -> Json:
         """The request once it is closed, with the messages that came meanwhile."""
-        result = self._client.wait(_without_messages(request), max_wait=self._deadline.left)
+        result = self._client.wait(_without_messages(request), max_wait=self._deadline.seconds_left)
         fields = result.as_json()
-        if result.status == "withdrawn" and not self._deadline.left:
+        if result.status == "withdrawn" and not self._deadline.seconds_left:
             fields["message"] = "Nobody decided in time, so it was not run."
         return fields
 
