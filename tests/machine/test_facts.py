@@ -3,10 +3,11 @@
 import json
 import subprocess
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from hitl_client.machine import looking
+from hitl_client.machine import journal, looking
 from tests.machine.shop import items, worst
 
 
@@ -79,6 +80,14 @@ def test_what_this_run_made_goes_through_until_someone_else_changes_it(shop):
     assert items(shop.ask("rm -r work b.txt")) == ["work/mine.txt", "b.txt"]
     shop.session = "another"
     assert not shop.ask("rm work/a.txt")["proceed"]
+
+
+def test_a_call_that_never_ran_does_not_claim_what_its_user_later_puts_there(shop, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "time", SimpleNamespace(time=lambda: time.time() - 600))
+        assert shop.ask(tool="Write", file_path=str(shop.root / "plan.txt"), content="A")["proceed"]
+    shop.write({"plan.txt": "Mine"})
+    assert items(shop.ask("rm plan.txt")) == ["plan.txt"]
 
 
 def test_commits_and_stashes_that_nothing_else_has_are_named(shop):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # File times come from a clock that lags by a tick.
 _TICK = 0.02
+# A call with no end may have been declined or interrupted, and then a later file is not its own.
+_WRITES_WITHIN = 5
 
 
 class Journal:
@@ -70,9 +72,11 @@ class Past:
 
     def made(self, path: str, status: os.stat_result) -> bool:
         """Whether the file began during one of the run's calls, and nobody has changed it between them."""
-        is_named = path in self._new
-        is_being_written = is_named and any(path in new for _, new in self._under_way.values())
-        if path in self._old or not (is_being_written or self.ran_at(max(status.st_ctime, status.st_mtime))):
+        is_named, changed = path in self._new, max(status.st_ctime, status.st_mtime)
+        is_being_written = is_named and any(
+            path in new and changed <= began + _WRITES_WITHIN for began, new in self._under_way.values()
+        )
+        if path in self._old or not (is_being_written or self.ran_at(changed)):
             return False
         return is_named or ((born := _birth(path, status)) is not None and self.ran_at(born))
 
