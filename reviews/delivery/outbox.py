@@ -29,13 +29,15 @@ _OF_A_CALL = ("pk", "destination", "request", "status", "created_at", "due_at", 
 _NOT_HELD = {"held": False, "off_hours": False}
 
 
-def destinations() -> list[Destination]:
-    """Those that admins set up. The command is among them only while HITL_NOTIFY_COMMAND is set."""
-    return [row for row in _with_callbacks() if not row.agent_id]
+def destinations(*, callbacks_of: Sequence[int] = ()) -> list[Destination]:
+    """Those that admins set up, and in the same query those for the callbacks of these agents.
 
-
-def _with_callbacks() -> list[Destination]:
-    stored = rows.select(Destination, "WHERE owner_id IS NULL ORDER BY name")
+    The command is among them only while HITL_NOTIFY_COMMAND is set.
+    """
+    wanted = "owner_id IS NULL AND agent_id IS NULL"
+    if callbacks_of:
+        wanted += f" OR agent_id IN ({rows.slots(callbacks_of)})"
+    stored = rows.select(Destination, f"WHERE {wanted} ORDER BY name", callbacks_of)
     if not settings.NOTIFY_COMMAND.strip():
         return [row for row in stored if row.type != COMMAND]
     if all(row.type != COMMAND for row in stored):
@@ -64,7 +66,7 @@ def created(requests: Sequence[Request]) -> None:
 def closed(requests: Sequence[Request]) -> None:
     if not requests:
         return
-    stored = _with_callbacks()
+    stored = destinations(callbacks_of=list({request.agent_id for request in requests}))
     _call_all_back(requests, {row.agent_id: row for row in stored if row.agent_id})
     if not (everywhere := [row for row in stored if not row.agent_id]) and not _has_devices():
         return

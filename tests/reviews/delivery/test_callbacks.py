@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group
 from django.core.management import CommandError, call_command
 from standardwebhooks import Webhook
 
+from audit.db import rows
 from audit.models import Entry
 from audit.trail import COMMAND_LINE
 from reviews import tasks
@@ -47,6 +48,18 @@ def test_the_flow_gets_what_its_agent_would_read(flow, agent, as_agent, as_revie
     assert flow.events == [as_agent.read(request)]
     assert (flow.events[0]["proceed"], flow.events[0]["args"]) == (True, {"amount": 48, "api_key": KEY})
     assert (flow.calls[0].path, flow.calls[0].query) == (f"/resume/{SECRET_PART}", {"token": [SECRET_PART]})
+
+
+def test_a_request_reads_no_other_agents_callback_destination(flow, as_other_agent, as_reviewer, monkeypatch):
+    read, select = [], rows.select
+
+    def watched(*args, **kwargs):
+        read.extend(found := select(*args, **kwargs))
+        return found
+
+    monkeypatch.setattr(rows, "select", watched)
+    assert as_reviewer.decide(as_other_agent.submit(), "approve").status_code == 200
+    assert read and not any(isinstance(row, Destination) for row in read)
 
 
 def test_every_ending_is_called_back_once(flow, as_agent, as_reviewer, later):
