@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from datetime import timedelta
 
+import pytest
 import time_machine
 from django.contrib.auth.models import Group
 from django.db import connection
@@ -44,12 +45,15 @@ def test_agents_take_turns_and_each_ones_notices_keep_their_order(hook, as_agent
     assert [each for each in ids if each not in str(few)] == [request["id"] for request in backlog]
 
 
-def test_a_flood_of_urgent_notices_leaves_room_for_the_rest(hook, as_agent, as_other_agent, monkeypatch):
-    monkeypatch.setattr(sending, "BATCH_SECONDS", 60)  # a busy machine would cut the batch short
-    ask_many(as_agent, 60, risk="critical")
-    plain = as_other_agent.submit()
+@pytest.mark.parametrize("batch_seconds", [60, 0], ids=["whole batches", "each cut short"])
+def test_a_flood_of_urgent_notices_leaves_one_place_in_eight_for_the_rest(
+    hook, as_agent, as_other_agent, monkeypatch, batch_seconds
+):
+    monkeypatch.setattr(sending, "BATCH_SECONDS", batch_seconds)
+    ask_many(as_agent, 16, risk="critical")
+    plain = ask_many(as_other_agent, 2)
     deliver()
-    assert told(hook).index(("opened", plain["id"])) < 45
+    assert [told(hook).index(("opened", request["id"])) for request in plain] == [7, 15]
 
 
 def test_what_a_slow_receiver_had_no_time_for_is_not_counted_as_tried(hook, as_agent, monkeypatch):
