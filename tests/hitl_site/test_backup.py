@@ -184,7 +184,9 @@ def test_a_restore_ends_what_may_have_been_used_since(original, blank, tmp_path,
     if is_cut_short:
         restored.shell(DIE_ONCE_LOADED.format(file=str(original.file)))
     else:
-        assert "were ended" in restored.hitl("restore", original.file).stdout
+        said = restored.hitl("restore", original.file).stdout
+        assert "were ended" in said
+        assert f"since {lines(original.file)[0]['made_at']}" in said and "revoked work again" in said
     with closing(restored.start()):
         agent, reviewer = restored.api("agent"), restored.api("reviewer")
         for name in ("approved", "granted", "automatic"):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from hitl_site.backup.archive import BackupError
+from hitl_site.backup.archive import BackupError, read_header
 from hitl_site.backup.restoring import restore
 from hitl_site.management.base import HitlCommand
 from reviews.models import Destination
@@ -30,8 +30,10 @@ class Command(HitlCommand):
         self.stdout.write(f"Restored {rows:,} rows. Check them with `hitl audit verify`.")
         if not move:
             self.stdout.write(
-                "Unclaimed approvals and grants that allow were ended, as they may have been used since. "
-                "Later changes to tokens, people, holds and the policy are lost: make them again."
+                "Unclaimed approvals and grants that allow were ended, as they may have been used since.\n"
+                f"All changes since {read_header(file).made_at} are lost: tokens that were revoked work "
+                "again, and so do old passwords and deactivated people. Before you serve, make those changes "
+                "again, and any to holds and the policy."
             )
         set_up = Destination.objects.filter(owner=None).order_by("name")
         if locked := [row.name for row in set_up if row.credentials is None]:
