@@ -1,4 +1,4 @@
-"""What `hitl agent` and `hitl user` share. Remarks go to standard error, so `$(...)` gets the token alone."""
+"""What `hitl agent` and `hitl user` share."""
 
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser
@@ -54,9 +54,6 @@ class HolderCommand(HitlCommand, ABC):
         self.remark(
             f"Revoked {', '.join(token.prefix for token in tokens) or 'nothing: there was no token'}."
         )
-
-    def remark(self, text: str) -> None:
-        self.stderr.write(text, style_func=str)
 
     def table(self, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         lines = [heads, *rows]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from django.core.management.base import CommandError
 from django.utils.duration import duration_iso_string
 from pydantic import BaseModel, ValidationError
 
@@ -20,7 +21,7 @@ END = {"end": True}
 _LONGEST_HEADER = 1 << 20
 
 
-class BackupError(Exception):
+class BackupError(CommandError):
     """The message says what is wrong and how to mend it."""
 
 

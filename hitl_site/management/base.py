@@ -8,6 +8,10 @@ from django.forms import Form
 class HitlCommand(BaseCommand):
     requires_system_checks = []  # they load every page, which doubles the time that a command takes
 
+    def remark(self, text: str, ending: str = "\n") -> None:
+        """To standard error, and not in an error's red, so that `$(...)` or a pipe gets the result alone."""
+        self.stderr.write(text, style_func=str, ending=ending)
+
     def check_options(self, form: Form) -> None:
         """For options that are named like the fields of a page's form."""
         if not form.is_valid():

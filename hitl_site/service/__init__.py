@@ -3,8 +3,10 @@
 import os
 import shutil
 
+from django.core.management.base import CommandError
+
 from hitl_site.service.launchd import Launchd
-from hitl_site.service.manager import Manager, ServiceError
+from hitl_site.service.manager import Manager
 from hitl_site.service.systemd import Systemd
 
 
@@ -13,7 +15,7 @@ def find_manager() -> Manager:
         for manager in (Systemd(), Launchd()):
             if shutil.which(manager.program, path=folder):
                 return manager
-    raise ServiceError(
+    raise CommandError(
         "There is no service manager here: neither systemctl (systemd) nor launchctl (launchd) is on PATH. "
         "Run `hitl serve` under your own process manager."
     )

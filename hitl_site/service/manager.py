@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from django.conf import settings
+from django.core.management.base import CommandError
 
 # Ours but for an agent's, and those by which the server finds programs, certificates and the network.
 _CARRIED_OVER = re.compile(
@@ -18,10 +19,6 @@ _CARRIED_OVER = re.compile(
 )
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _SECONDS = 120  # systemd gives a service 90 to stop
-
-
-class ServiceError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Service:
         environment["HITL_DATA_DIR"] = str(settings.DATA_DIR)
         for name, value in {"The path of hitl": "".join(command), **environment}.items():
             if _UNWRITABLE.search(value):
-                raise ServiceError(f"{name} holds a control character, or is not UTF-8.")
+                raise CommandError(f"{name} holds a control character, or is not UTF-8.")
         return cls(command, dict(sorted(environment.items())))
 
 
@@ -47,7 +44,7 @@ class Manager(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Raises ServiceError unless it manages this user's services."""
+        """Raises CommandError unless it manages this user's services."""
 
     @abstractmethod
     def install(self, service: Service) -> None:
@@ -69,12 +66,12 @@ class Manager(ABC):
         try:
             return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_SECONDS)
         except subprocess.TimeoutExpired:
-            raise ServiceError(f"`{' '.join(command)}` gave no answer in {_SECONDS} seconds.") from None
+            raise CommandError(f"`{' '.join(command)}` gave no answer in {_SECONDS} seconds.") from None
 
     def run(self, *words: str, advice: str = "") -> None:
         if (done := self.attempt(*words)).returncode:
             cause = " ".join(done.stderr.split()).rstrip(".") or f"exit code {done.returncode}"
-            raise ServiceError(f"`{' '.join(done.args)}` failed: {cause}. {advice}".strip())
+            raise CommandError(f"`{' '.join(done.args)}` failed: {cause}. {advice}".strip())
 
 
 def write_privately(path: Path, content: bytes) -> None:

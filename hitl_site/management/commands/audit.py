@@ -142,7 +142,7 @@ class Command(HitlCommand):
         if after is not None and not 0 <= after <= head()[0]:
             raise CommandError(f"--after: The trail has no entry {after}. It ends at entry {head()[0]}.")
         if (after or 0) < (archived := anchor().last):
-            self.stderr.write(f"Entries 1 to {archived} were moved to archive files.", str)
+            self.remark(f"Entries 1 to {archived} were moved to archive files.")
         everything = Q()  # whoever has the shell has the database too
         if options["follow"]:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -152,7 +152,7 @@ class Command(HitlCommand):
             return
         entries = filters.entries(everything).filter(seq__gt=after or 0)
         if not entries.exists():
-            self.stderr.write("No entry matches.", str)
+            self.remark("No entry matches.")
         self.print_export(format.pieces(entries))
 
     def while_read(self, pieces: Iterable[str]) -> Iterator[str]:
@@ -179,9 +179,7 @@ class Command(HitlCommand):
             nonlocal shown_at
             if done == total or time.monotonic() - shown_at > pause:
                 shown_at = time.monotonic()
-                self.stderr.write(
-                    f"Checked {done:,} of {total:,} {noun}", str, "\n" if done == total else ending
-                )
+                self.remark(f"Checked {done:,} of {total:,} {noun}", "\n" if done == total else ending)
 
         return show
 

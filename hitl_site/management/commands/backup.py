@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from hitl_site.backup.archive import BackupError
 from hitl_site.backup.saving import back_up
 from hitl_site.management.base import HitlCommand
 
@@ -17,8 +16,6 @@ class Command(HitlCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
             rows = back_up(file)
-        except BackupError as error:
-            raise CommandError(error) from None
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from None
         self.stdout.write(

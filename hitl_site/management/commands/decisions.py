@@ -35,13 +35,13 @@ class Command(HitlCommand):
         self.finish_index()
         pieces = decisions.json_lines(who, form.query())
         if not (first := next(pieces, "")):
-            self.stderr.write("No decision matches.", str)
+            self.remark("No decision matches.")
         self.print_export(chain([first], pieces))
 
     def finish_index(self) -> None:
         """After an upgrade or a restore, it lacks the older requests."""
         while not (coverage := indexing.catch_up()).is_whole:
-            self.stderr.write(f"Indexing the requests first: {coverage.percent_of_older}% done.", str)
+            self.remark(f"Indexing the requests first: {coverage.percent_of_older}% done.")
             indexing.work_in_background()
 
 

@@ -31,14 +31,14 @@ class Command(HitlCommand):
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "add":
             if secret := _add(options["name"], options["type"], options["set"]):
-                self.stderr.write("Its signing secret, which is never shown again:", style_func=str)
+                self.remark("Its signing secret, which is never shown again:")
                 self.stdout.write(secret)
-            self.stderr.write(f"Added {options['name']}.", style_func=str)
+            self.remark(f"Added {options['name']}.")
         elif action == "remove":
             if (destination := Destination.objects.filter(name=options["name"]).first()) is None:
                 raise CommandError(f"No destination is named {options['name']}. See: hitl destination list")
             managing.remove(destination, by=COMMAND_LINE)
-            self.stderr.write(f"Removed {options['name']}.", style_func=str)
+            self.remark(f"Removed {options['name']}.")
         else:
             for row in outbox.destinations():
                 state = row.trouble or ("on" if row.enabled else "off")

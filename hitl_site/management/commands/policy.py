@@ -54,9 +54,8 @@ class Command(HitlCommand):
         warnings = groups.shortages(policy) + (cautions.about_rules(policy) if is_changed else [])
         if is_changed and given == store.version(0):
             warnings.insert(0, f"{name} is empty, so these are the defaults. Version {before} is kept.")
-        self.stderr.style_func = None
         for line in [*said, *(f"Warning: {warning}" for warning in warnings)]:
-            self.stderr.write(marked(line))
+            self.remark(marked(line))
 
 
 def _read(path: str, name: str) -> Policy:

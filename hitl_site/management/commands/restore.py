@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from hitl_site.backup.archive import BackupError, read_header
+from hitl_site.backup.archive import read_header
 from hitl_site.backup.restoring import restore
 from hitl_site.management.base import HitlCommand
 from reviews.models import Destination
@@ -23,8 +23,6 @@ class Command(HitlCommand):
     def handle(self, *args: Any, file: Path, move: bool, **options: Any) -> None:
         try:
             rows = restore(file, is_move=move)
-        except BackupError as error:
-            raise CommandError(error) from None
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         self.stdout.write(f"Restored {rows:,} rows. Check them with `hitl audit verify`.")

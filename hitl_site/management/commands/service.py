@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 from hitl_site.management.base import HitlCommand
 from hitl_site.management.commands.serve import adopt_address, listen
 from hitl_site.service import find_manager
-from hitl_site.service.manager import Manager, Service, ServiceError
+from hitl_site.service.manager import Manager, Service
 
 
 class Command(HitlCommand):
@@ -24,8 +24,6 @@ class Command(HitlCommand):
         try:
             manager = find_manager()
             lines = _install(manager, host, port) if action == "install" else _uninstall(manager)
-        except ServiceError as error:
-            raise CommandError(error) from None
         except OSError as error:
             raise CommandError(f"Cannot use {error.filename or 'its files'}: {error.strerror}.") from None
         self.stdout.write("\n".join(lines))
@@ -33,7 +31,7 @@ class Command(HitlCommand):
 
 def _install(manager: Manager, host: str, port: int) -> list[str]:
     if not 0 < port < 2**16:
-        raise ServiceError("A service needs a fixed --port, from 1 to 65535.")
+        raise CommandError("A service needs a fixed --port, from 1 to 65535.")
     service, before = Service.in_force(host, port), manager.installed()
     manager.check()
     # Or the service would fail again and again, unseen. The port that it has already is its own.
