@@ -104,7 +104,8 @@ def end_access(user: User, *, by: Actor) -> None:
         revoke_all(user, by=by)
         for agent in user.agents.all():
             revoke_all(agent, by=by)
-        devices.remove_all(user, by=by)
+        for device in user.devices.all():
+            devices.remove(device, by=by)
         Link.objects.filter(user=user).delete()
         telegram_accounts.unlink(user, by=by)
         sign_out([user])

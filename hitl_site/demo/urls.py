@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import include, path
 
-from hitl_site.accounts.views.signing_in import sign_in_as
+from hitl_site.accounts import signing_in
 from hitl_site.demo.history import ADMIN
 
 ENTRANCE = f"demo/{secrets.token_hex(16)}"
@@ -16,7 +16,7 @@ ENTRANCE = f"demo/{secrets.token_hex(16)}"
 
 @login_not_required
 def enter(request: HttpRequest) -> HttpResponse:
-    return sign_in_as(request, get_object_or_404(User, username=ADMIN, is_active=True))
+    return signing_in.begin(request, get_object_or_404(User, username=ADMIN, is_active=True), "link")
 
 
 urlpatterns = [path(ENTRANCE, enter), path("", include("hitl_site.urls"))]

@@ -61,11 +61,6 @@ def remove(device: Destination, *, by: Actor) -> None:
             record(REMOVED, by=by, person=device.owner.username, device=device.settings["label"])
 
 
-def remove_all(owner: User, *, by: Actor) -> None:
-    for device in owner.devices.all():
-        remove(device, by=by)
-
-
 def _name(owner: User, label: str) -> str:
     return f"{owner.username}: {label}"
 

@@ -13,9 +13,9 @@ from reviews.models.words import Kind, Status
 
 Event = Notice.Event
 _FILTERED = (Event.OPENED, Event.REMINDER, Event.NOTIFIED, Event.POSTED)
-# All that `reason_to_drop` reads of a notice that can be in a digest.
-_OF_ITS_REQUEST = ("agent", "kind", "status", "severity", "risk", "policy_risk", "group", "first_approver")
-_LIKENESS = ("event", *(f"request__{name}" for name in _OF_ITS_REQUEST))
+# All that `reason_to_drop` reads of the request of a notice that can be in a digest.
+REQUEST_FIELDS = ("agent", "kind", "status", "severity", "risk", "policy_risk", "group", "first_approver")
+_LIKENESS = ("event", *(f"request__{name}" for name in REQUEST_FIELDS))
 
 
 def reason_to_drop(destination: Destination, owner: Owner | None, notice: Notice) -> str:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
+from reviews.delivery import needless
 from reviews.models import Destination, Notice, Request
 
 _ORDINARY_SHARE = 8  # one place in so many, so that a flood of closings cannot stop all the rest
-_OUTLINE = "agent kind severity status risk policy_risk group first_approver snoozed_until"
 
 # By destination, the urgent notices served in a row. It outlasts a batch, which may be of one notice.
 _urgent_in_a_row = Counter[int]()
@@ -21,7 +21,7 @@ def next_due(destination: Destination, most: int) -> list[Notice]:
     if not ordinary:
         del _urgent_in_a_row[destination.pk]  # they have kept nothing waiting
     due = _interleaved(urgent, ordinary, _urgent_in_a_row[destination.pk])[:most]
-    outlines = Request.objects.select_related("agent__team").only(*_OUTLINE.split())
+    outlines = Request.objects.select_related("agent__team").only(*needless.REQUEST_FIELDS, "snoozed_until")
     requests = outlines.in_bulk({each.request_id for each in due if each.request_id})
     for notice in due:
         notice.request = requests.get(notice.request_id)

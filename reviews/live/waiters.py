@@ -18,9 +18,6 @@ class Waiters:
         self._noted: dict[UUID, float] = {}
         self._seen_before: set[UUID] = set()
 
-    def __len__(self) -> int:
-        return sum(map(len, self._futures.values()))
-
     @contextmanager
     def subscription(self, request_id: UUID) -> Iterator[asyncio.Future[None]]:
         """Subscribe first and read after, so that a decision in between is not missed."""

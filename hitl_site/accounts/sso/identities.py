@@ -128,7 +128,7 @@ def _take_rights(user: User, provider: Provider, claimed: Claimed) -> None:
     joined = set(user.groups.all()) - {find_group(name) for name in claimed.groups}
     for name, is_member in claimed.groups.items():
         if is_member:
-            joined.add(find_group(name) or groups.add_group(name, by=PROVIDER))
+            joined.add(groups.find_or_add_group(name, by=PROVIDER))
     groups.set_groups(user, joined, by=PROVIDER)
 
 

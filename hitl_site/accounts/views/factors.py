@@ -107,7 +107,7 @@ def recovery_codes(request: SignedIn) -> HttpResponse:
             managing.make_recovery_codes(request.user)
             return _show_codes(request, then=reverse("account"))
     made_at, then = request.session.get(_CODES_KEY, (0, ""))
-    if time.time() - made_at > signing_in.PATIENCE_SECONDS or not managing.has_one(request.user):
+    if not (signing_in.is_recent(made_at) and managing.has_one(request.user)):
         return redirect("account")
     context = {"codes": "\n".join(codes.unused_recovery_codes(request.user)), "then": then}
     return render(request, "accounts/recovery_codes.html", context)

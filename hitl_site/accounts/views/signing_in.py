@@ -60,11 +60,6 @@ class SignIn(LoginView):
         return super().form_invalid(form)
 
 
-def sign_in_as(request: HttpRequest, user: User) -> HttpResponse:
-    """For someone who has proved who they are by a link."""
-    return signing_in.begin(request, user, "link")
-
-
 @login_not_required
 @require_POST
 def by_passkey(request: HttpRequest) -> HttpResponse:
@@ -128,6 +123,6 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
         with refusals_shown_on(form):
             chosen = form.cleaned_data
             user = links.use(secret, password=chosen["new_password1"], username=chosen.get("username", ""))
-            return sign_in_as(request, user)
+            return signing_in.begin(request, user, "link")
     ways = {"provider": person and settings.PROVIDER, "passwords": settings.PASSWORDS}
     return form_page(request, "accounts/welcome.html", form, person=person, **ways)
