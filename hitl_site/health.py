@@ -23,7 +23,7 @@ from reviews.live import disk
 from reviews.models import Heartbeat
 from reviews.tasks import HEARTBEAT_SECONDS
 
-_BROKER_PATIENCE_SECONDS = 2
+_BROKER_TIMEOUT_SECONDS = 2
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -75,7 +75,7 @@ def _broker_answers() -> bool:
         return True  # it is this process's memory
     import redis  # megabytes that embedded mode has no use for
 
-    timeout = _BROKER_PATIENCE_SECONDS
+    timeout = _BROKER_TIMEOUT_SECONDS
     try:
         with redis.Redis.from_url(
             settings.REDIS_URL, socket_connect_timeout=timeout, socket_timeout=timeout, retry=None

@@ -23,7 +23,7 @@ from hitl_site.accounts.models import Identity
 
 Method = Literal["password", "passkey", "provider", "link", "rescue link"]
 
-PATIENCE_SECONDS = 600  # for the second step, and for changes that need a fresh sign-in
+FRESH_SECONDS = 600  # for the second step, and for changes that need a fresh sign-in
 RESCUE_LASTS = timedelta(hours=1)
 DOOR = Actor("system", "sign-in")
 _HALFWAY_KEY = "hitl.halfway"
@@ -106,7 +106,7 @@ def is_fresh(request: HttpRequest) -> bool:
 
 
 def is_recent(moment: float) -> bool:
-    return abs(time.time() - moment) < PATIENCE_SECONDS  # a provider's clock may be ahead of ours
+    return abs(time.time() - moment) < FRESH_SECONDS  # a provider's clock may be ahead of ours
 
 
 def record_failure(request: HttpRequest, user: User | None, method: str, reason: str) -> None:

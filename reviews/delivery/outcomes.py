@@ -25,9 +25,9 @@ logger = logging.getLogger(__name__)
 
 Event = Notice.Event
 FIRST_RETRY_SECONDS = 4
-LONGEST_GAP_SECONDS = 900
+LONGEST_BACKOFF_SECONDS = 900
 LONGEST_PAUSE_SECONDS = 3600
-PATIENCE = timedelta(hours=24)
+GIVE_UP_AFTER = timedelta(hours=24)
 
 
 def begin(batch: Sequence[Notice]) -> None:
@@ -82,7 +82,8 @@ def _failed(destination: Destination, notice: Notice, failure: NotSent) -> None:
         return  # it was changed meanwhile, so the answer is the old address's, and the notice is still due
     now, row = timezone.now(), Notice.objects.filter(pk=notice.pk)
     pause = timedelta(seconds=min(failure.retry_after, LONGEST_PAUSE_SECONDS))
-    retry_at, give_up_at = now + max(pause, _gap(notice.attempts)), notice.give_up_at or now + PATIENCE
+    retry_at = now + max(pause, _backoff(notice.attempts))
+    give_up_at = notice.give_up_at or now + GIVE_UP_AFTER
     final = not failure.retryable or notice.event in Notice.TRIED_ONCE or retry_at >= give_up_at
     change = {"status": Notice.Status.FAILED} if final else {"due_at": retry_at}
     if not row.update(detail=reason, give_up_at=give_up_at, **change):
@@ -107,8 +108,8 @@ def _mark_members_told(notice: Notice) -> None:
         notice.members.filter(status=Notice.Status.FOLDED).update(sent_at=timezone.now())
 
 
-def _gap(attempts: int) -> timedelta:
-    longest = min(FIRST_RETRY_SECONDS * 2 ** min(attempts - 1, 16), LONGEST_GAP_SECONDS)
+def _backoff(attempts: int) -> timedelta:
+    longest = min(FIRST_RETRY_SECONDS * 2 ** min(attempts - 1, 16), LONGEST_BACKOFF_SECONDS)
     return timedelta(seconds=random.uniform(longest / 2, longest))
 
 

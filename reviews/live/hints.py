@@ -17,7 +17,7 @@ from django.db import transaction
 logger = logging.getLogger(__name__)
 
 _GROUP = "changes"
-_PATIENCE = 2
+_TIMEOUT_SECONDS = 2
 
 
 class _Publisher:
@@ -40,7 +40,7 @@ class _Publisher:
             message = {"type": "changed", "closed": list(self._unsent), "redraw": self._redraw}
             self._unsent, self._redraw = set(), False
             try:
-                async with asyncio.timeout(_PATIENCE):
+                async with asyncio.timeout(_TIMEOUT_SECONDS):
                     await get_channel_layer().group_send(_GROUP, message)
             except Exception as error:
                 logger.debug("A hint was not sent: %r", error)

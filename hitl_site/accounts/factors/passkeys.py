@@ -19,7 +19,7 @@ from reviews.errors import Refused
 
 NOT_ACCEPTED = "That passkey was not accepted. Try again, or use another way."
 _ASKED_KEY = "hitl.passkey_asked"
-_PATIENCE_SECONDS = 300
+_CHALLENGE_SECONDS = 300
 
 
 def work_at(request: HttpRequest) -> bool:
@@ -73,7 +73,7 @@ def _answer(request: HttpRequest) -> Iterator[dict[str, Any]]:
     A challenge is answered once, soon, and at the address that set it, so it proves nothing elsewhere.
     """
     path, at = request.session.pop(_ASKED_KEY, ("", 0))
-    if path != request.path or time.time() - at > _PATIENCE_SECONDS:
+    if path != request.path or time.time() - at > _CHALLENGE_SECONDS:
         raise Refused("invalid", NOT_ACCEPTED)
     try:
         yield json.loads(request.POST.get("credential", ""))

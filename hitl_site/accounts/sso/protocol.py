@@ -31,7 +31,7 @@ class Answer(Exception):
     id_token: dict[str, Any]
     userinfo: dict[str, Any]
     access_token: dict[str, Any]  # its claims; none if it is opaque
-    errand: dict[str, Any]
+    state: dict[str, Any]
 
 
 def configured() -> Provider:
@@ -40,16 +40,16 @@ def configured() -> Provider:
     return settings.PROVIDER
 
 
-def address_of_provider(request: HttpRequest, **errand: Any) -> str:
-    """Where to send the browser. `errand` stays in the session, and comes back in the answer.
+def address_of_provider(request: HttpRequest, **state: Any) -> str:
+    """Where to send the browser. `state` stays in the session, and comes back in the answer.
 
     With `afresh` in it, the provider is asked not to rely on a sign-in that it remembers.
     """
     configured()
     try:
         provider = get_adapter().get_provider(request, PROVIDER_ID)
-        asked = {"max_age": _MAX_AGE_SECONDS} if errand.get("afresh") else {}
-        return str(provider.redirect(request, "login", data=errand, auth_params=asked).url)
+        asked = {"max_age": _MAX_AGE_SECONDS} if state.get("afresh") else {}
+        return str(provider.redirect(request, "login", data=state, auth_params=asked).url)
     except _FAILURES as error:
         raise _unavailable(error) from None
 

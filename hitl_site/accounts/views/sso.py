@@ -42,11 +42,11 @@ def connect(request: SignedIn) -> HttpResponse:
     return leave(request, back=reverse("account"), person=request.user.pk, then=reverse("account"))
 
 
-def leave(request: HttpRequest, *, back: str, **errand: Any) -> HttpResponse:
+def leave(request: HttpRequest, *, back: str, **state: Any) -> HttpResponse:
     """Answers a form with a page that goes on by itself: a form may not be redirected to another site."""
     with refusals_shown_next(request):
         context = {
-            "address": protocol.address_of_provider(request, **errand),
+            "address": protocol.address_of_provider(request, **state),
             "name": protocol.configured().name,
         }
         return render(request, "accounts/leaving.html", context)
@@ -62,29 +62,29 @@ def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
         claimed = claims.read(provider, answer)
         user = identities.person_for(provider, claimed)
         with write_transaction():
-            if owner := _account_to_connect(request, answer.errand):
+            if owner := _account_to_connect(request, answer.state):
                 identities.connect(owner, provider, claimed, by=Actor.person(owner))
         user = identities.admit(provider, claimed)
     except Refused as refusal:
         signing_in.record_failure(request, user, "provider", refusal.detail)
         messages.error(request, refusal.detail)
         return redirect("account" if request.user.is_authenticated else "login")
-    then = answer.errand.get("then", "")
+    then = answer.state.get("then", "")
     if owner:  # they have just shown who they are, by a link or a fresh sign-in
         request.session.flush()  # it stems from the password, which is gone
         return signing_in.begin(request, user, "provider", then=then)
     can_prove = signing_in.is_recent(claimed.proved_at) or managing.has_one(user)
-    proving.note_unconfirmed(request, bool(answer.errand.get("afresh")) and not can_prove)
+    proving.note_unconfirmed(request, bool(answer.state.get("afresh")) and not can_prove)
     return signing_in.begin(request, user, "provider", then=then, proved_at=claimed.proved_at)
 
 
-def _account_to_connect(request: HttpRequest, errand: dict[str, Any]) -> User | None:
+def _account_to_connect(request: HttpRequest, state: dict[str, Any]) -> User | None:
     """The account that they showed to be theirs before they left, if that still holds."""
-    if "link" in errand:
-        owner = User.objects.filter(link__pk=errand["link"], link__expires_at__gt=timezone.now()).first()
-    elif "person" in errand:
+    if "link" in state:
+        owner = User.objects.filter(link__pk=state["link"], link__expires_at__gt=timezone.now()).first()
+    elif "person" in state:
         owner = (
-            User.objects.filter(pk=errand["person"]).first() if request.user.pk == errand["person"] else None
+            User.objects.filter(pk=state["person"]).first() if request.user.pk == state["person"] else None
         )
     else:
         return None

@@ -56,8 +56,8 @@ class _Repository:
             "X-GitHub-Api-Version": "2022-11-28",
         }
 
-    def call(self, method: str, path: str, body: Any = None, *, bearing: int = 0) -> network.Response:
-        """`bearing` is an error status that the caller looks into itself."""
+    def call(self, method: str, path: str, body: Any = None, *, allow_status: int = 0) -> network.Response:
+        """`allow_status` is an error status that the caller looks into itself."""
         url = self._url + path
         for _ in range(1 + _MOST_REDIRECTS):
             reply = network.call(
@@ -67,7 +67,7 @@ class _Repository:
                 break
         if reply.status in (403, 429) and (wait := _rate_limit(reply)):
             raise NotSent("GitHub's rate limit was reached.", retry_after=wait)
-        return reply if reply.status == bearing else reply.check()
+        return reply if reply.status == allow_status else reply.check()
 
     def has(self, path: str, field: str, text: str) -> bool:
         """Whether an item of the list begins with the text. A failed read raises; it is never a no."""
@@ -129,7 +129,7 @@ def _add_label(repository: _Repository, issue: str) -> NotSent | None:
 
 
 def _remove_label(repository: _Repository, issue: str) -> None:
-    if repository.call("DELETE", f"{issue}/labels/{LABEL}", bearing=404).status == 404:
+    if repository.call("DELETE", f"{issue}/labels/{LABEL}", allow_status=404).status == 404:
         # Either it is gone already or the token cannot see the issue; only the second fails this read.
         repository.call("GET", f"{issue}/labels")
 
