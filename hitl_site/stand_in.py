@@ -4,6 +4,7 @@ import itertools
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from hitl_site.celery import WORKER_THREADS
@@ -32,8 +33,17 @@ def _watch() -> None:
                     tasks.meet_deadlines()
                     if second % 20 == 0:
                         tasks.tell_of_unattended()
-                    senders.submit(borrowed_connection()(indexing.work_in_background))
+                    senders.submit(_run, indexing.work_in_background)
                     for destination_id in sending.due_destinations():
-                        senders.submit(borrowed_connection()(sending.drain), destination_id)
+                        senders.submit(_run, sending.drain, destination_id)
         except Exception as error:
             logger.warning("Deadlines and notices could not be checked; trying again: %s", error)
+
+
+def _run(task: Callable[..., object], *args: object) -> None:
+    """Nobody reads the pool's futures, so an error would be lost in one."""
+    try:
+        with borrowed_connection():
+            task(*args)
+    except Exception:
+        logger.exception("A task failed while the server stood in for the workers.")
