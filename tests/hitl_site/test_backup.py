@@ -7,6 +7,7 @@ from threading import Event
 from types import SimpleNamespace
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from tests.support.pictures import handoff_with_screenshot
 from tests.support.server import Server
@@ -214,19 +215,25 @@ def test_a_bad_file_is_refused_and_leaves_room_for_a_good_one(original, blank, t
     (tmp_path / "cut").write_bytes(whole[:-200])
     (tmp_path / "flipped").write_bytes(whole[:-6] + bytes([whole[-6] ^ 1]) + whole[-5:])
     last_row = max(place for place, item in enumerate(items, 1) if isinstance(item, list))
-    newer = items[0] | {"migrations": [*items[0]["migrations"], ["reviews", "9999_from_the_future"]]}
     fresh = Server(tmp_path, like=blank)
     for path, complaint in (
         (tmp_path / "cut", "damaged or cut short"),
         (tmp_path / "flipped", "damaged or cut short"),
         (write(tmp_path / "doubled", [*items[:last_row], *items[last_row - 1 :]]), "is damaged ("),
-        (write(tmp_path / "newer", [newer, *items[1:]]), "newer release"),
-        (original.checkpoint, "not made by `hitl backup`"),
     ):
         refusal = fresh.hitl("restore", path, check=False)
         assert (refusal.returncode, complaint in refusal.stderr) == (1, True), refusal.stderr
     fresh.hitl("restore", original.file)
     assert "not empty" in fresh.hitl("restore", original.file, check=False).stderr
+
+
+def test_a_newer_or_foreign_file_is_refused_before_the_database_is_touched(original, tmp_path):
+    header, *body = lines(original.file)
+    header["migrations"].append(["reviews", "9999_from_the_future"])
+    with pytest.raises(CommandError, match="newer release"):
+        call_command("restore", write(tmp_path / "newer", [header, *body]))
+    with pytest.raises(CommandError, match="not made by `hitl backup`"):
+        call_command("restore", original.checkpoint)
 
 
 def test_a_backup_from_before_a_migration_is_migrated(original, blank, tmp_path):
