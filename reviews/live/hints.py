@@ -8,6 +8,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from typing import Any
 from uuid import UUID
 
 from channels.layers import get_channel_layer
@@ -41,13 +42,17 @@ class _Publisher:
             self._unsent, self._redraw = set(), False
             try:
                 async with asyncio.timeout(_TIMEOUT_SECONDS):
-                    await get_channel_layer().group_send(_GROUP, message)
+                    await _layer().group_send(_GROUP, message)
             except Exception as error:
                 logger.debug("A hint was not sent: %r", error)
 
 
 _publisher: _Publisher | None = None
 _starting = threading.Lock()
+
+
+def _layer() -> Any:
+    return get_channel_layer()  # typed as optional, but the settings always name one
 
 
 def changed(closed: Iterable[UUID] = ()) -> None:
@@ -82,13 +87,13 @@ async def listen(hear: Callable[[list[UUID], bool], None]) -> None:
     channel = None
     while True:
         try:
-            channel = channel or await get_channel_layer().new_channel()
-            await get_channel_layer().group_add(_GROUP, channel)
+            channel = channel or await _layer().new_channel()
+            await _layer().group_add(_GROUP, channel)
             while True:
-                message = await get_channel_layer().receive(channel)
+                message = await _layer().receive(channel)
                 hear([UUID(request_id) for request_id in message["closed"]], message["redraw"])
                 if not settings.REDIS_URL:  # the layer in the process forgets members after a day
-                    await get_channel_layer().group_add(_GROUP, channel)
+                    await _layer().group_add(_GROUP, channel)
         except Exception as error:
             logger.debug("Hints cannot be heard: %r", error)
             await asyncio.sleep(1)
