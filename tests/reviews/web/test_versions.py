@@ -52,7 +52,7 @@ def test_the_next_version_leads_with_the_comment_and_changed_recipients_and_numb
     first, second = revised(MAIL, MAIL | {"to": ["ann@example.com", "eve@evil.example"], "body": body})
     markup = card(desk, second)
     assert "You asked" in markup and "Name the delay" in markup
-    assert key_changes(markup) == ["To: eve@evil.example added", "Body: $48 → $84", "Body: 5 added"]
+    assert key_changes(markup) == ["To: eve@evil.example added", "Body: $48 → $84; 5 added"]
     assert "<b><del>$48</del><ins>$84</ins></b>" in markup
     assert "<del>soon</del><ins>in 5 days</ins>" in markup
     assert f'<a href="/requests/{first["id"]}">Version 1</a>' in markup
