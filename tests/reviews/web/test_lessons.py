@@ -9,6 +9,7 @@ from django.utils.html import strip_tags
 from audit.models import Entry
 from audit.trail import COMMAND_LINE
 from reviews.models import Agent, Lesson
+from reviews.web.history import grants
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller, person, set_policy, shell
 
@@ -144,3 +145,10 @@ def test_a_grant_from_the_card_ties_ids_unless_any_record_is_chosen(desk, as_age
     assert [refund(*each)["proceed"] for each in others] == [True, any_order, False]
     assert ("any order_id" in desk.get("/grants").text) == any_order
     assert "any record" not in desk.get(as_agent.submit(session="other", args={"amount": 5})["url"]).text
+
+
+def test_turning_a_page_of_grants_keeps_the_page_of_lessons(desk, as_agent, monkeypatch):
+    monkeypatch.setattr(grants, "_PAGE", 1)
+    for session in ("one", "other"):
+        press(desk, desk.get(as_agent.submit(session=session)["url"]), "Allow for this run")
+    assert 'href="?lessons=2&amp;page=2"' in desk.get("/grants?lessons=2").text
