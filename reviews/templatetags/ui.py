@@ -1,6 +1,5 @@
 """The small pieces that every page shares."""
 
-import re
 import secrets
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -10,25 +9,15 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from reviews.models import Request
-from reviews.models.words import Kind
 from reviews.text.marks import marked
+from reviews.web import previews
 
 register = template.Library()
 register.filter("marked", marked)
+register.filter("preview", previews.preview)
+register.filter("command", previews.command)
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
-_ESCAPES = re.compile(r"((?:\\r\\n|\\n)+)|\\.")
-_TAGS = re.compile(r"(?i)(?:</?(?:html|body|div|p|h\d|span|b|strong|br|table|tbody|tr|td)(?:[ /][^<>]*)?>)+")
-
-
-@register.filter
-def preview(request: Request) -> str:
-    """A row's preview, with the line breaks in a plan or a letter as marks. A command stays as typed."""
-    if request.kind != Kind.ACTION or request.effects:
-        return request.preview
-    line = request.preview if request.glanceable else _TAGS.sub(" ", request.preview)  # it is cut anyway
-    return _ESCAPES.sub(lambda found: " ⏎ " if found[1] else found[0], line)
 
 
 @register.filter

@@ -19,8 +19,8 @@ from reviews.inspection.files import looks_rebuilt
 from reviews.models import Request
 from reviews.models.request_queries import FAILED, RequestQuerySet
 from reviews.models.words import Status
-from reviews.templatetags.runs import command
 from reviews.text import exact_json
+from reviews.web.previews import command
 
 REACH = 20_000  # of the latest calls that did more than read
 _MOST_FILES, _MOST_LINES, _MOST_TESTS = 200, 50, 5
