@@ -14,7 +14,7 @@ from reviews.models.people import Role
 from reviews.models.words import Verb
 from reviews.web.desk import outcomes
 from reviews.web.desk.listing import why_not_in_bulk
-from reviews.web.desk.views import named_ids
+from reviews.web.forms import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
 
 

@@ -60,7 +60,7 @@ def drawn(request: SignedIn, item: Request, **more: Any) -> SafeString:
     """The card's markup. If that fails, a stand-in that only lets people say no: the page must live."""
     who = principal(request)
     try:
-        return render_to_string("desk/card.html", context(who, item, **more), request)
+        return render_to_string("desk/card.html", _context(who, item, **more), request)
     except DatabaseError:
         raise
     except Exception:
@@ -71,7 +71,7 @@ def drawn(request: SignedIn, item: Request, **more: Any) -> SafeString:
     return render_to_string("desk/unshowable.html", {"item": item, "offered": offered, **plain}, request)
 
 
-def context(
+def _context(
     who: Principal,
     item: Request,
     *,
@@ -84,6 +84,7 @@ def context(
     part: Callable[[Part], Any] = partial(getattr, item) if revealed else item.shown
     asked, args, edited = part("asked"), part("proposed_args"), part("edited_args")
     reply, outcome = part("reply"), part("outcome")
+    background = item.context(masked=not revealed)
     picked = typed.getlist("option") if typed else []
     title = _heading(item, edit)
     name_runs(who, [item])
@@ -95,9 +96,7 @@ def context(
         "asked": asked,
         "says": _says(asked, title),
         **_arguments(who, item, asked, args, revealed=revealed),
-        "background": readable.value(background)
-        if (background := item.context(masked=not revealed))
-        else None,
+        "background": readable.value(background) if background else None,
         "edit_made": None if edited is None else readable.difference(args, edited),
         "reply": reply,
         "answer": None if reply.get("answer") is None else readable.value(reply["answer"]),
@@ -144,10 +143,12 @@ def _arguments(
     revision = versions.revision(who, item, only_changes=stands_apart)
     if revision and not stands_apart:
         return {"args": revision.marked, "revision": revision}
-    if args and current:
+    if not args:
+        shown = SafeString()
+    elif current:
         shown = Layout(item, marks).replacing(args, current)
     else:
-        shown = plan.arguments(item.tool, args) or Layout(item, marks).whole(args) if args else SafeString()
+        shown = plan.arguments(item.tool, args) or Layout(item, marks).whole(args)
     return {"args": shown, "revision": revision, "changes_apart": revision and not revision.is_unchanged}
 
 

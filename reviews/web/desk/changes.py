@@ -11,7 +11,7 @@ from reviews.live.needs_you import Audience
 from reviews.models import Request
 from reviews.web.desk import outcomes
 from reviews.web.desk.listing import PAGE_SIZE, Filters, Row
-from reviews.web.desk.views import named_ids
+from reviews.web.forms import named_ids
 from reviews.web.runs import name_runs
 from reviews.web.signed_in import SignedIn, principal
 

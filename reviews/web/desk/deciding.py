@@ -21,10 +21,10 @@ from reviews.text import exact_json
 from reviews.web.desk import card, confirmations, outcomes
 from reviews.web.desk.fields.form import TypedFields
 from reviews.web.desk.listing import twins_of
-from reviews.web.desk.views import named_ids
+from reviews.web.forms import named_ids
 from reviews.web.signed_in import SignedIn, principal, requires
 
-ANSWER_AND_GO = "answer_and_go"
+_ANSWER_AND_GO = "answer_and_go"
 _REJECT_AND_STOP = "reject_and_stop"
 _TEACH = "teach_"
 _FOR_THE_RUN = "_for_the_run"  # after `approve` or `reject`
@@ -34,14 +34,12 @@ _FOR_THE_RUN = "_for_the_run"  # after `approve` or `reject`
 @requires(Role.REVIEWER)
 def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
     who, typed = principal(request), request.POST
-    item = access.get_request(who, request_id)
+    item, pressed = access.get_request(who, request_id), typed.get("decision", "")
     # Only an answer needs its form, so a form that cannot be built does not stand in a rejection's way.
-    fields = (
-        card.answer_fields(item, typed) if typed.get("decision") in (Verb.ANSWER, ANSWER_AND_GO) else None
-    )
+    fields = card.answer_fields(item, typed) if pressed in (Verb.ANSWER, _ANSWER_AND_GO) else None
+    rejects_twins = pressed.startswith(Verb.REJECT) and pressed != _REJECT_AND_STOP  # a stop blocks them
     # Only those that the card named: one that arrived since has not been seen.
-    named = named_ids(typed.getlist("twins")) if typed.get("decision", "").startswith(Verb.REJECT) else []
-    named = [] if typed.get("decision") == _REJECT_AND_STOP else named  # the stop blocks them
+    named = named_ids(typed.getlist("twins")) if rejects_twins else []
     twins = set(named) & set(twins_of(who, item)) if named else set()
     confirmed = confirmations.factor_on(typed.get("confirmation", ""), who, item.id)
     try:
@@ -108,10 +106,10 @@ def _body(item: Request, typed: QueryDict, fields: TypedFields | None) -> dict[s
         body |= {"decision": verb.partition("_")[0], "grant": True, "any_id": "_any_" in verb}
         if body["decision"] == Verb.APPROVE:
             body["also_covered"] = named_ids(typed.getlist("also_covered"))
-    elif verb in (Verb.ANSWER, ANSWER_AND_GO):
+    elif verb in (Verb.ANSWER, _ANSWER_AND_GO):
         body |= {
             "decision": Verb.ANSWER,
-            "proceed": verb == ANSWER_AND_GO,
+            "proceed": verb == _ANSWER_AND_GO,
             "answer": _answer(item, typed, fields),
         }
     elif verb == Verb.EDIT:

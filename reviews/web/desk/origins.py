@@ -29,8 +29,7 @@ def lines(item: Request) -> list[Line]:
     """The doubtful first, and recipients before ids."""
     formats, found = Formats(item), {}
     for each in sorted(item.origins, key=_order)[:_MOST]:
-        place, value, source = formats.at(each["arg"]), each["value"], Source(each["from"])
-        label = formats.title(place) or place.name.replace("_", " ").capitalize()
+        label, value, source = formats.label(formats.at(each["arg"])), each["value"], Source(each["from"])
         # A record's passage is only the value again.
         passage = _passage(each["excerpt"], value) if source in (Source.USER, Source.TEXT) else None
         found[label, value] = Line(label, value, origin_in_words(each), passage, source.is_doubtful)

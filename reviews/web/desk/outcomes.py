@@ -41,15 +41,6 @@ def what_came_of(item: Request) -> str:
     return "waiting" if item.is_pending else item.status_words.lower()
 
 
-def endings(who: Principal, ids: Sequence[UUID]) -> dict[str, str]:
-    """By id, for those that have closed."""
-    closed = access.requests(who).filter(id__in=ids, decided_at__isnull=False)
-    return {
-        str(item.id): ending(item)
-        for item in closed.only("kind", "status", "proceed", "decided_by", "granted_by")
-    }
-
-
 def what_was_recorded(recorded: dict[UUID, str]) -> str:
     counts = Counter(recorded.values())
     waiting = counts.pop(Status.PENDING, 0)
@@ -64,7 +55,8 @@ def what_was_recorded(recorded: dict[UUID, str]) -> str:
 
 def what_was_missed(who: Principal, ids: Sequence[UUID]) -> str:
     """What became of requests on which the person's choice was not recorded; empty if there are none."""
-    counts = Counter(endings(who, ids).values())
+    closed = access.requests(who).filter(id__in=ids, decided_at__isnull=False)
+    counts = Counter(map(ending, closed.only("kind", "status", "proceed", "decided_by", "granted_by")))
     said = [f"{count} {pluralize(count, 'was,were')} already {how}." for how, count in counts.items()]
     if left := len(ids) - counts.total():
         said.append(f"{left} could not be decided this way, and still {pluralize(left, 'waits,wait')}.")

@@ -4,25 +4,24 @@ Only structure and emphasis are rendered. HTML, links, images and entities stay 
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from reviews.text.marks import hidden_in
 from reviews.web.desk import readable
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
 
 _PLAN_TOOL = "ExitPlanMode"
 _LONGEST = 40_000
 _RULES = ["heading", "list", "blockquote", "table", "hr", "fence", "code", "backticks", "emphasis", "newline"]
 
 
-def arguments(tool: str | None, args: dict[str, Any] | None) -> SafeString | None:
+def arguments(tool: str, args: dict[str, Any]) -> SafeString | None:
     """A call's arguments with its plan rendered. None if it has none, or that would leave something out."""
-    if tool != _PLAN_TOOL or not args:
+    if tool != _PLAN_TOOL:
         return None
     plan = args.get("plan")
     if not isinstance(plan, str) or not (rendered := _rendered(plan.replace("\r\n", "\n"))):
@@ -34,8 +33,6 @@ def arguments(tool: str | None, args: dict[str, Any] | None) -> SafeString | Non
 def _rendered(plan: str) -> SafeString | None:
     if len(plan) > _LONGEST or hidden_in(plan):
         return None
-    from markdown_it import MarkdownIt
-
     tokens = list(_flat(MarkdownIt("zero").enable(_RULES).parse(plan)))
     # Markdown drops a row's surplus cells and what is nested too deeply, and the agent would still read them.
     if _words("".join(token.info + token.content for token in tokens)) != _words(plan):
@@ -43,7 +40,7 @@ def _rendered(plan: str) -> SafeString | None:
     return mark_safe("".join(map(_html, tokens)))
 
 
-def _flat(tokens: Sequence["Token"]) -> Iterator["Token"]:
+def _flat(tokens: Sequence[Token]) -> Iterator[Token]:
     for token in tokens:
         yield from (token.children or []) if token.type == "inline" else [token]
 
@@ -52,7 +49,7 @@ def _words(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _html(token: "Token") -> str:
+def _html(token: Token) -> str:
     """Tags are the parser's own, and all that the agent wrote passes through `readable.text`."""
     text = readable.text(token.content, code=token.tag == "code")
     if token.type in ("fence", "code_block"):

@@ -16,6 +16,7 @@ from reviews.triage.traits import Traits, spelt_number, traits_of
 _LOOKED_AT = 200
 _FAR_ABOVE = 3  # times the highest that was approved
 _MOST_NOTES = 6
+_MOST_NAMED = 5
 
 
 def _same_tool(who: Principal, item: Request) -> RequestQuerySet:
@@ -85,6 +86,5 @@ def _differences(call: Traits, usual: list[Traits], item: Request) -> list[str]:
 
 
 def _listed(names: set[str]) -> str:
-    return ", ".join(name[:80] for name in sorted(names)[:5]) + (
-        f" and {len(names) - 5} more" if len(names) > 5 else ""
-    )
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(name[:80] for name in sorted(names)[:_MOST_NAMED]) + more

@@ -49,17 +49,6 @@ def inbox(request: SignedIn, request_id: UUID | None = None) -> HttpResponse:
     return render(request, "desk/inbox.html", context)
 
 
-def named_ids(values: list[str]) -> list[UUID]:
-    """Ids, each value holding one or several. Anything else among them is dropped."""
-    ids = []
-    for text in " ".join(values).split()[:5000]:
-        try:
-            ids.append(UUID(text))
-        except ValueError:
-            continue
-    return list(dict.fromkeys(ids))
-
-
 @require_POST
 def be_present(request: SignedIn, request_id: UUID) -> HttpResponse:
     """Says that this person has the card open, and answers with its live line."""

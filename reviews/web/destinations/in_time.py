@@ -11,7 +11,7 @@ from reviews.runtime.database import borrowed_connection
 
 logger = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 1.5  # Slack allows 3, and the network needs its share
+_TIMEOUT_SECONDS = 1.5  # Slack allows 3, and the network needs its share
 
 _workers = ThreadPoolExecutor(8, thread_name_prefix="press")
 
@@ -21,7 +21,7 @@ def answer(work: Callable[[], HttpResponse]) -> HttpResponse:
     if connection.in_atomic_block:  # no other thread could see this transaction
         return work()
     outcome = _workers.submit(_logged, work)
-    return outcome.result() if wait([outcome], PATIENCE_SECONDS).done else HttpResponse()
+    return outcome.result() if wait([outcome], _TIMEOUT_SECONDS).done else HttpResponse()
 
 
 def _logged(work: Callable[[], HttpResponse]) -> HttpResponse:

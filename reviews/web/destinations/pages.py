@@ -19,7 +19,7 @@ from reviews.errors import Refused
 from reviews.models import Destination, Notice
 from reviews.models.people import Role
 from reviews.web import untouched
-from reviews.web.forms import posted, reported
+from reviews.web.forms import named_ids, posted, reported
 from reviews.web.signed_in import SignedIn, principal, requires
 
 _SET_UP = Destination.objects.filter(owner=None, agent=None)  # devices and callbacks have their own pages
@@ -79,16 +79,17 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
             routing.add_error("name", refusal.detail)
         else:
             return _after_saving(request, destination, changed=changed)
+    notices = Notice.objects.filter(destination=destination) if destination.pk else Notice.objects.none()
     context = {
         "destination": destination,
         "transport": transport_of(destination),
         "routing": routing,
         "own": own,
         "shown": shown,
-        "notice": _test_named(request.GET.get("test", ""), destination),
-        "failed": Notice.objects.retriable().filter(destination=destination.pk).count()
-        if destination.pk
-        else 0,
+        "notice": notices.filter(
+            pk__in=named_ids(request.GET.getlist("test")), event=Notice.Event.TEST
+        ).first(),
+        "failed": notices.retriable().count(),
         "dead_buttons": dead_buttons().get(destination.pk),
         "callback": settings.BASE_URL + reverse("slack-actions"),
     }
@@ -106,15 +107,6 @@ def _after_saving(request: SignedIn, destination: Destination, *, changed: bool)
     else:
         messages.success(request, f"Saved {destination.name}. It is switched off.")
     return redirect(destination)
-
-
-def _test_named(text: str, destination: Destination) -> Notice | None:
-    try:
-        return Notice.objects.filter(
-            pk=UUID(text), destination=destination.pk, event=Notice.Event.TEST
-        ).first()
-    except ValueError:
-        return None
 
 
 @requires(Role.ADMIN)

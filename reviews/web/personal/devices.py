@@ -6,7 +6,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.signals import user_logged_in, user_logged_out
-from django.core.exceptions import ValidationError
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,6 +19,7 @@ from audit.trail import Actor
 from reviews.delivery import devices, managing
 from reviews.errors import Refused
 from reviews.models import Destination, Notice
+from reviews.models.delivery import NoticeQuerySet
 from reviews.models.people import Role
 from reviews.web.personal.forms import SubscriptionForm
 from reviews.web.signed_in import SignedIn, principal, requires
@@ -88,15 +88,12 @@ def _tested(device: Destination) -> HttpResponse:
     return redirect(reverse("notifications", query={"test": (under_way or managing.send_test(device)).pk}))
 
 
-def own_test(request: SignedIn, pk: UUID | str) -> Notice | None:
-    try:
-        return Notice.objects.filter(pk=pk, destination__owner=request.user, event=Notice.Event.TEST).first()
-    except ValidationError:
-        return None
+def own_tests(request: SignedIn) -> NoticeQuerySet:
+    return Notice.objects.filter(destination__owner=request.user, event=Notice.Event.TEST)
 
 
 def test_result(request: SignedIn, pk: UUID) -> HttpResponse:
-    if test := own_test(request, pk):
+    if test := own_tests(request).filter(pk=pk).first():
         return render(request, "personal/_test.html", {"test": test})
     # It went with its device, so the list of devices is out of date too.
     return HttpResponseClientRedirect(reverse("notifications", query={"test": pk}))

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from reviews.delivery.transports import push
 from reviews.models import Availability
 from reviews.web import untouched
-from reviews.web.forms import form_page, posted
+from reviews.web.forms import form_page, named_ids, posted
 from reviews.web.personal import devices
 from reviews.web.personal.forms import AvailabilityForm
 from reviews.web.signed_in import SignedIn, principal
@@ -29,7 +29,7 @@ def notifications(request: SignedIn) -> HttpResponse:
     context = {
         "devices": own,
         "this_device": next((each for each in own if each.settings["mark"] == devices.mark(request)), None),
-        "test": devices.own_test(request, request.GET.get("test", "")),
+        "test": devices.own_tests(request).filter(pk__in=named_ids(request.GET.getlist("test"))).first(),
         "public_key": push.public_key(),
         "shown": untouched.shown(form),
         "availability": stored,

@@ -123,7 +123,7 @@ function scrollOn() {
 // Points to the rest of a long question or handoff. An action has the stricter guard in unseen.js.
 export function watch() {
   const more = pane.querySelector(".more-below");
-  const end = pane.querySelector(".end-of-substance");
+  const end = pane.querySelector(".end-of-request");
   if (!more || !end || !isInView()) return;
   const bottom = pane.querySelector(".card-scroll").getBoundingClientRect().bottom;
   if (end.getBoundingClientRect().top <= bottom + 20) card().dataset.seen = "";

@@ -64,6 +64,10 @@ class Formats:
     def title(self, place: Place) -> str:
         return self._masker.text(place.allowed.title)[:100].strip() if place.allowed else ""
 
+    def label(self, place: Place) -> str:
+        """What a sentence calls it."""
+        return self.title(place) or place.name.replace("_", " ").capitalize()
+
     def of(self, place: Place, text: str, siblings: dict[str, Any]) -> str:
         """One of the words of `display`; empty for what is no draft.
 

@@ -83,14 +83,14 @@ def drawn(source: str) -> Drawing:
         link_rel=None,
     )
     try:
-        artist = _Artist(StyleSheet(re.findall(r"(?s)<style[^<>]*>(.*?)(?:</style>|\Z)", tidy)), inline)
-        artist.feed(tidy)
-        artist.close()
+        renderer = _Renderer(StyleSheet(re.findall(r"(?s)<style[^<>]*>(.*?)(?:</style>|\Z)", tidy)), inline)
+        renderer.feed(tidy)
+        renderer.close()
     except (OverflowError, ValueError) as error:  # a style with a number of hundreds of digits
         raise Undrawable from error
     if active := [name for name, sign in _ACTIVE.items() if sign.search(source)]:
-        artist.warn(f"It also holds {' and '.join(active)}, which only its source shows.")
-    return artist.drawing
+        renderer.warn(f"It also holds {' and '.join(active)}, which only its source shows.")
+    return renderer.drawing
 
 
 def _schemes_in(source: str) -> set[str]:
@@ -108,7 +108,7 @@ class _Element:
     first_piece: int = 0
 
 
-class _Artist(HTMLParser):
+class _Renderer(HTMLParser):
     def __init__(self, sheet: StyleSheet, inline_pictures: dict[str, str]) -> None:
         super().__init__()
         self.drawing = Drawing(formatting=list(inline_pictures.values()))

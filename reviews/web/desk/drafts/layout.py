@@ -23,6 +23,8 @@ from reviews.web.desk.drafts.formats import Formats, Place
 _MOST_DRAFTS, _MOST_DRAWN = 20, 200_000  # on one card, and their characters in all
 _SHORT = 80
 
+_Rows = list[tuple[SafeString, SafeString]]  # each a label and its value
+
 
 class KeyChange(NamedTuple):
     """A number or a recipient that differs."""
@@ -72,7 +74,7 @@ class Layout:
                 return shown
         if is_same(old, new):
             return readable.node(new, place.name, siblings)
-        self._note(place, *(_spelt(each) for each in (old, new)))
+        self._note_key_change(place, *(_spelt(each) for each in (old, new)))
         was, now = (
             ""
             if side is ABSENT
@@ -94,15 +96,15 @@ class Layout:
         headers = mail.headers_among(names)
         pairs = readable.counterparts(new) if is_same(old, new) else {}
         has_changes = self._folds and any(not is_same(old.get(n, new[n]), new[n]) for n in new)
-        parts: dict[str, list[tuple[SafeString, SafeString]]] = {"head": [], "body": [], "": [], "same": []}
+        parts: dict[str, _Rows] = {"head": [], "body": [], "rest": [], "same": []}
         for name in [*headers, *(each for each in names if each not in (*headers, *pairs.values()))]:
             inner, after = self._formats.inside(place, name), new.get(name, ABSENT)
             before = old.get(name, after if self._is_partial else ABSENT)
             if name in pairs:
                 label = readable.text(f"{name} → {pairs[name]}")
-                parts[""].append((label, readable.text_diff(after, new[pairs[name]])))
+                parts["rest"].append((label, readable.text_diff(after, new[pairs[name]])))
                 continue
-            label, part = self._label(inner), ""
+            label, part = self._row_label(inner), "rest"
             if name in headers:
                 label, part = SafeString(headers[name]), "head"
             elif headers and mail.is_body(name) and isinstance(after, str):
@@ -111,7 +113,7 @@ class Layout:
                 part = "same"
             parts[part].append((label, self._value(inner, before, after, new)))
         self.has_draft |= bool(headers)
-        return _mail(parts["head"], parts["body"]) + readable.tree(parts[""]) + _folded(parts["same"])
+        return _mail(parts["head"], parts["body"]) + readable.tree(parts["rest"]) + _folded(parts["same"])
 
     def _is_code(self, place: Place, name: str) -> bool:
         return (*place.steps, name) == (self._formats.code_argument,)
@@ -121,7 +123,7 @@ class Layout:
         last = "".join(words_of(place.name[-64:])[-1:])
         return bool(self._formats.code_argument) or last in ("id", "uuid", "to") or says_what_runs(place.name)
 
-    def _label(self, place: Place) -> SafeString:
+    def _row_label(self, place: Place) -> SafeString:
         """A title is the agent's word, so the real name stays beside one that says something else."""
         name, title = readable.text(place.name), self._formats.title(place)
         if not title:
@@ -153,7 +155,7 @@ class Layout:
         else:
             return None
         if old != new:
-            self._add(place, changed_figures(shown.old_text, shown.new_text))
+            self._add_key_changes(place, changed_figures(shown.old_text, shown.new_text))
         return shown.markup
 
     def _picture(self, old: str, new: str) -> SafeString | None:
@@ -164,14 +166,14 @@ class Layout:
         was = format_html("<del>{}</del> → ", pictures.picture(old) or readable.value(old)) if old else ""
         return format_html('<span class="marked">{}<ins>{}</ins></span>', was, shown)
 
-    def _note(self, place: Place, old: str, new: str) -> None:
+    def _note_key_change(self, place: Place, old: str, new: str) -> None:
         if max(len(old), len(new)) > _SHORT and not _is_recipient(place):
-            self._add(place, changed_figures(old, new))
+            self._add_key_changes(place, changed_figures(old, new))
         elif _is_recipient(place) or figures_in(f"{old} {new}"):
-            self._add(place, [Stretch(old, new)])
+            self._add_key_changes(place, [Stretch(old, new)])
 
-    def _add(self, place: Place, found: list[Stretch]) -> None:
-        label = self._formats.title(place) or place.name.replace("_", " ").capitalize()
+    def _add_key_changes(self, place: Place, found: list[Stretch]) -> None:
+        label = self._formats.label(place)
         self.key_changes += [KeyChange(label, *each, _is_recipient(place)) for each in found]
 
 
@@ -183,16 +185,14 @@ def _spelt(value: Any) -> str:
     return "" if value is ABSENT else value if isinstance(value, str) else exact_json.dumps(value)
 
 
-def _mail(
-    head: list[tuple[SafeString, SafeString]], bodies: list[tuple[SafeString, SafeString]]
-) -> SafeString:
+def _mail(head: _Rows, bodies: _Rows) -> SafeString:
     if not head:
         return SafeString()
     body = bodies[0][1] if len(bodies) == 1 else readable.tree(bodies)
     return format_html('<div class="mail">{}{}</div>', readable.tree(head, "tree headers"), body)
 
 
-def _folded(rows: list[tuple[SafeString, SafeString]]) -> SafeString:
+def _folded(rows: _Rows) -> SafeString:
     if not rows:
         return SafeString()
     return format_html(

@@ -10,7 +10,7 @@ from reviews.web.desk import readable
 from reviews.web.desk.drafts import from_html, from_markdown
 from reviews.web.desk.drafts.drawing import Drawing, Undrawable
 
-_ARTISTS = {"html": from_html.drawn, "markdown": from_markdown.drawn}
+_RENDERERS = {"html": from_html.drawn, "markdown": from_markdown.drawn}
 _LANGUAGES = {"html": "HTML", "markdown": "Markdown"}
 
 
@@ -28,8 +28,8 @@ def prose(old: str, new: str) -> Shown:
 
 def draft(kind: str, old: str, new: str) -> Shown:
     try:
-        drawing = _ARTISTS[kind](new)
-        before = drawing if old == new else _ARTISTS[kind](old)
+        drawing = _RENDERERS[kind](new)
+        before = drawing if old == new else _RENDERERS[kind](old)
     except Undrawable:
         return as_written(old, new)
     notes = []

@@ -61,7 +61,6 @@ def _built(
     for deepest in depths:
         with suppress(TooLarge):
             builder = Builder(schema, masker, titled=is_answer, deepest=deepest)
-            return builder.field(
-                value, schema, Place(numbered("field"), label=label, is_new=is_answer)
-            ), builder
+            root = Place(numbered("field"), label=label, is_new=is_answer)
+            return builder.field(value, schema, root), builder
     return Json(name="field-0", original=value, label=label), None

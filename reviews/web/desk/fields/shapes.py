@@ -91,9 +91,8 @@ class Reader:
         options = [option for shape in shapes for option in shape.options]
         shapes = [shape for shape in shapes if shape.kind not in ("null", "choice")]
         # This is how Pydantic writes a Decimal. It names no draft, where zod does.
-        if [shape.kind for shape in shapes] == ["number", "string"] and not member(
-            self._root, "$schema", str
-        ):
+        kinds = [shape.kind for shape in shapes]
+        if kinds == ["number", "string"] and not member(self._root, "$schema", str):
             shapes = [Shape("decimal", shapes[0].schema)]
         whole = self._flat(schema, 0)
         if "const" in whole:  # its title names the field, not the value
