@@ -5,7 +5,7 @@ Each function takes a value as the form opened with it, as it is now, and as thi
 
 from typing import TypeVar
 
-from reviews.web.policy.typed import ConditionRow
+from reviews.web.policy.condition_rows import ConditionRow
 
 T = TypeVar("T")
 

@@ -16,8 +16,9 @@ from reviews.policy.problems import problems
 from reviews.triage.schema import Budget, Rule
 from reviews.triage.words import LETS_THROUGH, Pattern, Risk
 from reviews.web.policy import merging
+from reviews.web.policy.condition_rows import ConditionRow
 from reviews.web.policy.forms import NamesField, all_problems, pattern_field, sentence
-from reviews.web.policy.typed import ConditionRow, read_value
+from reviews.web.policy.typed import read_value
 from reviews.web.untouched import EditingForm
 
 

@@ -14,10 +14,10 @@ from reviews.policy.from_call import RuleFromCall
 from reviews.policy.placing import place_for
 from reviews.triage.conditions import OPS
 from reviews.triage.words import LETS_THROUGH
+from reviews.web.policy.condition_rows import TYPES, ConditionRow
 from reviews.web.policy.from_card import allows_in
 from reviews.web.policy.rule_form import RuleForm
 from reviews.web.policy.saving import PolicyChange, conflict, is_draft, preview, starting_point, whole_number
-from reviews.web.policy.typed import TYPES, ConditionRow
 from reviews.web.signed_in import SignedIn, principal, requires
 
 

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from reviews.web.policy import from_card, inspection, overview, rules, settings, trial, versions
+from reviews.web.policy import from_card, inspection, one_click, overview, rules, settings, trial, versions
 
 urlpatterns = [
     path("policy", overview.show),
     path("policy/hold", overview.hold),
-    path("policy/change", overview.change),
+    path("policy/change", one_click.change),
     path("policy/rule", rules.edit),
     path("policy/settings", settings.edit),
     path("policy/inspection", inspection.edit),

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from reviews.models import PolicyVersion
 from reviews.models.people import Role
 from reviews.policy import describe, file, store
-from reviews.web.policy.overview import restoring
+from reviews.web.policy.one_click import restoring
 from reviews.web.policy.saving import version_or_404
 from reviews.web.signed_in import SignedIn, requires
 

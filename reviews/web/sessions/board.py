@@ -30,7 +30,7 @@ _MOST_WAITING_READ = 1000
 _SEARCHED_BY_PART = 500  # of the latest runs; the index knows only whole words
 
 
-class Place(forms.Form):
+class BoardQuery(forms.Form):
     q = forms.CharField(max_length=255, required=False)
     whose = forms.ChoiceField(choices=[("everyone", "everyone")], required=False)
     # An older page begins after the run `before`, which was last active `at` that time.
@@ -40,14 +40,14 @@ class Place(forms.Form):
 
 @require_safe
 def board(request: SignedIn) -> HttpResponse:
-    place = Place(request.GET)
-    if not place.is_valid():
-        return render(request, "sessions/board.html", {"place": place}, status=422)
-    return _search(request, place) if place.cleaned_data["q"] else _listing(request, place)
+    query = BoardQuery(request.GET)
+    if not query.is_valid():
+        return render(request, "sessions/board.html", {"query": query}, status=422)
+    return _search(request, query) if query.cleaned_data["q"] else _listing(request, query)
 
 
-def _listing(request: SignedIn, place: Place) -> HttpResponse:
-    who, (whose, before, at) = principal(request), map(place.cleaned_data.get, ("whose", "before", "at"))
+def _listing(request: SignedIn, query: BoardQuery) -> HttpResponse:
+    who, (whose, before, at) = principal(request), map(query.cleaned_data.get, ("whose", "before", "at"))
     visible = access.runs(who).with_states().with_revisions()
     needing = _needing(who, visible)
     # However busy the agents that everyone shares are, they do not push a person's own off the first page.
@@ -65,7 +65,7 @@ def _listing(request: SignedIn, place: Place) -> HttpResponse:
     def context() -> dict[str, Any]:
         last = page[PAGE - 1] if len(page) > PAGE else None
         return {
-            "place": place,
+            "query": query,
             "groups": _groups(overviews(who, runs), needing),
             "older": last and {"before": last.id, "at": iso(last.active_at)},
             "may_switch": who.sees_all and of_others.exists(),
@@ -102,8 +102,8 @@ def _groups(shown: list[Overview], needing: list[Run]) -> list[tuple[str, list[O
     return [group for group in groups.items() if group[1]]
 
 
-def _search(request: SignedIn, place: Place) -> HttpResponse:
-    who, text = principal(request), place.cleaned_data["q"]
+def _search(request: SignedIn, query: BoardQuery) -> HttpResponse:
+    who, text = principal(request), query.cleaned_data["q"]
     coverage = None if live.is_refresh(request) else indexing.catch_up()
     correlated = _correlated(who, text)
     ids = [*_named(who, text, correlated), *runs_with(who, words_wanted(text), PAGE + 1)]
@@ -113,7 +113,7 @@ def _search(request: SignedIn, place: Place) -> HttpResponse:
 
     def context() -> dict[str, Any]:
         return {
-            "place": place,
+            "query": query,
             "groups": [("Found", overviews(who, runs))] if runs else [],
             "more_match": len(ids) > PAGE,
             "correlated": correlated,

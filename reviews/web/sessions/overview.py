@@ -39,7 +39,7 @@ class Overview:
 
     @property
     def is_idle(self) -> bool:
-        """A hook from before runs were reported only raises its flag."""
+        """An agent that asks for permission in its terminal raises only its flag."""
         return self.run.is_idle or any(map(is_stop_flag, self.waiting))
 
     @property

@@ -19,7 +19,7 @@ from reviews.web.signed_in import SignedIn, principal
 _TASKS_SHOWN = 20
 
 
-class Place(forms.Form):
+class RunQuery(forms.Form):
     name = forms.CharField(max_length=255, strip=False)
     agent = forms.CharField(max_length=255, required=False)
     after = forms.UUIDField(required=False)
@@ -28,14 +28,12 @@ class Place(forms.Form):
 
 @require_safe
 def run_page(request: SignedIn) -> HttpResponse:
-    place = Place(request.GET)
-    if not place.is_valid():
+    query = RunQuery(request.GET)
+    if not query.is_valid():
         return redirect("sessions")
-    who, name, after, before = (
-        principal(request),
-        *(place.cleaned_data[f] for f in ("name", "after", "before")),
-    )
-    agents = _agents(who, name, place.cleaned_data["agent"])
+    who = principal(request)
+    name, after, before = (query.cleaned_data[each] for each in ("name", "after", "before"))
+    agents = _agents(who, name, query.cleaned_data["agent"])
     if len(agents) != 1:
         return render(
             request, "sessions/which.html", {"name": name, "agents": agents}, status=200 if agents else 404

@@ -28,14 +28,16 @@ def send_message(request: SignedIn, run_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Role.REVIEWER)
 def stop(request: SignedIn, run_id: UUID) -> HttpResponse:
-    runs.stop(run := access.get_run(principal(request), id=run_id), by=principal(request))
+    run = access.get_run(principal(request), id=run_id)
+    runs.stop(run, by=principal(request))
     return _done(request, run)
 
 
 @require_POST
 @requires(Role.REVIEWER)
 def resume(request: SignedIn, run_id: UUID) -> HttpResponse:
-    runs.resume(run := access.get_run(principal(request), id=run_id), by=principal(request))
+    run = access.get_run(principal(request), id=run_id)
+    runs.resume(run, by=principal(request))
     return _done(request, run)
 
 
