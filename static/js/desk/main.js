@@ -4,15 +4,10 @@ import { hold } from "./holding.js";
 import * as list from "./list.js";
 import * as navigation from "./navigation.js";
 import { say, warn } from "./notices.js";
-import "./confirming.js";
-import "./fields.js";
-import "./handling.js";
-import "./handoff.js";
+import "./controls.js";
 import "./keys.js";
 import "./leaving.js";
 import "./results.js";
-import "./revising.js";
-import "./unseen.js";
 
 const listPane = document.getElementById("list");
 const bulk = document.getElementById("bulk");

@@ -1,4 +1,4 @@
-// A card on a page of its own has no list and no keys, but the same guards.
+// A card's controls and guards, in the inbox and on a page of its own.
 import "./confirming.js";
 import "./fields.js";
 import "./handling.js";
