@@ -32,7 +32,6 @@ from reviews.web.desk import (
     precedents,
     readable,
     reasons,
-    told,
     versions,
 )
 from reviews.web.desk.drafts.layout import Layout
@@ -110,7 +109,6 @@ def _context(
         "picture": _picture(who, item),
         "earlier": _earlier(who, item),
         "versions": versions.all_of(who, item),
-        "notices": told.notices_of(item),
         "why_is_routine": reasons.is_routine(item),
         **_about_action(who, item, edit, title),
         **handling.context(who, item),

@@ -80,15 +80,14 @@ def _edit(request: SignedIn, destination: Destination) -> HttpResponse:
         else:
             return _after_saving(request, destination, changed=changed)
     notices = Notice.objects.filter(destination=destination) if destination.pk else Notice.objects.none()
+    tests = notices.filter(event=Notice.Event.TEST)
     context = {
         "destination": destination,
         "transport": transport_of(destination),
         "routing": routing,
         "own": own,
         "shown": shown,
-        "notice": notices.filter(
-            pk__in=named_ids(request.GET.getlist("test")), event=Notice.Event.TEST
-        ).first(),
+        "notice": tests.filter(pk__in=named_ids(request.GET.getlist("test"))).first(),
         "failed": notices.retriable().count(),
         "dead_buttons": dead_buttons().get(destination.pk),
         "callback": settings.BASE_URL + reverse("slack-actions"),

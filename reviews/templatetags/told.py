@@ -1,9 +1,12 @@
-"""Which destinations heard of a request, as its card lists them."""
+from django import template
 
 from reviews.models import Notice, Request
 
+register = template.Library()
 
-def notices_of(item: Request) -> list[Notice]:
+
+@register.simple_tag
+def who_was_told(item: Request) -> list[Notice]:
     """For each destination: the first notice that arrived, and the latest if it failed or none has."""
     notices = item.notices.exclude(status=Notice.Status.DROPPED, attempts=0).order_by(
         "destination__name", "id"
