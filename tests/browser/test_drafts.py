@@ -73,10 +73,12 @@ def test_a_revision_with_many_changes_and_warnings_begins_its_body_on_a_phones_f
     desk.server.api("reviewer").post(
         f"/requests/{first['id']}/decision", json={"decision": "revise", "comment": comment}
     )
-    page = desk.open(new_page(viewport=PHONE), version(["ann@example.com", "eve@evil.example"], 84, 7, 5, 14))
+    second = version(["ann@example.com", "eve@evil.example"], 84, 7, 5, 14)
+    page = desk.open(new_page(viewport=PHONE), second)
     expect(page.locator(".why .doubtful")).to_have_count(2)
     expect(page.locator(".drawn p").first).to_be_in_viewport(ratio=1)
     expect(page.locator("#card")).to_contain_text(task)
+    desk.agent.post(f"/requests/{second['id']}/withdraw")  # or other tests' strips count it as passed to them
 
 
 def test_hostile_drafts_run_and_load_nothing_also_in_the_preview(desk, new_page):
