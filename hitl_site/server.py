@@ -107,6 +107,7 @@ class Server(daphne.Server):  # type: ignore[misc]
             return channel
 
         self.http_factory.buildProtocol = build_bounded
+        self.http_factory.log = lambda request: None  # Twisted would write an access line that nobody reads
         reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, self.http_factory)
         reactor.callWhenRunning(self._ready)
 

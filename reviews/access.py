@@ -32,10 +32,12 @@ from reviews.models.grants import GrantQuerySet
 from reviews.models.people import Role, role_of
 from reviews.models.request_queries import CONTENT_FIELDS, RequestQuerySet
 from reviews.models.runs import RunQuerySet
+from reviews.models.words import Status
 from reviews.standing import active_reviewers
 
 # With its agent, all that says who may see and decide a request.
 DECIDING_COLUMNS = ("group", "not_owner", "first_approver")
+MOST_VERSIONS = 20  # of a request, that are followed in each direction
 _RANKS = {role: rank for rank, role in enumerate(Role)}
 _MEMBERSHIPS = """
     SELECT m.user_id, g.id, g.name FROM auth_user_groups m JOIN auth_group g ON g.id = m.group_id
@@ -265,6 +267,21 @@ def get_request(who: Principal, request_id: UUID | str) -> Request:
         if may_see(who, request):
             return request
     raise Refused("not_found", "There is no request with this id. Check the id and the token.")
+
+
+def earlier_versions(seen: RequestQuerySet, request: Request) -> list[Request]:
+    """Those among `seen` that led to it, oldest first."""
+    found = [request]
+    while len(found) <= MOST_VERSIONS and (wanted := found[0].revises_id):
+        if not (before := seen.filter(id=wanted).first()):
+            break
+        found.insert(0, before)
+    return found[:-1]
+
+
+def next_version(seen: RequestQuerySet, request: Request) -> Request | None:
+    was_sent_back = request.status == Status.CHANGES_REQUESTED
+    return seen.filter(revises=request).order_by("id").last() if was_sent_back else None
 
 
 def grants(who: Principal) -> GrantQuerySet:

@@ -243,7 +243,7 @@ class Request(models.Model):
         """What the proposed arguments do, in masked words."""
         return Inspection.from_json(kept) if (kept := _read(self.inspection_json)) else None
 
-    @property
+    @cached_property
     def workspace(self) -> Workspace | None:
         place, client = self.asked.get("workspace"), self.asked.get("client", "")
         return (

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Any
-from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
 
 from reviews import access
 from reviews.access import Principal
 from reviews.models import Request, RunMessage
-from reviews.models.words import Kind, Status
+from reviews.models.words import Kind
 from reviews.representation import for_person
 from reviews.search import finding
 from reviews.search.finding import Query
@@ -18,7 +17,6 @@ from reviews.text import exact_json
 FOUND_AT_A_TIME = 200
 _ROWS_IN_MEMORY = 10  # one can run to megabytes
 _PIECE = 2**18  # characters
-_MOST_EARLIER_VERSIONS = 20
 _AS_IN_THE_API = """id url agent session correlation kind tool summary effective_risk why created_at
     proposed_args origins at_stake revises status proceed decided_by granted_by first_approval decided_at
     comment answer claimed outcome"""
@@ -60,6 +58,8 @@ def _decided(who: Principal, query: Query) -> Iterator[Request]:
 
 def _record(who: Principal, request: Request) -> dict[str, Any]:
     shown, asked, is_erased = for_person(request), request.shown("asked"), bool(request.erased_at)
+    seen = access.requests(who)
+    after = access.next_version(seen.for_lists(), request)
     has_run = request.proceed and bool(request.claim or request.outcome)
     return {
         **{name: shown[name] for name in _AS_IN_THE_API.split()},
@@ -68,36 +68,22 @@ def _record(who: Principal, request: Request) -> dict[str, Any]:
         "context": request.context(masked=True),
         "ran_args": shown["args"] if has_run else None,
         "edited_args": request.shown("edited_args"),
-        "earlier_versions": _earlier_versions(who, request),
-        "next_version": _next_version(who, request),
+        "earlier_versions": [
+            _as_version_of(request, each) for each in access.earlier_versions(seen, request)
+        ],
+        "next_version": after and str(after.id),
         "feedback": request.feedback or None,
         "abridged": request.is_abridged,
         "erased": is_erased,
     }
 
 
-def _earlier_versions(who: Principal, request: Request) -> list[dict[str, Any]]:
-    """Oldest first, under this request's markers, so that equal markers stand for equal secrets."""
-    versions: list[dict[str, Any]] = []
-    wanted: UUID | None = request.revises_id
-    while wanted and len(versions) < _MOST_EARLIER_VERSIONS:
-        if not (earlier := access.requests(who).filter(id=wanted).first()):
-            break
-        comment = earlier.shown("reply").get("comment")
-        version = {
-            "id": str(earlier.id),
-            "proposed_args": None if earlier.erased_at else request.masked_alike(earlier),
-            "decided_by": earlier.decided_by,
-            "comment": request.masked.renumbered(comment, earlier.masked),
-            "erased": bool(earlier.erased_at),
-        }
-        versions.insert(0, version)
-        wanted = earlier.revises_id
-    return versions
-
-
-def _next_version(who: Principal, request: Request) -> str | None:
-    if request.status != Status.CHANGES_REQUESTED:
-        return None
-    latest = access.requests(who).filter(revises=request).order_by("id").values_list("id", flat=True).last()
-    return str(latest) if latest else None
+def _as_version_of(request: Request, earlier: Request) -> dict[str, Any]:
+    """Under the later request's markers, so that equal markers stand for equal secrets."""
+    return {
+        "id": str(earlier.id),
+        "proposed_args": None if earlier.erased_at else request.masked_alike(earlier),
+        "decided_by": earlier.decided_by,
+        "comment": request.masked.renumbered(earlier.shown("reply").get("comment"), earlier.masked),
+        "erased": bool(earlier.erased_at),
+    }

@@ -8,11 +8,9 @@ from django.utils.safestring import SafeString
 from reviews import access
 from reviews.access import Principal
 from reviews.models import Request
-from reviews.models.words import Status
 from reviews.text.changes import is_same
 from reviews.web.desk.drafts.layout import KeyChange, Layout
 
-_MOST_EACH_WAY = 20
 _MOST_KEY_CHANGES = 8
 
 
@@ -51,16 +49,9 @@ def revision(who: Principal, item: Request, *, only_changes: bool) -> Revision |
 def all_of(who: Principal, item: Request) -> list[tuple[Request, str]]:
     """Oldest first, each with its reviewer's comment. Empty if it is the only one."""
     seen = access.requests(who).defer("asked_json", "args_json", "masked_args_json", "edited_args_json")
-    found = [item]
-    for _ in range(_MOST_EACH_WAY):
-        if found[0].revises_id and (before := seen.filter(id=found[0].revises_id).first()):
-            found.insert(0, before)
-        else:
+    found, latest = [*access.earlier_versions(seen, item), item], item
+    for _ in range(access.MOST_VERSIONS):
+        if not (after := access.next_version(seen, latest)):
             break
-    for _ in range(_MOST_EACH_WAY):
-        was_sent_back = found[-1].status == Status.CHANGES_REQUESTED
-        if was_sent_back and (after := seen.filter(revises=found[-1]).order_by("id").last()):
-            found.append(after)
-        else:
-            break
+        found.append(latest := after)
     return [(each, each.shown("reply").get("comment", "")) for each in found] if len(found) > 1 else []
