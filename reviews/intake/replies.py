@@ -47,10 +47,15 @@ def reply_to(request: Request, choice: Choice) -> Reply:
         choice,
         columns,
         _human_actions(choice, masked.parts.get("reply", words), _comment_key(request, choice)),
-        call_of(request).identity if may_refuse_for_the_run(request) else "",
+        _identity(request, choice) if may_refuse_for_the_run(request) else "",
         exact_json.dumps(secrets) if any(step.secret for step in choice.steps) else "",
         confirms and (choice.decision in (Verb.APPROVE, Verb.EDIT) or choice.proceed),
     )
+
+
+def _identity(request: Request, choice: Choice) -> str:
+    """An earlier release's fingerprint may differ from today's, and a rejection must hold all the same."""
+    return call_of(request).identity if choice.decision == Verb.REJECT else request.fingerprint
 
 
 def with_reply(masked: MaskedContent, request: Request, words: dict[str, Any]) -> MaskedContent:

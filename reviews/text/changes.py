@@ -19,6 +19,8 @@ class Change(NamedTuple):
 
 
 def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
+    if before is after:
+        return
     prefix = f"{path}." if path else ""
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
