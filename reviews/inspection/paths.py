@@ -40,7 +40,8 @@ _GOVERNING = re.compile(
         | worktrees/[^/]+/?(?:$|(?:config\.worktree|commondir|gitdir|index|\w*head|info|refs|logs)\b(?![.-]))
       ))
     | \.git(?:config|modules|hooks) | \.husky | \.pre-commit-config\.ya?ml
-    | \.?lefthook[\w-]*\.ya?ml | \.github(?:$|/(?:workflows|actions|hooks)) | \.gitlab-ci\.ya?ml | \.gitlab/ci
+    | \.?lefthook[\w-]*\.ya?ml | \.github(?:$|/(?:workflows|actions|hooks|\*+|\x04))
+    | \.gitlab-ci\.ya?ml | \.gitlab/ci
     | \.(?:circleci|buildkite|woodpecker|devcontainer) | \.(?:gitea|forgejo)/workflows | jenkinsfile
     | \.(?:travis|drone|woodpecker)\.ya?ml | (?:azure|bitbucket)-pipelines\.ya?ml | cloudbuild\.ya?ml
     | \.(?:claude|codex|gemini|cursor|copilot|opencode|windsurf|continue|roo)(?!/worktrees/)

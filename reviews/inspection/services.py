@@ -85,6 +85,7 @@ def read(reporter: Reporter, tool: str, server: str, name: str, args: Mapping[st
         _mind_arguments(reporter, args)
     elif verb or known:
         things = [word for word in words if word not in (verb or words[0], "api", *words_of(server))]
+        things = things[2:] if things[1:2] == ["and"] and things[0] in _READS else things
         is_final = verb in ("delete", "destroy", "drop", "purge") and _DELETES_FOR_GOOD.issuperset(
             things or "-"
         )

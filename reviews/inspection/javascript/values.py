@@ -62,7 +62,7 @@ def _list_taken_by(name: Node) -> Node | None:
 
 
 def _is_only_indexed(node: Node) -> bool:
-    item = node.parent
+    item = node.parent if source(node) == "process.argv" else None
     return bool(
         item and item.type == "subscript_expression" and item.parent and "assign" not in item.parent.type
     )
@@ -107,7 +107,7 @@ class Values:
                     listed = value
             if listed and listed.type == "array" and listed.named_children:
                 self.loops[name] = listed.named_children
-        uses = [node for node in nodes if node.type == "member_expression" and source(node) == "process.argv"]
+        uses = [node.parent or node for node in nodes if not node.child_count and source(node) == "argv"]
         self._arguments = arguments if all(map(_is_only_indexed, uses)) else []
 
     def _bind(self, name: Node | None, value: Node | str | None, member: str = "") -> None:

@@ -23,7 +23,7 @@ _HARMLESS = re.compile(
     r"|statistics|string|textwrap|unicodedata|pprint|typing|dataclasses|enum|abc|copy|heapq|bisect|hashlib|hmac|base64"
     r"|binascii|struct|uuid|secrets|csv|difflib|fnmatch|glob|ast|tomllib|platform|traceback|warnings|numbers|html|errno"
     r"|ipaddress|colorsys|keyword|shlex|sysconfig|__future__|unittest|pytest|contextlib|os\.path|urllib\.parse"
-    r"|importlib\.metadata|packaging|sympy|argparse|xml\.etree|xml\.dom|jsonschema|tomli|bs4|locale)(?:\..+)?"
+    r"|importlib\.metadata|packaging|sympy|argparse(?!\.FileType)|xml\.etree|xml\.dom|jsonschema|tomli|bs4|locale)(?:\..+)?"
     r"|tempfile\.gettempdir|torch\.(?:cuda|backends\.\w+)\.(?:is_available|device_count|get_device_name)"
     r"|asyncio\.(?:run|sleep|gather)|yaml\.C?(?:Safe|Base)Loader|PIL\.(?:Image\.(?:new|[A-Z]+)|Image(?:Draw|Chops|Ops)\..+)"
     r"|sys\.(?:argv|stdin|stdout|stderr|exit|version\w*|platform|executable|prefix|maxsize|path|getsizeof|\w+_info)(?:\..+)?"
@@ -44,7 +44,7 @@ _RISKY_ATTRIBUTES = re.compile(
 )
 _WRITING_METHODS = named("write_text write_bytes touch mkdir chmod unlink rmdir")
 _PATH_METHODS = _WRITING_METHODS | named("rename open read_text read_bytes")
-_READS_A_FILE = ("PIL.Image.open", "py_compile.compile")
+_READS_A_FILE = named("PIL.Image.open py_compile.compile xml.etree.ElementTree.parse xml.dom.minidom.parse")
 _SAVING_METHODS = named("to_csv to_json to_parquet to_excel to_pickle to_html tofile savefig save")
 _WRITES_FIRST = named("os.mkdir os.makedirs os.remove os.unlink os.rmdir os.chmod os.truncate os.utime")
 _COPIES = {"shutil.copy": "cp", "shutil.copy2": "cp", "shutil.copyfile": "cp", "shutil.copytree": "cp -r"}
@@ -237,7 +237,7 @@ class _Reader:
         elif method.attr in _WRITING_METHODS:
             _change(command, method.attr, path)
             command.spells_out(path, self._values.text(first))
-        elif method.attr in _SAVING_METHODS and (first or node.keywords):
+        elif self._saves(method) and (first or node.keywords):
             command.writes(self._values.text(first))
         elif (
             method.attr in ("rename", "replace", "move", "copy") and len(node.args) == 1 and not node.keywords
@@ -246,6 +246,11 @@ class _Reader:
         else:
             return False
         return True
+
+    def _saves(self, method: ast.Attribute) -> bool:
+        """A file's `write` is given text, but an XML tree's a path."""
+        has_trees = any(meaning.startswith("xml.etree") for meaning in self._values.imported.values())
+        return method.attr in _SAVING_METHODS or (method.attr == "write" and has_trees and not self._opened)
 
     def _open(self, path: str, mode: ast.expr | None) -> None:
         letters = self._values.text(mode) if mode else "r"

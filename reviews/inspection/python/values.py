@@ -24,6 +24,12 @@ def _parent_of(path: str) -> str:
     return unknowns.VARIABLE if unknowns.can_be_anything(path) else posixpath.normpath(f"{path}/..")
 
 
+def _found_by_pathlib(folder: str, anywhere: str, pattern: str) -> str:
+    """Its `*` takes in dotfiles too, which at the top of a project or a home are credentials and hooks."""
+    is_everything = folder.rstrip("/") in (".", "~") and not pattern.strip("*/")
+    return posixpath.join(folder, anywhere, ".*" if is_everything else pattern)
+
+
 class Values:
     def __init__(self, nodes: list[ast.AST], file: str, arguments: list[str]) -> None:
         self._file = file or unknowns.VARIABLE
@@ -129,12 +135,13 @@ class Values:
         if name in _JOINING or name in _KEEPING:
             return posixpath.join, arguments[:8] or [ast.Constant(".")]
         if name in ("glob.glob", "glob.iglob", "os.path.dirname") and arguments:
-            return _folder_of if name == "os.path.dirname" else str, arguments[:1]
+            is_plain = all(each.arg == "recursive" for each in call.keywords)
+            return (_folder_of if name == "os.path.dirname" else str, arguments[:1]) if is_plain else None
         if name in ("pathlib.Path.home", "pathlib.Path.cwd", "os.getcwd"):
             return str, [ast.Constant("~" if name.endswith("home") else ".")]
         if not isinstance(function, ast.Attribute):
             return None
         if finds_files(call):
             anywhere = ast.Constant("**" * (function.attr == "rglob"))
-            return posixpath.join, [function.value, anywhere, *(arguments[:1] or [ast.Constant("*")])]
+            return _found_by_pathlib, [function.value, anywhere, *(arguments[:1] or [ast.Constant("*")])]
         return (str, [function.value]) if function.attr in ("expanduser", "resolve", "absolute") else None

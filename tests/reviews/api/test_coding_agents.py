@@ -102,6 +102,11 @@ def test_what_an_mcp_tool_writes_is_said_in_words_and_granted_by_its_arguments(a
     assert [refund(30)["proceed"], refund(50)["proceed"]] == [True, False]
 
 
+def test_a_tool_that_reads_and_then_writes_is_named_by_what_it_writes(as_agent):
+    request = as_agent.submit(**call("claude", "mcp__queue__get_and_delete_message", name="a"))
+    assert request["summary"] == "Deletes a message in Queue"
+
+
 def test_a_work_tree_that_the_run_was_allowed_to_make_is_part_of_the_project(as_agent, as_reviewer):
     def goes(line, **fields):
         return as_agent.submit(**shell(line, **fields))["proceed"]

@@ -1,6 +1,7 @@
 """Test runners, linters, formatters and generators whose words need no reading beyond their paths."""
 
 from reviews.inspection.effects import Effect
+from reviews.inspection.shell.command import Command
 from reviews.inspection.shell.programs.project import BUILDS, CHECKS, FORMATS, SERVES, TESTS, tool
 from reviews.inspection.shell.programs.rows import Table, does, looks, not_known, subcommands, unless
 
@@ -9,8 +10,17 @@ def _any_of(names: str) -> str:
     return "|".join(names.split())
 
 
+def _virtual_environment(command: Command) -> None:
+    BUILDS(command)
+    found = command.options("-p --python --prompt")
+    for folder in found.operands if found.has("--clear") else ():
+        command.deletes(folder, "Empties", recursive=True)
+
+
+_BUILDS_AFRESH = tool("Runs the project's build tools", empties=True)
 _BY_VERB: Table = {
-    "build|make|compile|bundle|generate|g|gen|codegen|typegen|export|render|prepare|clean|doc|docs": BUILDS,
+    "build|clean": _BUILDS_AFRESH,
+    "make|compile|bundle|generate|g|gen|codegen|typegen|export|render|prepare|doc|docs": BUILDS,
     "dev|serve|server|start|preview|watch": SERVES,
     "lint|check|typecheck|tc|breaking|vet|validate|analyze|fix": CHECKS,
     "format|fmt": FORMATS,
@@ -21,7 +31,7 @@ _BY_VERB: Table = {
 
 PROGRAMS: Table = {
     _any_of(
-        "pytest py.test nose2 behave jest vitest mocha ava tap jasmine karma rspec phpunit pest ctest bats "
+        "pytest py.test nose2 behave jest vitest mocha ava tap jasmine karma rspec phpunit pest bats "
         "gotestsum prove ginkgo busted mutmut stryker wdio paratest behat cucumber cucumber-js"
     ): TESTS,
     _any_of(
@@ -47,13 +57,16 @@ PROGRAMS: Table = {
         "nvcc gfortran"
     ): tool("Compiles the project's code", refused="-wrapper -fplugin -B --plugin"),
     _any_of(
-        "webpack rollup rolldown rspack esbuild parcel tsup tsdown unbuild swc babel sass postcss "
-        "tailwindcss svgo openapi-typescript graphql-codegen orval typedoc eleventy sphinx-build "
-        "pyproject-build pyinstaller virtualenv cython pip-compile mockgen mockery stringer sqlc wire templ "
-        "swag oapi-codegen controller-gen xcodegen doxygen autoreconf pkg-config terraform-docs jsonnet"
+        "webpack rollup rolldown rspack esbuild parcel tsup unbuild swc babel sass postcss "
+        "tailwindcss svgo openapi-typescript graphql-codegen orval eleventy sphinx-build "
+        "pyproject-build pyinstaller cython pip-compile mockgen mockery stringer sqlc wire templ "
+        "swag oapi-codegen controller-gen xcodegen doxygen autoreconf pkg-config terraform-docs"
     ): BUILDS,
+    "tsdown|typedoc": _BUILDS_AFRESH,
+    "virtualenv": _virtual_environment,
+    "ctest": tool("Runs the project's tests", refused="-D -T -S --build-and-test", is_test=True),
     "pdflatex|xelatex|lualatex|latexmk|bibtex|biber|tectonic": tool(
-        "Typesets the project's text", refused="-shell-escape --shell-escape -enable-write18 -e -r -Z"
+        "Typesets the project's text", refused="-e -r -Z -latex -pdflatex -latexoption"
     ),
     "air|sphinx-autobuild|http-server": SERVES,
     _any_of(
@@ -64,6 +77,6 @@ PROGRAMS: Table = {
         "tauri trunk cross maturin fastapi quarto typst gqlgen gopls cue opa conftest tree-sitter tuist "
         "scala-cli elm gleam nimble crystal lake forge hardhat anchor srb steep cz commitizen"
     ): subcommands({**_BY_VERB, "develop": BUILDS}, bare=not_known),
-    "pkl": subcommands({**_BY_VERB, "eval": BUILDS}),
+    "pkl": subcommands({**_BY_VERB, "eval": unless("-x --expression", BUILDS)}),
     "ast-grep": unless("-i --interactive", CHECKS),
 }

@@ -62,12 +62,16 @@ def _inspects(command: Command) -> None:
         if shows_content or command.operation == "git grep"
         else ()
     ):
-        (command.reads if paths.holds_credentials(path := word.rpartition(":")[2]) else command.touches)(path)
+        path = word.rpartition(":")[2]
+        command.reads(path) if paths.holds_credentials(path) else command.touches(path, recursive=True)
     command.does(Effect.READ, "Reads the repository ({})")
     if found.has("--show-toplevel") and all(map(command.workspace.holds, command.folders)):
         command.output = command.workspace.root
     elif command.operation == "git ls-files" or found.has("--name-only"):
-        command.output = "\n".join(word for word in found.operands if "*" in word) or f"./{unknowns.NAME}"
+        places = found.operands if command.operation == "git ls-files" else found.after_dashes or []
+        listed = [word if "*" in word else f"{word}/{unknowns.NAME}" for word in places]
+        listed += [word for word in found.operands if "*" in word and word not in listed]
+        command.output = "\n".join(listed) or f"./{unknowns.NAME}"
     elif command.operation in ("git rev-parse", "git merge-base", "git describe", "git rev-list") and not any(
         name.endswith(("dir", "path", "toplevel", "cdup")) for name, _ in found.given
     ):

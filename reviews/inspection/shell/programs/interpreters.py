@@ -90,6 +90,8 @@ def _interpreter(language: str, *, inline: str, checks: str = "", valued: str = 
             command, [value for name, value in found.given if value and name in valued.split()]
         )
         if found.has(inline):
+            for path in found.values("--env-file --env-file-if-exists"):
+                command.reads(path)
             run_code(command, language, "\n".join(found.values(inline)), found.operands)
         elif checks and found.has(checks):
             (TESTS if found.has("--test") else CHECKS)(command)

@@ -21,12 +21,14 @@ def _describes(flags: str = "", valued: str = "") -> Row:
 
 
 def _converts(flags: str = "", valued: str = "", *, reads: str = "", writes: str = "") -> Row:
-    """Without an option that `writes`, its last operand is what it writes."""
+    """Without an option that `writes`, it writes its last operand, or each if an option `reads`."""
 
     def row(command: Command) -> None:
         found = command.strict_options(flags, f"{valued} {reads} {writes}", clusters=False)
         sources, targets = found.values(reads) + found.operands, found.values(writes)
-        if not writes and len(sources) > 1:
+        if reads and not writes:
+            sources, targets = found.values(reads), found.operands
+        elif not writes and len(sources) > 1:
             targets = [sources.pop()]
         if _name_files(command, sources + targets):
             for path in sources:

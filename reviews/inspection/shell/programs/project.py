@@ -3,15 +3,17 @@
 import posixpath
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from reviews.inspection import javascript, names, paths, powershell, python, unknowns
 from reviews.inspection.effects import Effect
 from reviews.inspection.facts import Names
 from reviews.inspection.shell import targets
 from reviews.inspection.shell.command import Command, Row
+from reviews.inspection.shell.options import named
 from reviews.inspection.shell.programs import defined
 from reviews.inspection.shell.programs.defined import Reading
-from reviews.inspection.shell.programs.rows import teachable
+from reviews.inspection.shell.programs.rows import not_known, teachable
 from reviews.text.masking.names import words_of
 
 BUILT = f"{unknowns.OUTPUT}built"  # as a file's content: the line compiled it from the project's code
@@ -26,16 +28,18 @@ _READERS = {"python": python.read, "JavaScript": javascript.read, "PowerShell": 
 _LANGUAGES = {".py": "python", ".sh": "sh", ".ps1": "PowerShell", "node": "JavaScript", "pwsh": "PowerShell"}
 _LANGUAGES |= dict.fromkeys((".js", ".mjs", ".cjs", ".ts", "bun", "tsx"), "JavaScript")
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
-_OUTPUT_OPTIONS = (
-    "-o",
-    "--output",
-    "--out",
-    "--outfile",
-    "--out-dir",
-    "--outDir",
-    "--outdir",
-    "--target-dir",
+_OUTPUT_FOLDERS = "-d --out --out-dir --outDir --outdir --target-dir --site-dir --dest-dir --destination"
+_OUTPUT_OPTIONS = named(f"-o --output --outfile {_OUTPUT_FOLDERS}") - {"-d"}
+# The options of such tools are too many to list, but those that run a command or send something say so.
+_DOES_MORE = re.compile(
+    r"\b(?:cmd|command|exec|on (?:success|start|end)|(?:pre|post) (?:build|run)|full bin|shell esc\w*"
+    r"|write ?18|publish|upload|shepherd|tunnel|network|cluster|broadcast|config set)\b"
 )
+_MANAGES_ITSELF = re.compile(
+    r"(?:un)?install(?:[A-Z]\w+)?|(?:self-?)?up(?:grade|date)|plugin|login|push|publish"
+)
+_EMPTIES = re.compile(r"\b(?:clean|clear|empty|delete)\b")
+_ONLY_USES_A_FILE = re.compile(r"(?i)env|ignore|exclude|cert|key|ssl|config")
 
 
 def run_task(
@@ -108,18 +112,35 @@ def check_paths(command: Command, arguments: list[str]) -> None:
                 command.does(
                     Effect.UNKNOWN, f"Points {command.operation} at {{}}, beyond the workspace", shown
                 )
-        elif paths.governs(value) and command.options().has("-w --write --fix -i --in-place"):
+        elif paths.governs(value) and command.options().has("-w --write --fix -i --in-place -U --update-all"):
             command.rewrites(value)
 
 
-def tool(text: str, *, refused: str = "", runs_code: bool = False, is_test: bool = False) -> Row:
-    """A test runner, compiler, linter or formatter. The `refused` options make it run other programs."""
+def tool(
+    text: str, *, refused: str = "", runs_code: bool = False, is_test: bool = False, empties: bool = False
+) -> Row:
+    """A test runner, compiler, linter or formatter.
+
+    The `refused` options make it run other programs. One that `empties` its output folder does so unasked.
+    """
 
     def row(command: Command) -> None:
-        for name, _ in command.options(clusters=False).given:
-            if name in refused.split():
+        found = command.options(_OUTPUT_FOLDERS, clusters=False)
+        said = {name: " ".join(words_of(name)) for name, _ in found.given}
+        if _MANAGES_ITSELF.fullmatch("".join(command.args[:1])):
+            return not_known(command)
+        for name, words in said.items():
+            if name in named(refused) or (_DOES_MORE.search(words) and not words.startswith("no ")):
                 command.unknown_option(name)
         command.runs(f"{text} ({{}})")
+        for folder in (
+            found.values(_OUTPUT_FOLDERS) if empties or _EMPTIES.search(" ".join(said.values())) else ()
+        ):
+            command.deletes(folder, "Empties", recursive=True)
+        for before, word in zip(["", *command.args], command.args, strict=False):
+            is_shown = not (word.startswith("-") or _ONLY_USES_A_FILE.search(before))
+            if is_shown and len(word) < 500 and not paths.is_glob(word) and paths.holds_credentials(word):
+                command.reads(word)  # it quotes the lines that it cannot parse
         if runs_code or is_test:
             targets.check_project_code(command, command.args, command.environment, is_test=is_test)
         check_paths(command, command.args)
@@ -134,7 +155,10 @@ SERVES = tool("Starts the project", runs_code=True)
 
 def _given(command: Command, language: str, arguments: list[str] | None, script: str) -> None:
     """A reader finds `argv[1:]` in `command.args`. JavaScript's begins with its script, if it has one."""
-    command.args = [script] * bool(script and language == "JavaScript") + (arguments or [])
+    # A glob or an unknown word can be many words, so the places of those after it are not known.
+    words = arguments or []
+    single = list(takewhile(lambda word: unknowns.is_known(word) and not paths.is_glob(word), words))
+    command.args = [script] * bool(script and language == "JavaScript") + words[: len(single) + 1]
 
 
 def run_code(

@@ -147,8 +147,8 @@ def unless(options: str, row: Row) -> Row:
 
 def unless_dry(row: Row) -> Row:
     def checked(command: Command) -> None:
-        dry = [word for word in command.args if word.startswith("--dry-run")]
-        (looks if dry and not dry[-1].endswith(("none", "false")) else row)(command)
+        dry = [value for name, value in command.options("-m --reason").given if name == "--dry-run"]
+        (looks if dry and dry[-1] in (None, "client", "server", "true") else row)(command)
 
     return checked
 

@@ -1,7 +1,7 @@
 """What work is organised with: terminal multiplexers, local issue trackers, version control beside git."""
 
 from reviews.inspection.effects import Effect
-from reviews.inspection.shell.command import Command
+from reviews.inspection.shell.command import Command, Row
 from reviews.inspection.shell.programs.rows import (
     Table,
     does,
@@ -13,12 +13,25 @@ from reviews.inspection.shell.programs.rows import (
     unless_dry,
 )
 
-_RUN_OTHERS = "--config --config-file --config-option --tool --diff-cmd"
-_LOOKS_AT_COMMITS = unless(_RUN_OTHERS, looks)
+_FLAGS = "-p -s -q -v -u -A -G --patch --stat --summary --git --name-only --no-graph --no-pager --quiet"
+_VALUED = "-r -c -l -n -m -T --revisions --rev --limit --message --template --from --to --into --color"
 
 
-def _commits(command: Command) -> None:
-    command.does_here(Effect.COMMIT, "Makes or changes a commit")
+def _with_paths(row: Row) -> Row:
+    """Other options choose another repository, or a program to run."""
+
+    def checked(command: Command) -> None:
+        for word in command.strict_options(_FLAGS, _VALUED).operands:
+            not_known(command) if "://" in word else command.reads(word, recursive=True)
+        row(command)
+
+    return checked
+
+
+_LOOKS_AT_COMMITS, _FETCHES = _with_paths(looks), _with_paths(fetches)
+_COMMITS = _with_paths(lambda command: command.does_here(Effect.COMMIT, "Makes or changes a commit"))
+_PUSHES = does(Effect.PUBLISH, "Pushes to a remote")
+_DISCARDS = does(Effect.DISCARD, "Throws away changes that are not committed")
 
 
 def _shows_panes(command: Command) -> None:
@@ -62,10 +75,26 @@ PROGRAMS: Table = {
         {
             "status|st|log|diff|show|root|evolog": _LOOKS_AT_COMMITS,
             "bookmark|file|workspace|op list|log": _LOOKS_AT_COMMITS,
-            "describe|new|commit|squash": unless(_RUN_OTHERS, _commits),
-            "git fetch": unless(_RUN_OTHERS, fetches),
-            "git push": does(Effect.PUBLISH, "Pushes to a remote"),
+            "describe|new|commit|squash": _COMMITS,
+            "git fetch": _FETCHES,
+            "git push": _PUSHES,
         }
     ),
-    "hg|svn": subcommands({"status|st|log|diff|summary|info": _LOOKS_AT_COMMITS}),
+    "hg": subcommands(
+        {
+            "status|st|log|diff|summary": _LOOKS_AT_COMMITS,
+            "add|commit|ci": _COMMITS,
+            "pull": _FETCHES,
+            "push": _PUSHES,
+            "revert|purge": _DISCARDS,
+        }
+    ),
+    "svn": subcommands(
+        {
+            "status|st|log|diff|info": _LOOKS_AT_COMMITS,
+            "add": _COMMITS,
+            "commit|ci": _PUSHES,
+            "revert": _DISCARDS,
+        }
+    ),
 }

@@ -34,7 +34,7 @@ _PLAIN_PERL = re.compile(
     re.DOTALL,
 )
 _PERL_INTERPOLATES_CODE = re.compile(
-    r"[@$]\{(?!\w+\})|[@$]\{?[A-Za-z_][\w:]*\}?(?:->)?[\[{]|\((?:\?\??|\*)\{"
+    r"[@$]\{(?!\w+\})|[@$]\{?(?:[\w:]+|[-+!$])\}?(?:->)?[\[{]|\((?:\?\??|\*)\{"
 )
 
 
@@ -196,6 +196,7 @@ def _awk(command: Command) -> None:
     if len(program) > _LONGEST_AWK:
         return command.report.give_up("Its awk program is too long to read")
     bare = _AWK_DATA.sub('""', re.sub(r'> ?"/dev/std(?:err|out)"(?=\s*(?:[;}]|$))', "", program))
+    bare = re.sub(r"([\\,&|?:])[ \t]*(?:#.*)?\n\s*", r"\1", bare)  # after these, a line goes on
     writes = _AWK_WRITES.search(re.sub(r"\([^();{}]*\)", " ", bare))  # in brackets, `>` compares
     if writes or _AWK_ESCAPES.search(bare) or unknowns.can_be_anything(program):
         command.cannot_read("Gives awk a program that may run commands or use other files")
@@ -235,7 +236,8 @@ def _perl(command: Command) -> None:
     command.args = [re.sub(r"^(-[0-9pnlwa]*i)\.\w+$", r"\1", word) for word in command.args]
     found = command.options("-e -E -I -M", stop=True)
     code = ";".join(found.values("-e -E"))
-    is_plain = _PLAIN_PERL.fullmatch(code) and not _PERL_INTERPOLATES_CODE.search(code)
+    opens_more = any(re.search(r"[|<>]", path) for path in found.operands)  # to perl, `ls|` is a command
+    is_plain = _PLAIN_PERL.fullmatch(code) and not (opens_more or _PERL_INTERPOLATES_CODE.search(code))
     if not (
         is_plain and found.has("-p -n") and not found.has("-M -I") and not unknowns.can_be_anything(code)
     ):

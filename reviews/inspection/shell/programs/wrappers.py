@@ -36,7 +36,9 @@ def _nix_run(command: Command) -> None:
     """A program of the tables from nixpkgs, or one of the project's own flake."""
     first, *rest = [word for word in command.args if word != "--"] or [""]
     flake, _, name = first.partition("#")
-    if flake == "nixpkgs" and command.shell.knows(name):
+    if command.args[1:2] not in ([], ["--"]) and any(word.startswith("-") for word in rest):
+        not_known(command)  # before `--` they are nix's own options, which can replace what is run
+    elif flake == "nixpkgs" and command.shell.knows(name):
         command.call([name, *rest])
     elif flake == "." and name:
         run_task(command, name, rest)
@@ -68,7 +70,7 @@ PROGRAMS: Table = {
     "nix": subcommands(
         {
             "develop|shell": _in_a_nix_shell,
-            "build|fmt|eval": BUILDS,
+            "build|fmt": BUILDS,
             "run": _nix_run,
             "flake check|show|metadata|update|lock": BUILDS,
             "search|path-info|log": fetches,
