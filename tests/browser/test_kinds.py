@@ -63,7 +63,9 @@ def test_a_flag_leaves_the_page_when_cleared_and_can_be_dismissed(desk, page):
 
 def test_i_did_it_myself_tells_the_agent_not_to_repeat_it(desk, page):
     request = desk.post()
-    desk.open(page).get_by_label("Comment").fill("Refunded by hand")
+    page.set_viewport_size({"width": 360, "height": 640})
+    desk.open(page, request).get_by_label("Comment").fill("Refunded by hand")
+    expect(button(page, "I did it myself")).to_be_in_viewport(ratio=1)
     button(page, "I did it myself").click()
     told = desk.told(request)
     assert (told["status"], told["proceed"], told["answer"]) == ("done", False, "Refunded by hand")

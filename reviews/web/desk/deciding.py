@@ -65,9 +65,10 @@ def decide(request: SignedIn, request_id: UUID) -> HttpResponse:
     if not request.htmx:
         return redirect(item)
     missed = outcomes.what_was_missed(who, [twin for twin in named if twin not in rejected])
+    taught = [part.subject for part in item.unknown_parts[:1] if choice.teach]
     detail = {
         "id": str(item.id),
-        "said": f"{_result(item)}{_what_lasts(item, choice, who)}: {item.title}",
+        "said": f"{_result(item)}{_what_lasts(item, choice, who)}: {''.join(taught) or item.title}",
         "missed": missed and f"Of the identical requests, {missed}",
         "ending": None if item.is_pending else outcomes.ending(item),
         # Nothing in its row is left for this person: a second approver is due, or the twins went with it.

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from django.urls import reverse
 from django.utils.html import strip_tags
 
 from audit.models import Entry
@@ -152,3 +153,10 @@ def test_turning_a_page_of_grants_keeps_the_page_of_lessons(desk, as_agent, monk
     for session in ("one", "other"):
         press(desk, desk.get(as_agent.submit(session=session)["url"]), "Allow for this run")
     assert 'href="?lessons=2&amp;page=2"' in desk.get("/grants?lessons=2").text
+
+
+def test_the_toast_names_what_was_taught(desk, reviewer, as_agent):
+    Agent.objects.update(owner=reviewer)
+    address = reverse("request-decide", args=[as_agent.submit(**STATUS)["id"]])
+    answer = desk.post(address, {"decision": "teach_read"}, headers={"HX-Request": "true"})
+    assert "Approved, and taught: shopctl status" in answer["HX-Trigger-After-Swap"]
