@@ -272,6 +272,12 @@ class Compiled:
         thresholds = self.thresholds if sorts.is_learnable(call) else self.unlearned
         return _with_doubts(None, thresholds[risk], doubted, call)
 
+    def first_review(self, call: Call, risk: str) -> Treatment | None:
+        """From the first rule that asks for a review of the call, whatever stands above that rule."""
+        clauses = self.covering((call.agent, call.tool, risk, call.capability))
+        reviews = (each for each in clauses if each.gives.pattern == "review")
+        return next((each.gives for each in reviews if each.fits(call) is not False), None)
+
 
 # By identity, and not on the policy itself, where a `model_copy` would inherit it.
 _COMPILED: dict[int, Compiled] = {}

@@ -9,6 +9,7 @@ from reviews.inspection import Effect, Finding
 from reviews.text.masking import Masker
 from reviews.triage import budgets
 from reviews.triage.calls import Call
+from reviews.triage.clauses import compiled
 from reviews.triage.grant_terms import GrantTerms, terms_for
 from reviews.triage.schema import Budget, Policy
 from reviews.triage.treatments import STOPPED, Treatment
@@ -113,7 +114,9 @@ class Case:
     def _within_budgets(self, treatment: Treatment, run: RunState) -> Treatment:
         for each in treatment.budgets:
             if why := budgets.objection(*each, self.call.args, run.spent.get(each, budgets.Spent())):
-                return treatment.at_least("review", "budget", why)
+                # Or spending the budget would be a way round those who decide the rest.
+                behind = compiled(self.policy).first_review(self.call, treatment.risk)
+                return treatment.at_least("review", "budget", why).decided_as(behind or treatment)
         return treatment
 
 

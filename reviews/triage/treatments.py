@@ -33,6 +33,16 @@ class Treatment:
     offer: str = ""  # the terms of a grant that a person could give on it, as JSON
     settles_owed_check: bool = False
 
+    def decided_as(self, other: "Treatment") -> Self:
+        """With the other's demands on who may decide, and how."""
+        return replace(
+            self,
+            group=other.group,
+            approvals=other.approvals,
+            confirm=other.confirm,
+            not_owner=other.not_owner,
+        )
+
     def at_least(self, least: str, floor: str, why: str) -> Self:
         raised = self
         if strictness(least) > strictness(self.pattern):

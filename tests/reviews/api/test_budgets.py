@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from audit.trail import COMMAND_LINE
+from reviews.models import Request
 from reviews.policy import budgets, impact, store
 from reviews.workflow import limits
 from reviews.workflow.agents import add_agent
@@ -42,6 +43,18 @@ def test_a_call_that_would_pass_it_names_it_and_gets_no_grant(as_agent):
     over = as_agent.submit(session="run")
     assert (over["pattern"], over["grant_offer"]) == ("review", None)
     assert over["why"] == 'it would pass the budget of rule "small" (1 call an hour for each agent)'
+
+
+@pytest.mark.parametrize("amount", [50, -1])
+def test_what_passes_it_is_for_those_who_decide_the_rest(as_agent, amount):
+    set_policy(
+        '[[rules]]\ntool = "refund"\nthen = "auto"\nbudget = { sum = "amount", up_to = 60, per = "day" }\n'
+        '[[rules]]\ntool = "mail"\nthen = "review"\ngroup = "support"\n'
+        '[[rules]]\ntool = "refund"\nthen = "review"\ngroup = "finance"\napprovals = 2'
+    )
+    assert go(as_agent, 50) == [True]
+    over = Request.objects.get(id=as_agent.submit(args={"amount": amount})["id"])
+    assert (over.status, over.group, over.approvals_needed) == ("pending", "finance", 2)
 
 
 def test_it_rolls_and_is_each_agents_own(as_agent):
