@@ -151,6 +151,10 @@ def recognise(
 
 
 @lru_cache(maxsize=1024)
+def is_known_by_name(tool: str) -> bool:
+    return _plain_name(tool)[0] in _BY_NAME
+
+
 def _plain_name(tool: str) -> tuple[str, bool]:
     """Without its server, case or separators; and whether that server may be another machine's."""
     found = _OF_A_SERVER.fullmatch(tool)

@@ -12,6 +12,7 @@ from reviews.models import Presence, Request, Run
 SECONDS = 40
 _PERSON_SECONDS = 12
 AGENT = ""
+NOTICED_WITHIN = timedelta(seconds=5)  # an agent that waits is noted on the second tick that finds it
 
 
 def chunks(ids: list[UUID]) -> Iterator[list[UUID]]:

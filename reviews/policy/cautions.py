@@ -1,8 +1,10 @@
 """What an admin should be told about a valid policy, on the pages and by `hitl policy import`."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from reviews.inspection import Effect
+from reviews.inspection.tools import is_known_by_name
 from reviews.models import Agent, Request
 from reviews.models.words import Kind
 from reviews.policy import coding_agents, describe, unreachable
@@ -38,7 +40,21 @@ def about_rules(policy: Policy) -> list[str]:
         for rule in rules
         if rule.not_owner and rule.owned is False
     ]
-    return [*unreachable.warnings(policy), *floors, *commas, *ownerless, *_miscased_agents(rules), *routine]
+    found = [*unreachable.warnings(policy), *floors, *commas, *ownerless, *_miscased_agents(rules)]
+    return [*found, *routine, *_below_the_routine(rules)]
+
+
+def _below_the_routine(rules: list[Rule]) -> Iterator[str]:
+    """The server adds that rule last, so a rule that is appended to an exported file lands below it."""
+    routine = coding_agents.ROUTINE
+    for rule in dropwhile(lambda each: each.name != routine.name or each.then not in LETS_THROUGH, rules):
+        shares = all(
+            not mine or set(mine) & set(theirs)
+            for mine, theirs in ((rule.risk, routine.risk), (rule.effect, routine.effect))
+        )
+        names_theirs = not rule.tool or any("*" in tool or is_known_by_name(tool) for tool in rule.tool)
+        if rule.then not in LETS_THROUGH and shares and names_theirs and not rule.capability:
+            yield f'Rule "{rule.name}" holds no routine call: "{routine.name}" comes first. Move it up.'
 
 
 def _miscased_agents(rules: list[Rule]) -> Iterator[str]:

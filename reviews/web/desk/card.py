@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from reviews import access
@@ -178,6 +179,7 @@ def while_it_waits(who: Principal, item: Request) -> dict[str, Any]:
         "may_teach": bool(offered and item.teach_offer) and lessons.may_teach(who, item.agent),
         "may_refuse_for_the_run": bool(offered) and may_refuse_for_the_run(item),
         "agent_waits": presence.AGENT in names,
+        "is_too_new_to_tell": timezone.now() - item.created_at < presence.NOTICED_WITHIN,
         "others": sorted(names - {presence.AGENT, who.name}),
         "version": item.digest(repr((flag, item.first_approver, offered, offer, twins, along, why))) or "",
     }

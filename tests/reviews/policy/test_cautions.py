@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import call_command
 
-from reviews.policy import cautions
+from reviews.policy import cautions, coding_agents
 from reviews.triage.schema import Policy
 
 pytestmark = pytest.mark.django_db
@@ -89,3 +89,20 @@ def test_letting_owners_teach_again_counts_as_a_safeguard_lost():
     [warning] = cautions.safeguards_lost(strict, Policy())
     assert "owner" in warning
     assert cautions.safeguards_lost(Policy(), strict) == []
+
+
+@pytest.mark.parametrize(
+    ("scope", "warns"),
+    [
+        ({"tool": "Write"}, True),
+        ({"project": "shop", "effect": "edit"}, True),
+        ({"tool": "refund"}, False),
+        ({"effect": "publish"}, False),
+        ({"risk": "high"}, False),
+    ],
+)
+def test_a_rule_below_the_routine_work_is_told_that_it_holds_none(scope, warns):
+    routine, mine = coding_agents.ROUTINE.changed(agent=("*@*",)), rule("review", **scope)
+    told = cautions.about_rules(Policy(rules=[routine, mine]))
+    assert ["holds no routine call" in each for each in told] == [True] * warns
+    assert cautions.about_rules(Policy(rules=[mine, routine])) == []

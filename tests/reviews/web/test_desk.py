@@ -1,5 +1,7 @@
 import json
+from datetime import timedelta
 
+import time_machine
 from django.utils import timezone
 
 from audit.models import Entry
@@ -164,3 +166,10 @@ def test_looking_and_counting_change_nothing(desk, as_agent, as_viewer):
     before = json.dumps([as_agent.read(flag), Entry.objects.count()])
     desk.get("/"), card(desk, flag), as_viewer.get("/needs-you")
     assert json.dumps([as_agent.read(flag), Entry.objects.count()]) == before
+
+
+def test_a_card_says_that_nobody_waits_only_once_a_waiting_agent_would_have_been_noted(desk, as_agent):
+    address = as_agent.submit()["url"]
+    assert "Agent is" not in desk.get(address).text
+    with time_machine.travel(timezone.now() + timedelta(seconds=6)):
+        assert "Agent is not waiting right now" in desk.get(address).text
