@@ -1,15 +1,25 @@
+import fcntl
 import gc
 import os
+import pickle
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
+from django.db import connection
 
 from audit.trail import COMMAND_LINE
 from reviews.workflow.agents import add_agent
 from tests.support.cast import Caller, person
 from tests.support.server import Server
 
-_SLOW_FOLDERS = ("tests/faults/", "tests/upgrade/", "tests/browser/", "tests/hitl_site/")
+# These start processes, and run first and in this order, so that no worker is left alone with one at the end.
+_SLOW = (
+    *("tests/upgrade/", "tests/faults/", "tests/browser/", "tests/hitl_site/", "tests/teams/test_marker"),
+    *("tests/client/", "tests/live/", "tests/machine/", "tests/audit/test_download", "tests/learning/"),
+    *("tests/reviews/test_erasing_everything", "tests/reviews/delivery/"),
+)
 # What these start brings its own database, or does nothing with it that other tests do not.
 _NOT_AGAIN_ON_POSTGRES = (
     *(
@@ -34,12 +44,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    # Slow files first, so that no worker is left alone with one at the end.
-    items.sort(key=lambda item: not item.nodeid.startswith(_SLOW_FOLDERS))
+    items.sort(key=_turn)
     if "HITL_TEST_DATABASE_URL" in os.environ:
         config.hook.pytest_deselected(items=[item for item in items if not _is_for_postgres(item)])
         items[:] = filter(_is_for_postgres, items)
     gc.freeze()  # the agent frameworks are loaded by now, and the collector would walk them again and again
+
+
+def _turn(item):
+    return next((turn for turn, start in enumerate(_SLOW) if item.nodeid.startswith(start)), len(_SLOW))
 
 
 def _is_for_postgres(item):
@@ -88,19 +101,53 @@ def as_viewer(viewer):
     return Caller(viewer)
 
 
+def _once_for_all_workers(tmp_path_factory, name, make):
+    """The first worker to ask calls `make(folder)`, and the others wait for its result."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with (shared / f"{name}.pickle").open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not file.seek(0, os.SEEK_END):
+            file.write(pickle.dumps(make(tmp_path_factory.mktemp(name))))
+        file.seek(0)
+        return pickle.load(file)
+
+
 @pytest.fixture(scope="session")
 def blank(tmp_path_factory):
     """An installation that is migrated and empty, only ever copied."""
-    server = Server(tmp_path_factory.mktemp("blank"))
-    server.hitl("migrate", "--skip-checks")
-    (server.data_dir / "secret_key").unlink(missing_ok=True)  # each copy makes its own
-    return server
+
+    def make(folder):
+        server = Server(folder)
+        server.hitl("migrate", "--skip-checks")
+        (server.data_dir / "secret_key").unlink(missing_ok=True)  # each copy makes its own
+        return server
+
+    return _once_for_all_workers(tmp_path_factory, "blank", make)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings, request):
+    """Fills SQLite's test database from `blank`, so that pytest-django finds nothing left to migrate."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    migrated = request.getfixturevalue("blank").data_dir / "db.sqlite3"
+    with closing(sqlite3.connect(connection.creation._get_test_db_name(), uri=True)) as in_memory:
+        # Opened as immutable, it gets no journal files beside it while other workers copy its folder.
+        with closing(sqlite3.connect(f"{migrated.as_uri()}?immutable=1", uri=True)) as source:
+            source.backup(in_memory)
+        yield
 
 
 @pytest.fixture(scope="session")
 def original(tmp_path_factory, blank):
     """An installation with the cast, only ever copied."""
-    return Server(tmp_path_factory.mktemp("original"), like=blank).cast()
+
+    def make(folder):
+        return Server(folder, like=blank, DJANGO_SETTINGS_MODULE="tests.support.quick_hashing").cast()
+
+    return _once_for_all_workers(tmp_path_factory, "original", make)
 
 
 @pytest.fixture(scope="session")

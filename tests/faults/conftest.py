@@ -4,8 +4,8 @@ from tests.faults import sites
 
 
 @pytest.fixture(scope="module")
-def embedded(tmp_path_factory):
-    with sites.embedded(tmp_path_factory.mktemp("embedded")) as site:
+def embedded(tmp_path_factory, blank):
+    with sites.embedded(tmp_path_factory.mktemp("embedded"), blank) as site:
         yield site
 
 

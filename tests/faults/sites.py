@@ -60,10 +60,10 @@ def _installed(stack, folder, **settings):
 
 
 @contextmanager
-def embedded(folder):
+def embedded(folder, blank=None):
     """One process on SQLite."""
     with ExitStack() as stack:
-        server, receiver = _installed(stack, folder, HITL_DATABASE_URL="")
+        server, receiver = _installed(stack, folder, like=blank, HITL_DATABASE_URL="")
         yield SimpleNamespace(folder=folder, servers=[server.start()], receiver=receiver)
 
 

@@ -47,10 +47,14 @@ def free_port():
 def until(condition, *, seconds=30, what="the condition"):
     """Poll until the condition is truthy, and return its value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up after {seconds} s waiting for {what}"
-        time.sleep(0.05)
-    return value
+    while True:
+        began = time.monotonic()
+        if value := condition():
+            return value
+        now = time.monotonic()
+        assert now < deadline, f"Gave up after {seconds} s waiting for {what}"
+        # A costly question is asked less often, or it would take the cores from what it waits for.
+        time.sleep(min(0.05 + 4 * (now - began), 0.25))
 
 
 def _postgres_settings(like):
@@ -83,6 +87,8 @@ class Server:
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("HITL_", "DJANGO_"))}
         if "HITL_DATABASE_URL" not in settings:
             self.env |= _postgres_settings(like)
+        if like and "DJANGO_SETTINGS_MODULE" in like.env:
+            self.env["DJANGO_SETTINGS_MODULE"] = like.env["DJANGO_SETTINGS_MODULE"]
         self.env |= {"HITL_DATA_DIR": str(self.data_dir), **settings}
         self.process = None
         self.tokens = dict(like.tokens) if like else {}

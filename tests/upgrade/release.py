@@ -99,14 +99,14 @@ class Installation:
     settings: dict
     treatments: dict
 
-    def open(self, way, folder):
+    def open(self, way, folder, blank):
         """Today's server, not started, on a copy of the data ("upgraded") or on the backup ("restored")."""
         if way == "upgraded":
             server = Server(folder, like=self.stopped, **self.settings)
             if "HITL_DATABASE_URL" in server.env:  # otherwise the key must be found in the data folder
                 server.env["HITL_SECRET_KEY"] = self.secret_key
         else:
-            server = Server(folder, HITL_SECRET_KEY=self.secret_key, **self.settings)
+            server = Server(folder, like=blank, HITL_SECRET_KEY=self.secret_key, **self.settings)
             server.tokens = dict(self.stopped.tokens)
             server.hitl("restore", self.backup)
         return server

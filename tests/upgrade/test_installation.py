@@ -50,12 +50,12 @@ def way(request):
 
 
 @pytest.fixture(scope="module")
-def opened(way, release, tmp_path_factory):
+def opened(way, release, blank, tmp_path_factory):
     """Today's servers on what the release left, by installation. They start side by side, to save time."""
     with ExitStack() as servers:
 
         def start(installation, folder):
-            return servers.enter_context(closing(installation.open(way, folder))).start()
+            return servers.enter_context(closing(installation.open(way, folder, blank))).start()
 
         folders = [tmp_path_factory.mktemp(way) for _ in release.installations]
         with ThreadPoolExecutor() as pool:
