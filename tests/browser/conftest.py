@@ -4,7 +4,7 @@ from tests.browser.desk import Desk
 from tests.support.browser import DESKTOP, PATIENCE_MS, Complaints, chromium
 
 
-@pytest.fixture(scope="module")  # no wider: tests that use the ORM may run next
+@pytest.fixture(scope="package")  # no wider: tests that use the ORM may run next
 def browser():
     with chromium() as running:
         yield running

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.desk import Desk
 from tests.reviews.delivery.fake_push import PAGE, PushService
-from tests.support.browser import PHONE, chromium, scrolls_sideways, serious_violations
+from tests.support.browser import PHONE, launch_options, scrolls_sideways, serious_violations
 from tests.support.server import Server, until
 
 # Chromium could subscribe only at Google. Icons and speakers cannot be looked at, so their calls are noted.
@@ -34,8 +34,9 @@ _SHOWN = """async () => (await (await navigator.serviceWorker.ready).getNotifica
 
 
 @pytest.fixture
-def browser():
-    with chromium("chromium") as running:  # the headless shell shows no notifications
+def browser(browser):
+    """The whole Chromium, since the headless shell shows no notifications."""
+    with browser.browser_type.launch(**launch_options("chromium")) as running:
         yield running
 
 

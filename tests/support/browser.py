@@ -22,6 +22,8 @@ _NO_BACKGROUND_NETWORK = [
     "--no-pings",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# No page lives long enough for V8's optimizing compilers to pay, least of all on axe.
+_NO_OPTIMIZING = "--js-flags=--no-opt --no-maglev"
 # The same engine with no window around it. It opens a context in a third of the time.
 SHELL = "chromium-headless-shell"
 # Chromium logs every status over 399. These two are how pages answer a lost race and a bad form.
@@ -35,14 +37,14 @@ _SERIOUS_VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"
 def launch_options(program=SHELL):
     return {
         "executable_path": str(shutil.which(program) or require("chromium")),
-        "args": _NO_BACKGROUND_NETWORK,
+        "args": [*_NO_BACKGROUND_NETWORK, _NO_OPTIMIZING],
     }
 
 
 @contextmanager
-def chromium(program=SHELL):
+def chromium():
     """While this is open an event loop runs in the thread, and Django's ORM refuses to."""
-    options = launch_options(program)
+    options = launch_options()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(**options)
