@@ -3,10 +3,7 @@ import re
 import time
 from pathlib import Path
 
-import httpx
 import pytest
-
-from tests.support.server import PASSWORD
 
 MEGABYTES = 80
 FILL = f"""
@@ -23,22 +20,15 @@ def resident_megabytes(server):
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="it reads memory use from /proc")
 def test_a_large_export_goes_no_faster_than_its_reader_and_arrives_whole(own_server):
     own_server.shell(FILL)
-    with httpx.Client(base_url=own_server.url, timeout=60, trust_env=False) as browser:
-        browser.get("/login")
-        form = {
-            "username": "viewer",
-            "password": PASSWORD,
-            "csrfmiddlewaretoken": browser.cookies["csrftoken"],
-        }
-        browser.post("/login", data=form)
-        before = resident_megabytes(own_server)
-        with browser.stream("GET", "/audit/export.jsonl?type=test.noted") as download:
-            assert download.headers["Content-Disposition"].startswith("attachment")
-            lines = download.iter_lines()
-            first = json.loads(next(lines))["seq"]
-            time.sleep(4)  # the reader stalls; a server that ran ahead would hold the rest in memory
-            assert resident_megabytes(own_server) - before < MEGABYTES / 2
-            rest = [json.loads(line)["seq"] for line in lines]
+    browser = own_server.signed_in("viewer")
+    before = resident_megabytes(own_server)
+    with browser.stream("GET", "/audit/export.jsonl?type=test.noted") as download:
+        assert download.headers["Content-Disposition"].startswith("attachment")
+        lines = download.iter_lines()
+        first = json.loads(next(lines))["seq"]
+        time.sleep(4)  # the reader stalls; a server that ran ahead would hold the rest in memory
+        assert resident_megabytes(own_server) - before < MEGABYTES / 2
+        rest = [json.loads(line)["seq"] for line in lines]
     assert rest == list(range(first + 1, first + MEGABYTES * 250))
 
 

@@ -4,10 +4,12 @@ import json
 import re
 import uuid
 from pathlib import Path
+from unittest import mock
 
+from hitl_client.cli import main
 from tests.support.server import until
 
-from .desk import Program, hitl_agent
+from .desk import BIN, Program
 
 SETTINGS = {
     "claude": ".claude/settings.json",
@@ -48,8 +50,10 @@ class CodingAgent:
         self.before, self.after = TOOL_EVENTS.get(name, ("PreToolUse", "PostToolUse"))
 
     def connect(self, *options):
-        done = hitl_agent("connect", self.name, *options).finish()
-        assert done.returncode == 0, done.stderr
+        """In this process, which is quicker. The tests of the guide and of joining run the command."""
+        words = [str(BIN / "hitl-agent"), "connect", self.name, *map(str, options)]
+        with mock.patch("sys.argv", words), mock.patch("hitl_client.cli.exit_on_signals"):
+            assert main() == 0
         return self
 
     def handler(self, event):

@@ -100,16 +100,10 @@ class Desk:
         return response.json()
 
     def say(self, session, text):
-        self._to_run("message", session, text=text)
+        self.steer(session, "message", text=text)
 
     def stop(self, session):
-        self._to_run("stop", session)
-
-    def _to_run(self, route, session, **fields):
-        response = self._reviewer.post(
-            f"sessions/{route}", json={"agent": "agent", "session": session, **fields}
-        )
-        assert response.is_success, response.text
+        self.steer(session, "stop")
 
     def run(self, session):
         [run] = self._reviewer.get("sessions", params={"session": session}).raise_for_status().json()["items"]
@@ -118,7 +112,8 @@ class Desk:
     def steer(self, session, verb, **fields):
         """Send a run a `message`, or `stop` or `resume` it."""
         body = {"agent": "agent", "session": session, **fields}
-        self._reviewer.post(f"sessions/{verb}", json=body).raise_for_status()
+        response = self._reviewer.post(f"sessions/{verb}", json=body)
+        assert response.is_success, response.text
 
     def trail(self, session, type):
         found = self._reviewer.get("audit", params={"session": session, "type": type}).raise_for_status()
