@@ -49,7 +49,9 @@ def test_a_page_that_a_colleague_cleared_fills_up_and_its_count_stays_right(desk
     reject(desk, requests[-1:])  # on the second page
     expect(page.locator("#row-count")).to_have_text("60 waiting")
     reject(desk, requests[:50])
-    expect(page.locator(".request-row")).to_have_count(10)
+    expect(page.locator("#row-count")).to_have_text("10 waiting")
+    # A list that was read midway keeps the rows that closed after that, marked as closed.
+    expect(page.locator(".request-row:not(.closed)")).to_have_count(10)
     reject(desk, requests[50:])
     expect(page.locator("#row-count")).to_have_text("0 waiting")
     expect(page.locator(".request-row")).to_have_count(0)
