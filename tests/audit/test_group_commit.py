@@ -9,7 +9,8 @@ from audit.db.group_commit import group_commit
 from audit.db.writing import write_transaction
 from tests.support.server import until
 
-pytestmark = pytest.mark.django_db(transaction=True)
+# Only these apps are flushed afterwards. The append-only tables refuse that.
+pytestmark = pytest.mark.django_db(transaction=True, available_apps=["django.contrib.sessions"])
 
 
 def test_changes_that_wait_share_a_transaction_and_hear_of_it_while_the_next_is_written():
